@@ -1,0 +1,56 @@
+cmake_minimum_required(VERSION 3.22)
+project(leaveout VERSION 0.1.0 LANGUAGES CXX)
+
+option(LEAVEOUT_PYTHON "Build the Python extension" ${SKBUILD})
+option(LEAVEOUT_TESTS "Build the C++ tests" OFF)
+option(LEAVEOUT_WERROR "Treat compiler warnings as errors" OFF)
+option(LEAVEOUT_EMULATE_AVX512 "Build the 8-lane kernels from AVX2 instructions, to test them" OFF)
+set(LEAVEOUT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(MSVC)
+  add_compile_options(/utf-8 /bigobj)
+else()
+  add_compile_options(-Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers
+                      -fno-math-errno $<$<BOOL:${LEAVEOUT_WERROR}>:-Werror>)
+endif()
+if(LEAVEOUT_SANITIZE)
+  add_compile_options(-fsanitize=${LEAVEOUT_SANITIZE} -fno-sanitize-recover=all
+                      -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${LEAVEOUT_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+include(third_party/eigen.cmake)
+
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
+list(FILTER engine_sources EXCLUDE REGEX "/cpp/src/kernels/")
+add_library(leaveout STATIC ${engine_sources})
+add_library(leaveout::leaveout ALIAS leaveout)
+target_compile_features(leaveout PUBLIC cxx_std_20)
+target_include_directories(leaveout
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:include>
+  PRIVATE cpp/src)
+target_link_libraries(leaveout PUBLIC Threads::Threads)
+leaveout_use_eigen(leaveout engine)
+
+include(cpp/cmake/kernels.cmake)
+include(cpp/cmake/install.cmake)
+
+if(LEAVEOUT_PYTHON)
+  add_subdirectory(cpp/bindings)
+endif()
+if(LEAVEOUT_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

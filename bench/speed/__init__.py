@@ -1,0 +1,1 @@
+"""One module for each family, with its `CASES`. Run them with `python -m bench.speed`."""

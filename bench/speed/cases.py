@@ -1,0 +1,45 @@
+"""The kinds of measurement. A family's module lists its own as `CASES`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+
+@dataclass
+class Job:
+    """Prepared work. `ours` takes `n_jobs`; the fastest of `peers` is the one compared with."""
+
+    inputs: Sequence[NDArray[Any]]
+    ours: Callable[[int], object]
+    peers: Mapping[str, Callable[[], object]] = field(default_factory=dict)
+    # Describes what a side returned, such as the width of its intervals.
+    describe: Callable[[Any], str] | None = None
+
+
+@dataclass
+class Race:
+    """Our time over the fastest peer's must be at most `target`. `prepare` gets the data folder."""
+
+    name: str
+    target: float
+    prepare: Callable[[Path | None], Job]
+
+
+@dataclass
+class Footprint:
+    """Peak memory beyond the inputs, over the size of the inputs, must be at most `target`."""
+
+    name: str
+    target: float
+    prepare: Callable[[], Job]
+
+
+@dataclass
+class Scaling:
+    """Growth of time and memory from 100,000 to 1,000,000 rows. `prepare` gets the row count."""
+
+    name: str
+    prepare: Callable[[int], Job]

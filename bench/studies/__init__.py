@@ -1,0 +1,1 @@
+"""Statistical studies. Run each with `python -m bench.studies.NAME --data FOLDER`."""

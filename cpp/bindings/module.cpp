@@ -1,0 +1,74 @@
+#include <chrono>
+
+#include "convert.hpp"
+#include "core/machine.hpp"
+
+namespace leaveout::bindings {
+
+void bind_conformal(py::module_&& module);
+
+void bind_voting(py::module_&& module);
+
+void bind_levelset(py::module_&& module);
+
+void bind_certify(py::module_&& module);
+
+namespace {
+
+// Taking the GIL is slow beside other Python threads, so callbacks run at most every 50 ms.
+class Throttle {
+ public:
+  bool due() {
+    const auto now = std::chrono::steady_clock::now();
+    if (now - last_ < std::chrono::milliseconds(50)) return false;
+    last_ = now;
+    return true;
+  }
+
+ private:
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
+
+// `progress` is held as a borrowed handle, so that the result can be copied without the GIL.
+Execution make_execution(int threads, py::handle progress) {
+  Execution execution{.threads = threads};
+  execution.should_stop = [throttle = Throttle()]() mutable {
+    if (!throttle.due()) return false;
+    const py::gil_scoped_acquire acquired;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    return false;
+  };
+  if (progress.is_none()) return execution;
+  execution.progress = [progress, throttle = Throttle()](std::string_view stage, Index done,
+                                                         Index total) mutable {
+    if (done < total && !throttle.due()) return;
+    const py::gil_scoped_acquire acquired;
+    progress(stage, done, total);
+  };
+  return execution;
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_core, module) {
+  py::class_<Execution>(module, "Execution")
+      .def(py::init(&make_execution), py::arg("threads"), py::arg("progress"),
+           py::keep_alive<1, 3>());
+  module.def("cpu_level", &cpu_level);
+  module.def("usable_cores", &core::usable_cores);
+  module.def("require_memory", &core::require_memory);
+  module.def("require_finite", [](std::string_view name, const Array& values) {
+    if (values.ndim() == 1) return core::require_finite(name, vector(values));
+    core::require_finite(name, matrix(values));
+  });
+
+  bind_conformal(module.def_submodule("conformal"));
+
+  bind_voting(module.def_submodule("voting"));
+
+  bind_levelset(module.def_submodule("levelset"));
+
+  bind_certify(module.def_submodule("certify"));
+}
+
+}  // namespace leaveout::bindings

@@ -1,0 +1,67 @@
+// Row-major matrices. They hold no Eigen type, so callers may compile with any flags.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+namespace leaveout {
+
+using Index = std::ptrdiff_t;
+
+// A window on memory that the caller owns: element (i, j) is data[i * stride + j].
+template <class T>
+struct View {
+  T* data = nullptr;
+  Index rows = 0;
+  Index cols = 0;
+  Index stride = 0;
+
+  View() = default;
+  View(T* first, Index n_rows, Index n_cols) : View(first, n_rows, n_cols, n_cols) {}
+  View(T* first, Index n_rows, Index n_cols, Index row_stride)
+      : data(first), rows(n_rows), cols(n_cols), stride(row_stride) {}
+  template <class U>
+    requires std::is_same_v<const U, T>
+  View(const View<U>& other) : View(other.data, other.rows, other.cols, other.stride) {}
+
+  T& operator()(Index i, Index j) const { return data[i * stride + j]; }
+  std::span<T> row(Index i) const { return {data + i * stride, static_cast<std::size_t>(cols)}; }
+  View block(Index i, Index j, Index n_rows, Index n_cols) const {
+    return {data + i * stride + j, n_rows, n_cols, stride};
+  }
+  View middle_rows(Index first, Index count) const { return block(first, 0, count, cols); }
+};
+
+using MatrixView = View<const double>;
+using VectorView = std::span<const double>;
+using Vector = std::vector<double>;
+
+// An owning matrix.
+class Matrix {
+ public:
+  Matrix() = default;
+  Matrix(Index rows, Index cols, double fill = 0.0);
+  explicit Matrix(MatrixView source);
+
+  Index rows() const { return rows_; }
+  Index cols() const { return cols_; }
+  double* data() { return values_.data(); }
+  const double* data() const { return values_.data(); }
+  double& operator()(Index i, Index j) { return values_[i * cols_ + j]; }
+  double operator()(Index i, Index j) const { return values_[i * cols_ + j]; }
+  std::span<double> row(Index i) { return view().row(i); }
+  VectorView row(Index i) const { return view().row(i); }
+  View<double> view() { return {data(), rows_, cols_}; }
+  MatrixView view() const { return {data(), rows_, cols_}; }
+  operator View<double>() { return view(); }
+  operator MatrixView() const { return view(); }
+
+ private:
+  Index rows_ = 0;
+  Index cols_ = 0;
+  Vector values_;
+};
+
+}  // namespace leaveout

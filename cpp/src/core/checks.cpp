@@ -1,0 +1,80 @@
+#include "core/checks.hpp"
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+
+#include "core/machine.hpp"
+
+namespace leaveout::core {
+
+void append(std::string& text, std::string_view part) { text += part; }
+
+void append(std::string& text, double part) {
+  std::array<char, 32> digits{};
+  std::snprintf(digits.data(), digits.size(), "%.10g", part);
+  text += std::isnan(part) ? "NaN" : digits.data();
+}
+
+bool all_finite(VectorView values) {
+  // An exponent of all ones carries into the sign bit. Unlike isfinite, this loop vectorises.
+  constexpr std::uint64_t kExponent = 0x7ffULL << 52;
+  std::uint64_t carries = 0;
+  for (const double value : values) {
+    carries |= (std::bit_cast<std::uint64_t>(value) & kExponent) + (1ULL << 52);
+  }
+  return (carries >> 63) == 0;
+}
+
+void require_finite(std::string_view name, VectorView values) {
+  if (all_finite(values)) return;
+  for (Index i = 0; i < std::ssize(values); ++i) {
+    require(std::isfinite(values[i]), name, " contains ", values[i], " at row ", i,
+            "; replace the value or remove the row");
+  }
+}
+
+void require_finite(std::string_view name, MatrixView values, Index first_row) {
+  require_shape(name, values);
+  const auto size = static_cast<std::size_t>(values.rows * values.cols);
+  if (values.stride == values.cols && all_finite({values.data, size})) return;
+  for (Index i = 0; i < values.rows; ++i) {
+    if (all_finite(values.row(i))) continue;
+    for (Index j = 0; j < values.cols; ++j) {
+      require(std::isfinite(values(i, j)), name, " contains ", values(i, j), " at row ",
+              first_row + i, ", column ", j, "; replace the value or remove the row");
+    }
+  }
+}
+
+void require_same_rows(std::string_view name, Index rows, std::string_view other,
+                       Index other_rows) {
+  require(rows == other_rows, name, " has ", rows, " rows but ", other, " has ", other_rows,
+          "; they must have the same number");
+}
+
+void require_fraction(std::string_view name, double value) {
+  require(value > 0 && value < 1, name, "=", value, " must lie strictly between 0 and 1");
+}
+
+void require_positive(std::string_view name, double value) {
+  require(value > 0 && std::isfinite(value), name, "=", value, " must be finite and above 0");
+}
+
+void require_count(std::string_view name, Index value, Index low, Index high) {
+  require(value >= low, name, "=", value, " must be at least ", low);
+  require<SizeLimitExceeded>(value <= high, name, "=", value, " is above the limit of ", high);
+}
+
+void require_memory(double bytes, std::string_view what, std::string_view remedy) {
+  constexpr double kAlwaysFits = 16e6;
+  if (bytes < kAlwaysFits) return;
+  const double limit = memory_limit();
+  require<SizeLimitExceeded>(bytes <= limit, what, " needs ", std::ceil(bytes / 1e6),
+                             " MB, above this process's memory limit of ", std::floor(limit / 1e6),
+                             " MB; ", remedy);
+}
+
+}  // namespace leaveout::core

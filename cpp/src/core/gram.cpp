@@ -1,0 +1,46 @@
+#include <algorithm>
+#include <vector>
+
+#include "core/linalg.hpp"
+#include "kernels/tiles.hpp"
+
+namespace leaveout::core {
+
+Matrix gram(Index rows, Index cols, const std::function<void(Index, View<double>)>& fill,
+            const Execution& execution) {
+  const kernels::Tiles& tiles = kernels::tiles();
+  const Index width = round_up(cols, tiles.padding);
+  // A block stays in the first-level cache if narrow; a task is long enough to pay for its sum.
+  const Index block_rows = width <= 64 ? 64 : 128;
+  const Index task_rows = width <= 128 ? 4096 : width <= 1024 ? 512 : 128;
+  const Index tasks = ceil_div(rows, task_rows);
+  const Index wave = std::min<Index>(tasks, worker_count(execution) * (width <= 128 ? 32 : 2));
+
+  Matrix total(cols, cols);
+  std::vector<Matrix> sums(wave);
+  for (Index first_task = 0; first_task < tasks; first_task += wave) {
+    const Index count = std::min(wave, tasks - first_task);
+    parallel_for(execution, count, [&](Index task, int) {
+      Matrix& sum = sums[task] = Matrix(width, width);
+      const Index begin = (first_task + task) * task_rows;
+      const Index end = std::min(rows, begin + task_rows);
+      Matrix block(std::min(block_rows, end - begin), width);
+      for (Index first = begin; first < end; first += block_rows) {
+        const Index size = std::min(block_rows, end - first);
+        fill(first, block.view().block(0, 0, size, cols));
+        tiles.add_gram(block.data(), size, width, sum.data());
+      }
+    });
+    for (Index task = 0; task < count; ++task) {
+      for (Index i = 0; i < cols; ++i) {
+        for (Index j = 0; j <= i; ++j) total(i, j) += sums[task](i, j);
+      }
+    }
+  }
+  for (Index i = 0; i < cols; ++i) {
+    for (Index j = 0; j < i; ++j) total(j, i) = total(i, j);
+  }
+  return total;
+}
+
+}  // namespace leaveout::core

@@ -1,0 +1,17 @@
+// What this machine offers: vector instructions, cores and memory.
+#pragma once
+
+namespace leaveout::core {
+
+enum class CpuLevel { baseline, avx2, avx512 };
+
+CpuLevel best_cpu_level();
+CpuLevel active_cpu_level();
+// For tests, between calls only. A level that the CPU lacks is lowered to the best one.
+void set_cpu_level(CpuLevel level);
+
+int usable_cores();
+// Physical memory in bytes, or the cap on the process's address space if that is lower.
+double memory_limit();
+
+}  // namespace leaveout::core

@@ -1,0 +1,86 @@
+#include "core/parallel.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+#include "core/checks.hpp"
+#include "core/machine.hpp"
+
+namespace leaveout::core {
+
+const Execution& serial() {
+  static const Execution execution{.threads = 1};
+  return execution;
+}
+
+int worker_count(const Execution& execution) {
+  constexpr int kMostThreads = 256;
+  require(execution.threads >= 0, "threads=", execution.threads,
+          " must be positive, or 0 for all cores");
+  return std::min(execution.threads == 0 ? usable_cores() : execution.threads, kMostThreads);
+}
+
+void checkpoint(const Execution& execution) {
+  if (execution.should_stop && execution.should_stop()) throw Cancelled();
+}
+
+void checkpoint(const Execution& execution, std::string_view stage, Index done, Index total) {
+  checkpoint(execution);
+  if (execution.progress && !stage.empty()) execution.progress(stage, done, total);
+}
+
+void parallel_for(const Execution& execution, Index tasks,
+                  const std::function<void(Index, int)>& body, std::string_view stage) {
+  std::atomic<Index> next = 0;
+  std::atomic<Index> done = 0;
+  std::mutex failure_lock;
+  std::exception_ptr failure;
+  Index failed_task = tasks;
+
+  const auto work = [&](int worker) {
+    for (Index task = next++; task < tasks; task = next++) {
+      try {
+        if (worker == 0) checkpoint(execution, stage, done, tasks);
+        body(task, worker);
+        ++done;
+      } catch (...) {
+        next = tasks;
+        const std::scoped_lock lock(failure_lock);
+        if (task < failed_task) {
+          failed_task = task;
+          failure = std::current_exception();
+        }
+      }
+    }
+  };
+
+  const Index workers = tasks > 1 ? std::min<Index>(worker_count(execution), tasks) : 1;
+  std::vector<std::thread> helpers;
+  helpers.reserve(workers - 1);
+  for (int worker = 1; worker < workers; ++worker) {
+    try {
+      helpers.emplace_back(work, worker);
+    } catch (const std::system_error&) {
+      break;  // The system has no more threads; those running take all the tasks.
+    }
+  }
+  work(0);
+  for (std::thread& helper : helpers) helper.join();
+  if (failure) std::rethrow_exception(failure);
+  if (tasks > 0) checkpoint(execution, stage, tasks, tasks);
+}
+
+void parallel_blocks(const Execution& execution, Index size, Index block,
+                     const std::function<void(Index, Index, int)>& body, std::string_view stage) {
+  const auto run_block = [&](Index task, int worker) {
+    body(task * block, std::min(size, (task + 1) * block), worker);
+  };
+  parallel_for(execution, ceil_div(size, block), run_block, stage);
+}
+
+}  // namespace leaveout::core

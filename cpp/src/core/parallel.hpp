@@ -1,0 +1,38 @@
+// The engine's only source of threads. They are started per call, so fork() is safe.
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "leaveout/execution.hpp"
+
+namespace leaveout::core {
+
+// For work nested inside a task: one thread and no callbacks.
+const Execution& serial();
+
+// The number of workers, and so of scratch buffers, that a loop may use.
+int worker_count(const Execution& execution);
+
+// Throws Cancelled if asked to stop. Call it only on the calling thread, in long serial loops.
+void checkpoint(const Execution& execution);
+// The same, and reports progress.
+void checkpoint(const Execution& execution, std::string_view stage, Index done, Index total);
+
+// Runs body(task, worker) for every task in [0, tasks). Results stay independent of the thread
+// count if each task writes its own output and is seeded by its number. Cancellation is polled
+// between tasks, so keep each well under a second. If tasks throw, the exception of the lowest one
+// reaches the caller. A non-empty `stage` is reported as progress.
+void parallel_for(const Execution& execution, Index tasks,
+                  const std::function<void(Index task, int worker)>& body,
+                  std::string_view stage = {});
+
+// The same over consecutive ranges of [0, size), each of at most `block` items.
+void parallel_blocks(const Execution& execution, Index size, Index block,
+                     const std::function<void(Index begin, Index end, int worker)>& body,
+                     std::string_view stage = {});
+
+constexpr Index ceil_div(Index size, Index block) { return (size + block - 1) / block; }
+constexpr Index round_up(Index size, Index block) { return ceil_div(size, block) * block; }
+
+}  // namespace leaveout::core

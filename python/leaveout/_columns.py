@@ -1,0 +1,67 @@
+"""An estimator's record of the columns that it was fitted on."""
+
+from typing import Any
+
+import numpy as np
+
+from leaveout._arrays import count_rows, is_frame, require_2d, to_numpy
+from leaveout._types import Table
+
+
+def column_names(X: Table) -> list[Any] | None:
+    return list(X.columns) if is_frame(X) else None
+
+
+def _shape(X: Table) -> tuple[int, ...]:
+    return tuple(X.shape) if hasattr(X, "shape") else to_numpy("X", X).shape
+
+
+def record_columns(estimator: Any, X: Table, *, any_shape: bool = False) -> int:
+    """At fit: set `n_features_in_` and `feature_names_in_`, and return the number of rows.
+
+    `any_shape` admits data that only a user's model reads, such as a list of documents.
+    """
+    rows, shape = count_rows("X", X), _shape(X)
+    if rows == 0:
+        raise ValueError(f"X has 0 samples (shape={shape}); at least 1 training row is required")
+    if any_shape and len(shape) != 2:
+        return rows
+    require_2d("X", shape)
+    if shape[1] == 0:
+        raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
+    estimator.n_features_in_ = shape[1]
+    names = estimator._column_names_ = column_names(X)
+    if names is not None and all(isinstance(name, str) for name in names):
+        estimator.feature_names_in_ = np.array(names, dtype=object)
+    return rows
+
+
+def check_columns(estimator: Any, X: Table) -> int:
+    """At prediction: require the columns seen at fit, and return the number of rows."""
+    if not hasattr(estimator, "n_features_in_"):
+        return count_rows("X", X)
+    shape = _shape(X)
+    require_2d("X", shape)
+    fitted, given = estimator._column_names_, column_names(X)
+    if fitted is not None and given is not None and fitted != given:
+        raise ValueError(_describe_mismatch(fitted, given))
+    if shape[1] != estimator.n_features_in_:
+        raise ValueError(
+            f"X has {shape[1]} features, but {type(estimator).__name__} is expecting "
+            f"{estimator.n_features_in_} features as input"
+        )
+    return shape[0]
+
+
+def _describe_mismatch(fitted: list[Any], given: list[Any]) -> str:
+    # The headings are those that scikit-learn's own checks look for.
+    def listed(heading: str, names: list[Any]) -> str:
+        return heading + "\n" + "".join(f"- {name}\n" for name in names[:10]) if names else ""
+
+    unseen = sorted(set(given) - set(fitted), key=str)
+    absent = sorted(set(fitted) - set(given), key=str)
+    moved = [name for name, expected in zip(given, fitted, strict=False) if name != expected]
+    details = listed("Feature names unseen at fit time:", unseen) + listed(
+        "Feature names seen at fit time, yet now missing:", absent
+    ) or listed("Feature names must be in the same order as they were in fit.", moved or given)
+    return "The feature names should match those that were passed during fit.\n" + details

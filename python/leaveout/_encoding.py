@@ -1,0 +1,159 @@
+"""Frames with text, category and boolean columns as matrices of floats."""
+
+import datetime
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leaveout import _core
+from leaveout._arrays import is_frame, is_missing, library_of, require_2d, to_floats, to_numpy
+from leaveout._saving import Saved
+from leaveout._types import Floats, Integers, Table
+
+MOST_CATEGORIES = 500
+_NUMBER = re.compile(r"\s*[-+−(]?\s*[$€£]?\s*[-+]?[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?\s*[%$€£)]?\s*")
+_DATE = re.compile(r"\s*(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\w{1,3}\3\d\d(\d\d)?)([ T].*)?\s*")
+_DATE_REMEDY = "turn it into numbers, such as the month or the days since a start, or drop it"
+
+
+class Encoder(Saved):
+    """Keeps numeric columns as they are, NaN included, and one-hot encodes the others.
+
+    A missing category is a category. Each variable ends in a column for categories unseen at fit,
+    so inner products and distances between rows do not depend on which rows it was fitted on.
+    """
+
+    def __init__(self, X: Table) -> None:
+        self.names: list[str] = []
+        # For each input column, its categories, or None if it is numeric.
+        self.categories: list[list[str | None] | None] = []
+        table = _as_table(X)
+        if _is_numeric_array(table):
+            self.names = [str(column) for column in range(table.shape[1])]
+            self.categories = [None] * table.shape[1]
+            return
+        for name, values, declared in _split_columns(table):
+            self.names.append(name)
+            self.categories.append(_find_categories(name, values, declared))
+
+    @property
+    def sources(self) -> Integers:
+        """For each output column, the input column that it comes from."""
+        widths = [1 if found is None else len(found) + 1 for found in self.categories]
+        return np.repeat(np.arange(len(widths), dtype=np.int64), widths)
+
+    @property
+    def output_names(self) -> list[str]:
+        names = []
+        for name, found in zip(self.names, self.categories, strict=True):
+            labels = ["(missing)" if label is None else label for label in found or []]
+            names += [name] if found is None else [f"{name}={c}" for c in [*labels, "(unseen)"]]
+        return names
+
+    def transform(self, X: Table, *, allow_nan: bool = False) -> Floats:
+        """Encode rows. The values of a numeric array are left for the engine to check."""
+        table = _as_table(X)
+        if _is_numeric_array(table) and all(found is None for found in self.categories):
+            return to_floats("X", table)
+        shape = (table.shape[0], len(self.sources))
+        _core.require_memory(8.0 * shape[0] * shape[1], "encoding X", "merge rare categories")
+        encoded = np.zeros(shape)
+        first = 0
+        for (name, values, _), found in zip(_split_columns(table), self.categories, strict=True):
+            if found is None:
+                encoded[:, first] = _as_numbers(name, values, allow_nan)
+                first += 1
+                continue
+            position = {category: first + k for k, category in enumerate(found)}
+            first += len(found) + 1
+            hot = [position.get(key, first - 1) for key in _category_keys(values)]
+            encoded[np.arange(shape[0]), np.array(hot, dtype=np.int64)] = 1
+        return encoded
+
+
+def _as_table(X: Table) -> Table:
+    table = X if is_frame(X) else to_numpy("X", X)
+    require_2d("X", table.shape)
+    return table
+
+
+def _is_numeric_array(table: Table) -> bool:
+    return isinstance(table, np.ndarray) and table.dtype.kind in "biufc"
+
+
+def _split_columns(table: Table) -> Iterator[tuple[str, NDArray[Any], bool]]:
+    """Each column's name, its values, and whether its type declares it categorical."""
+    for k in range(table.shape[1]):
+        if isinstance(table, np.ndarray):
+            yield str(k), table[:, k], False
+            continue
+        series = table.iloc[:, k] if library_of(table) == "pandas" else table.to_series(k)
+        declared = str(series.dtype).lower().startswith(("categor", "enum", "dictionary"))
+        yield str(table.columns[k]), to_numpy("X", series), declared
+
+
+def _category_keys(values: NDArray[Any]) -> list[str | None]:
+    def key(value: Any) -> str | None:
+        if isinstance(value, str):
+            return str(value)
+        if is_missing(value):
+            return None
+        # Integer categories turn into floats in a batch that has a missing one.
+        whole = isinstance(value, float | np.floating) and float(value).is_integer()
+        return str(int(value) if whole else value)
+
+    return [key(value) for value in values.tolist()]
+
+
+def _find_categories(name: str, values: NDArray[Any], declared: bool) -> list[str | None] | None:
+    kinds = set(map(type, values)) if values.dtype == object else {values.dtype.type}
+    times = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
+    if not declared and any(issubclass(k, times) or k.__name__ == "Period" for k in kinds):
+        raise ValueError(f"column '{name}' of X holds dates or times; {_DATE_REMEDY}")
+    if not declared and not any(issubclass(kind, str | bytes) for kind in kinds):
+        return None
+    keys = _category_keys(values)
+    distinct = sorted({key for key in keys if key is not None})
+    if not declared:
+        _reject_disguised(name, distinct, len(keys) - keys.count(None))
+    if len(distinct) > MOST_CATEGORIES:
+        raise ValueError(
+            f"column '{name}' of X has {len(distinct):,} categories, above the limit of "
+            f"{MOST_CATEGORIES}; merge rare ones, encode it yourself or drop it"
+        )
+    return [*distinct, None] if None in keys else [*distinct]
+
+
+def _reject_disguised(name: str, distinct: list[str], present: int) -> None:
+    """Refuse text that is really dates, numbers or identifiers."""
+    keep = "if these are categories, give the column a category type"
+    for pattern, what, remedy in (
+        (_DATE, "dates", _DATE_REMEDY),
+        (_NUMBER, "numbers", "convert it to numbers"),
+    ):
+        matches = [text for text in distinct if pattern.fullmatch(text)]
+        if 2 * len(matches) > len(distinct):
+            raise ValueError(
+                f"column '{name}' of X holds {what} saved as text, such as '{matches[0]}'; "
+                f"{remedy}, or, {keep}"
+            )
+    if len(distinct) > 20 and len(distinct) > 0.9 * present:
+        raise ValueError(
+            f"column '{name}' of X looks like an identifier, with {len(distinct):,} distinct "
+            f"values in {present:,} rows; drop it, or, {keep}"
+        )
+
+
+def _as_numbers(name: str, values: NDArray[Any], allow_nan: bool) -> Floats:
+    numbers = to_floats(f"column '{name}' of X", values)
+    bad = np.isinf(numbers) if allow_nan else ~np.isfinite(numbers)
+    if bad.any():
+        row = int(np.argmax(bad))
+        value = "NaN" if np.isnan(numbers[row]) else numbers[row]
+        raise ValueError(
+            f"X contains {value} at row {row}, column '{name}'; replace the value or remove the row"
+        )
+    return numbers

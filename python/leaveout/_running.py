@@ -1,0 +1,56 @@
+"""Threads, workers and progress bars."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any
+
+from leaveout import _core
+
+
+def check_n_jobs(n_jobs: Any) -> int | None:
+    if n_jobs is None:
+        return None
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs={n_jobs!r} must be None, a positive count, or -1 for all cores")
+    return int(n_jobs)
+
+
+def _thread_count(n_jobs: Any) -> int:
+    count = check_n_jobs(n_jobs) or -1
+    return min(count, 256) if count > 0 else max(1, _core.usable_cores() + 1 + count)
+
+
+class Progress:
+    """One bar for each stage. It shows nothing unless `verbose`."""
+
+    def __init__(self, verbose: bool | int) -> None:
+        self._verbose = bool(verbose)
+        self._stage = ""
+        self._bar: Any = None
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        if not self._verbose:
+            return
+        if self._bar is None or stage != self._stage or done < self._bar.n:
+            from tqdm.auto import tqdm
+
+            self.__exit__()
+            self._stage, self._bar = stage, tqdm(desc=stage, total=total)
+        self._bar.total = total
+        self._bar.update(done - self._bar.n)
+
+    def __enter__(self) -> "Progress":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+            self._bar = None
+
+
+@contextmanager
+def engine(n_jobs: int | None = None, verbose: bool | int = False) -> Iterator[_core.Execution]:
+    """The `Execution` for calls into the engine: threads, Ctrl-C and progress."""
+    with Progress(verbose) as progress:
+        yield _core.Execution(_thread_count(n_jobs), progress if verbose else None)

@@ -1,0 +1,8 @@
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(leaveout_tests ${test_sources})
+target_include_directories(leaveout_tests PRIVATE . ${PROJECT_SOURCE_DIR}/cpp/src)
+target_link_libraries(leaveout_tests PRIVATE leaveout)
+if(NOT MSVC AND NOT LEAVEOUT_SANITIZE)
+  target_compile_options(leaveout_tests PRIVATE -O1)
+endif()
+add_test(NAME engine COMMAND leaveout_tests)

@@ -1,0 +1,1 @@
+"""Slow, obvious implementations that the fast paths are checked against."""
