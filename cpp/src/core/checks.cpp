@@ -49,6 +49,24 @@ void require_finite(std::string_view name, MatrixView values, Index first_row) {
   }
 }
 
+void require_no_nan(std::string_view name, VectorView values) {
+  for (Index i = 0; i < std::ssize(values); ++i) {
+    require(!std::isnan(values[i]), name, " contains NaN at row ", i,
+            "; replace the value or remove the row");
+  }
+}
+
+void require_no_infinity(std::string_view name, MatrixView values) {
+  require_shape(name, values);
+  for (Index i = 0; i < values.rows; ++i) {
+    if (all_finite(values.row(i))) continue;
+    for (Index j = 0; j < values.cols; ++j) {
+      require(!std::isinf(values(i, j)), name, " contains ", values(i, j), " at row ", i,
+              ", column ", j, "; replace the value or remove the row");
+    }
+  }
+}
+
 void require_same_rows(std::string_view name, Index rows, std::string_view other,
                        Index other_rows) {
   require(rows == other_rows, name, " has ", rows, " rows but ", other, " has ", other_rows,

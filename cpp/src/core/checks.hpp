@@ -47,6 +47,10 @@ bool all_finite(VectorView values);
 void require_finite(std::string_view name, VectorView values);
 // Also checks the shape. `first_row` is added to the row named in the message.
 void require_finite(std::string_view name, MatrixView values, Index first_row = 0);
+// Infinity is allowed.
+void require_no_nan(std::string_view name, VectorView values);
+// NaN is allowed.
+void require_no_infinity(std::string_view name, MatrixView values);
 void require_same_rows(std::string_view name, Index rows, std::string_view other, Index other_rows);
 // 0 < value < 1.
 void require_fraction(std::string_view name, double value);

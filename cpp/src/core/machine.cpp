@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstdlib>
+#include <memory>
 #include <thread>
 
 #include "core/checks.hpp"
@@ -14,6 +15,7 @@
 #include <windows.h>
 #else
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #endif
@@ -81,6 +83,15 @@ double memory_limit() {
   rlimit cap{};
   if (getrlimit(RLIMIT_AS, &cap) != 0 || cap.rlim_cur == RLIM_INFINITY) return physical;
   return std::min(physical, static_cast<double>(cap.rlim_cur));
+#endif
+}
+
+void prefer_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t kPage = 4096;
+  if (bytes >= (4U << 20) && std::align(kPage, kPage, block, bytes) != nullptr) {
+    madvise(block, bytes, MADV_HUGEPAGE);
+  }
 #endif
 }
 

@@ -1,6 +1,8 @@
 // What this machine offers: vector instructions, cores and memory.
 #pragma once
 
+#include <cstddef>
+
 namespace leaveout::core {
 
 enum class CpuLevel { baseline, avx2, avx512 };
@@ -13,5 +15,7 @@ void set_cpu_level(CpuLevel level);
 int usable_cores();
 // Physical memory in bytes, or the cap on the process's address space if that is lower.
 double memory_limit();
+// For a large block not yet written to: its page faults would cost more than filling it.
+void prefer_huge_pages(void* block, std::size_t bytes);
 
 }  // namespace leaveout::core

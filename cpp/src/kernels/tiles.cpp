@@ -7,15 +7,14 @@ namespace {
 
 constexpr Index kTileRows = 4;
 
-// The left factor: element (i, k) is data[i * row_step + k * depth_step].
+// Rows of the left factor: element (i, k) is rows[i][k * depth_step].
 struct Left {
-  const double* data;
-  Index row_step;
+  const double* rows[kTileRows];
   Index depth_step;
 };
 
 template <int Rows, int Packs, bool Add>
-EIGEN_ALWAYS_INLINE void tile(Left a, Index depth, const double* b, Index width, double* c) {
+EIGEN_ALWAYS_INLINE void tile(const Left& a, Index depth, const double* b, Index width, double* c) {
   Pack sums[Rows][Packs];
   for (auto& row : sums) {
     for (Pack& sum : row) sum.setZero();
@@ -24,7 +23,7 @@ EIGEN_ALWAYS_INLINE void tile(Left a, Index depth, const double* b, Index width,
     Pack right[Packs];
     for (int p = 0; p < Packs; ++p) right[p] = load(b + k * width + p * kLanes);
     for (int i = 0; i < Rows; ++i) {
-      const double left = a.data[i * a.row_step + k * a.depth_step];
+      const double left = a.rows[i][k * a.depth_step];
       for (int p = 0; p < Packs; ++p) sums[i][p] += left * right[p];
     }
   }
@@ -39,7 +38,7 @@ EIGEN_ALWAYS_INLINE void tile(Left a, Index depth, const double* b, Index width,
 
 // The first `cols` columns of a strip of output rows.
 template <int Rows, bool Add>
-void strip(Left a, Index depth, const double* b, Index width, Index cols, double* c) {
+void strip(const Left& a, Index depth, const double* b, Index width, Index cols, double* c) {
   Index j = 0;
   // Four packs left are better served as two and two than as three and one.
   for (; j + 3 * kLanes <= cols && cols - j != 4 * kLanes; j += 3 * kLanes) {
@@ -52,24 +51,35 @@ void strip(Left a, Index depth, const double* b, Index width, Index cols, double
 void add_gram(const double* block, Index rows, Index width, double* sum) {
   for (Index i = 0; i < width; i += kTileRows) {
     const Index cols = (i + kTileRows + kLanes - 1) / kLanes * kLanes;
-    strip<kTileRows, true>({block + i, 1, width}, rows, block, width, cols, sum + i * width);
+    const Left columns = {{block + i, block + i + 1, block + i + 2, block + i + 3}, width};
+    strip<kTileRows, true>(columns, rows, block, width, cols, sum + i * width);
   }
+}
+
+template <class RowAt>
+void product_of_rows(const RowAt& row, Index rows, Index depth, bool lower, const double* b,
+                     Index width, double* c) {
+  Index i = 0;
+  for (; i + kTileRows <= rows; i += kTileRows) {
+    const Index used = lower && i + kTileRows < depth ? i + kTileRows : depth;
+    const Left left = {{row(i), row(i + 1), row(i + 2), row(i + 3)}, 1};
+    strip<kTileRows, false>(left, used, b, width, width, c + i * width);
+  }
+  for (; i < rows; ++i) strip<1, false>({{row(i)}, 1}, depth, b, width, width, c + i * width);
 }
 
 void product(const double* a, Index a_stride, Index rows, Index depth, bool lower, const double* b,
              Index width, double* c) {
-  Index i = 0;
-  for (; i + kTileRows <= rows; i += kTileRows) {
-    const Index used = lower && i + kTileRows < depth ? i + kTileRows : depth;
-    strip<kTileRows, false>({a + i * a_stride, a_stride, 1}, used, b, width, width, c + i * width);
-  }
-  for (; i < rows; ++i) {
-    strip<1, false>({a + i * a_stride, a_stride, 1}, depth, b, width, width, c + i * width);
-  }
+  product_of_rows([=](Index i) { return a + i * a_stride; }, rows, depth, lower, b, width, c);
+}
+
+void picked_product(const double* a, const Index* picks, Index rows, Index depth, const double* b,
+                    Index width, double* c) {
+  product_of_rows([=](Index i) { return a + picks[i] * depth; }, rows, depth, false, b, width, c);
 }
 
 }  // namespace
 
-const Tiles tiles = {kLanes < kTileRows ? kTileRows : kLanes, add_gram, product};
+const Tiles tiles = {kLanes < kTileRows ? kTileRows : kLanes, add_gram, product, picked_product};
 
 }  // namespace leaveout::kernels::LEAVEOUT_LEVEL

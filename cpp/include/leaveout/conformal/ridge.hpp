@@ -1,0 +1,70 @@
+// Exact full conformal intervals for ridge and kernel ridge, from one fit.
+//
+// The fit minimises Σ (y_i − f(x_i))²/σ_i² + alpha·‖f‖². With residuals e_i, leverages h_i and
+// cross-leverages c_ij, adding a test row (x_j, y) is a rank-one update, and for the score
+// |residual|/√(1 − leverage) the set of labels that full conformal prediction keeps is the interval
+//
+//   ŷ_j ± √(1 + h_j) · k-th smallest of t_i·(√(1 + ρ_ij²) ∓ ρ_ij),
+//   t_i = |e_i|/√(1 − h_i),   ρ_ij = sign(e_i)·c_ij/√((1 − h_i)(1 + h_j)).
+//
+// Each end is moved outward by 1e-7 of the width, and by more if the system is ill-conditioned, so
+// that rounding loses no tied label.
+#pragma once
+
+#include "leaveout/conformal/calibration.hpp"
+#include "leaveout/conformal/transforms.hpp"
+#include "leaveout/execution.hpp"
+
+namespace leaveout::conformal {
+
+// The most training rows of a kernel without landmarks, whose memory grows with their square.
+inline constexpr Index kMostExactKernelRows = 20'000;
+
+// None of these may depend on a row that gives a score.
+struct RidgeOptions {
+  double alpha = 1;
+  bool fit_intercept = true;
+  Kernel kernel;
+  Scaling scaling;
+  TargetMap target;
+};
+
+// Plain data that may be stored. Only fit_ridge should fill it.
+struct RidgeFit {
+  RidgeOptions options;
+  // Per training row: its scaled columns, σ, e and 1 − h. Residuals are of the mapped y over σ.
+  Matrix rows;
+  Vector noise_scales;
+  Vector residuals;
+  Vector residual_variances;
+  // Subtracted from the scaled columns and the mapped y, to keep their digits.
+  Vector column_offsets;
+  double target_offset = 0;
+  // Whether the features are kernel values against all training rows.
+  bool dual = false;
+  // The inverse Cholesky factor of the system, and the solution in terms of the features.
+  Matrix whitener;
+  Vector coefficients;
+  // Estimates that bound the rounding error: the condition number, and the mean size of y.
+  double condition = 1;
+  double target_size = 0;
+};
+
+RidgeFit fit_ridge(MatrixView x, VectorView y, const RidgeOptions& options = {},
+                   VectorView noise_scales = {}, const Execution& execution = {});
+
+Vector predict(const RidgeFit& fit, MatrixView x, const Execution& execution = {});
+
+struct LinearModel {
+  Vector coefficients;
+  double intercept = 0;
+};
+// For the linear kernel: the fit in the columns' own units, predicting the mapped y.
+LinearModel linear_model(const RidgeFit& fit);
+
+// An interval is infinite where its stratum has too few scores. Otherwise a test row costs about
+// as much as two products with the whitener, however many training rows there are.
+Matrix predict_interval(const RidgeFit& fit, MatrixView x, const IntervalRequest& request = {},
+                        const Execution& execution = {});
+
+}  // namespace leaveout::conformal

@@ -1,0 +1,56 @@
+// Fixed maps of the columns, the labels and pairs of rows. Tuning learns them on a pilot.
+#pragma once
+
+#include <limits>
+
+#include "leaveout/matrix.hpp"
+
+namespace leaveout::conformal {
+
+// x becomes (x − center)/scale, and NaN is first replaced by `fill`. With all three empty, columns
+// are used as they are and NaN is an error.
+struct Scaling {
+  Vector center;
+  Vector scale;
+  Vector fill;
+  // Scaled values are clipped to ±limit, so that a few wild ones cannot swamp a kernel.
+  double limit = std::numeric_limits<double>::max();
+};
+
+// Standardises numeric columns, and fills them with their medians. `variables` gives each column's
+// original variable, numbered from 0 in order; columns that share one are one-hot and stay as they
+// are. Empty means that all are numeric.
+Scaling fit_scaling(MatrixView x, std::span<const Index> variables = {});
+Matrix apply_scaling(const Scaling& scaling, MatrixView x);
+
+// y becomes asinh((y − center)/scale), which tames heavy tails. Outside [low, high] the map goes on
+// as a straight line, so that its inverse does not explode. A scale of 0 leaves y as it is.
+struct TargetMap {
+  double center = 0;
+  double scale = 0;
+  double low = -std::numeric_limits<double>::max();
+  double high = std::numeric_limits<double>::max();
+
+  double forward(double y) const;
+  double inverse(double mapped) const;
+};
+
+enum class KernelType { linear, rbf, matern, poly };
+
+// With r = ‖(x − x′)/length_scales‖, the kernel is linear_weight·xᵀx′ + rough_weight·exp(−4r) plus
+//   rbf     exp(−r²/2)
+//   matern  (1 + √5·r + 5r²/3)·exp(−√5·r)
+// or it is (1 + (x/length_scales)ᵀ(x′/length_scales))^degree for poly, and xᵀx′ for linear.
+struct Kernel {
+  KernelType type = KernelType::linear;
+  // One for all columns, or one for each.
+  Vector length_scales = {1.0};
+  int degree = 3;
+  double linear_weight = 0;
+  double rough_weight = 0;
+  // Scaled rows. If there are any, the kernel is replaced by its Nyström approximation through
+  // them (the linear part stays exact), and time and memory grow linearly with the rows.
+  Matrix landmarks;
+};
+
+}  // namespace leaveout::conformal

@@ -1,0 +1,34 @@
+// Chooses a ridge model's options on a pilot, by Gaussian-process marginal likelihood with
+// log-normal priors. A pilot without rows, or with a constant y, gets the priors' centres.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "leaveout/conformal/ridge.hpp"
+
+namespace leaveout::conformal {
+
+// Above this many training rows, tuning puts the kernel's landmarks on the pilot.
+inline constexpr Index kMostRowsWithoutLandmarks = 4000;
+inline constexpr Index kMostPilotRows = 5000;
+
+// What is left empty is tuned.
+struct TuningOptions {
+  // Empty is the default model: a Matérn kernel with its linear and rough parts, and a choice
+  // between y and its TargetMap.
+  std::optional<KernelType> kernel;
+  std::optional<double> alpha;
+  // In the columns' own units, which are then not standardised.
+  std::optional<double> length_scale;
+  int degree = 3;
+  bool fit_intercept = true;
+  // As for fit_scaling. The columns of a variable share one length scale.
+  std::vector<Index> variables;
+};
+
+// `n_samples` is the number of rows that the model will be fitted on.
+RidgeOptions tune_ridge(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
+                        const TuningOptions& options = {}, const Execution& execution = {});
+
+}  // namespace leaveout::conformal

@@ -1,0 +1,40 @@
+#include "leaveout/conformal/regressor.hpp"
+
+#include "core/checks.hpp"
+#include "core/statistics.hpp"
+
+namespace leaveout::conformal {
+
+Regressor fit_regressor(MatrixView x, VectorView y, const RegressorOptions& options, Strata strata,
+                        const Execution& execution) {
+  core::require_no_infinity("X", x);
+  core::require_same_rows("y", std::ssize(y), "X", x.rows);
+  core::require_finite("y", y);
+  Regressor regressor{.training_strata = draw_pilot(x.rows, strata, options.seed),
+                      .stratified = !strata.empty(),
+                      .guarantee = coverage_guarantee(!strata.empty())};
+  std::vector<Index> pilot;
+  for (Index i = 0; i < x.rows; ++i) {
+    if (regressor.training_strata[i] == kUnscored) pilot.push_back(i);
+  }
+  const Matrix x_pilot = core::gather_rows(x, pilot);
+  const Vector y_pilot = core::gather(y, std::span<const Index>(pilot));
+  const RidgeOptions tuned = tune_ridge(x_pilot, y_pilot, x.rows, options.tuning, execution);
+  if (options.adaptive) {
+    regressor.noise = fit_noise_scale(x_pilot, y_pilot, tuned, options.tuning.variables, execution);
+  }
+  regressor.ridge = fit_ridge(x, y, tuned, predict(regressor.noise, x, execution), execution);
+  return regressor;
+}
+
+Matrix predict_interval(const Regressor& regressor, MatrixView x, double confidence_level,
+                        Strata strata, const Execution& execution) {
+  core::require(x.rows == 0 || regressor.stratified != strata.empty(),
+                "strata must be given to both fit_regressor and predict_interval, or to neither");
+  const Vector scales = predict(regressor.noise, x, execution);
+  return predict_interval(regressor.ridge, x,
+                          {{confidence_level}, regressor.training_strata, strata, scales},
+                          execution);
+}
+
+}  // namespace leaveout::conformal

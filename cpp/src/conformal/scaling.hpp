@@ -1,0 +1,23 @@
+// Scaling a row at a time, for passes that cannot afford a copy of their input.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "leaveout/conformal/transforms.hpp"
+
+namespace leaveout::conformal {
+
+void require_scaling(const Scaling& scaling, MatrixView x);
+
+// out = scaled x.row(row) − offsets. Throws, naming row and column, on a value that is not allowed.
+void scale_row(const Scaling& scaling, VectorView offsets, MatrixView x, Index row,
+               std::span<double> out);
+
+// Checks `variables`, and spells it out if empty.
+std::vector<Index> variables_of(std::span<const Index> variables, Index cols);
+
+// The values, centred if asked, over their root mean square. Empty if that is 0 or overflows.
+Vector standardize(VectorView values, bool centered);
+
+}  // namespace leaveout::conformal

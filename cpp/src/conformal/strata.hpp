@@ -1,0 +1,31 @@
+// What every interval method needs around its own mathematics.
+#pragma once
+
+#include <limits>
+#include <string_view>
+#include <vector>
+
+#include "leaveout/conformal/calibration.hpp"
+
+namespace leaveout::conformal {
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+// The share of the width by which each end moves outward, so that rounding loses no tied label.
+inline constexpr double kTieSlack = 1e-7;
+
+struct Stratum {
+  std::vector<Index> scored;
+  std::vector<Index> test;
+};
+
+// Checks the request, and returns the strata that have both scored and test rows.
+std::vector<Stratum> group_strata(const IntervalRequest& request, Index n_training, Index n_test);
+
+// (−∞, ∞) for every test row and level.
+Matrix infinite_intervals(const IntervalRequest& request, Index n_test);
+
+// Empty, or one finite value above 0 for each row.
+void require_noise_scales(std::string_view name, VectorView scales, Index rows);
+inline double scale_at(VectorView scales, Index row) { return scales.empty() ? 1.0 : scales[row]; }
+
+}  // namespace leaveout::conformal

@@ -1,0 +1,126 @@
+#include "kernels/panels.hpp"
+
+#include "kernels/pack.hpp"
+
+namespace leaveout::kernels::LEAVEOUT_LEVEL {
+namespace {
+
+constexpr int kPacks = kPanel / kLanes;
+constexpr double kHuge = 1e308;
+
+void squared_distances(const double* points, Index rows, Index depth, const double* panel,
+                       double* out) {
+  for (Index i = 0; i < rows; ++i) {
+    Pack sums[kPacks];
+    for (Pack& sum : sums) sum.setZero();
+    for (Index k = 0; k < depth; ++k) {
+      const double coordinate = points[i * depth + k];
+      for (int p = 0; p < kPacks; ++p) {
+        sums[p] += (load(panel + k * kPanel + p * kLanes) - coordinate).square();
+      }
+    }
+    for (int p = 0; p < kPacks; ++p) store(out + i * kPanel + p * kLanes, sums[p]);
+  }
+}
+
+void radial(bool matern, double rough_weight, const double* squares, Index size, double* smooth,
+            double* rough, double* slope) {
+  using Line = Eigen::Array<double, kPanel, 1>;
+  using Output = Eigen::Map<Line>;
+  constexpr double kRootFive = 2.23606797749978969641;
+  for (Index first = 0; first < size; first += kPanel) {
+    // Capped where the kernel is below 1e-38, to keep clear of slow subnormal numbers.
+    const Line square = Eigen::Map<const Line>(squares + first).min(matern ? 2000.0 : 180.0);
+    const Line r = square.sqrt();
+    const Line decay = Line(matern ? Line(-kRootFive * r) : Line(-0.5 * square)).exp();
+    const Line linear = (1 + kRootFive * r) * decay;
+    const Line value = matern ? Line(linear + (5.0 / 3) * square * decay) : decay;
+    const Line spike = rough_weight > 0 ? Line((-4 * r).exp()) : Line(Line::Zero());
+    if (rough == nullptr) {
+      Output(smooth + first) = value + rough_weight * spike;
+      continue;
+    }
+    Output(smooth + first) = value;
+    Output(rough + first) = spike;
+    // The rough part has no slope at r = 0, where r/(r² + tiny) gives 0.
+    Output(slope + first) = (matern ? Line((5.0 / 3) * linear) : decay) +
+                            4 * rough_weight * spike * r / (square + 1e-12);
+  }
+}
+
+void squared_norms(const double* panel, Index depth, double* out) {
+  Pack sums[kPacks];
+  for (Pack& sum : sums) sum.setZero();
+  for (Index k = 0; k < depth; ++k) {
+    for (int p = 0; p < kPacks; ++p) sums[p] += load(panel + k * kPanel + p * kLanes).square();
+  }
+  for (int p = 0; p < kPacks; ++p) store(out + p * kLanes, sums[p]);
+}
+
+// The values are nearly sorted. A sorted window starts around `rank`; each value from below is
+// passed through it and the smallest leaves, and each from above likewise. If all that left lies on
+// its own side of the window's middle, that middle has the rank.
+void select_near(const double* values, Index size, Index rank, Index reach, double* out) {
+  constexpr int kHalf = 3;
+  constexpr int kWindow = 2 * kHalf + 1;
+  const auto at = [&](Index i) { return load(values + i * kPanel); };
+  Pack window[kWindow];
+  for (int w = 0; w < kWindow; ++w) {
+    const Index i = rank - kHalf + w;
+    Pack value = i < 0 ? Pack::Constant(-1) : i >= size ? Pack::Constant(kHuge) : at(i);
+    for (int before = 0; before < w; ++before) {
+      const Pack smaller = window[before].min(value);
+      value = window[before].max(value);
+      window[before] = smaller;
+    }
+    window[w] = value;
+  }
+  Pack most_below = Pack::Constant(-1);
+  Pack least_above = Pack::Constant(kHuge);
+  for (Index step = kHalf + 1; step <= reach; ++step) {
+    if (rank - step >= 0) {
+      const Pack value = at(rank - step);
+      most_below = most_below.max(value.min(window[0]));
+      for (int w = 0; w + 1 < kWindow; ++w) window[w] = window[w].max(value.min(window[w + 1]));
+      window[kWindow - 1] = window[kWindow - 1].max(value);
+    }
+    if (rank + step < size) {
+      const Pack value = at(rank + step);
+      least_above = least_above.min(value.max(window[kWindow - 1]));
+      for (int w = kWindow - 1; w > 0; --w) window[w] = window[w].min(value.max(window[w - 1]));
+      window[0] = window[0].min(value);
+    }
+  }
+  for (Index i = 0; i < rank - reach; ++i) most_below = most_below.max(at(i));
+  for (Index i = rank + reach + 1; i < size; ++i) least_above = least_above.min(at(i));
+  const Pack middle = window[kHalf];
+  for (int lane = 0; lane < kLanes; ++lane) {
+    const bool found = most_below[lane] <= middle[lane] && middle[lane] <= least_above[lane];
+    out[lane] = found && middle[lane] < kHuge ? middle[lane] : -1;
+  }
+}
+
+void select_ends(double* rho, const double* t, Index size, Index rank, double* scratch,
+                 double* below, double* above) {
+  for (Index i = 0; i < size; ++i) {
+    for (Index at = i * kPanel; at < (i + 1) * kPanel; at += kLanes) {
+      const Pack value = load(rho + at);
+      const Pack root = (1 + value.square()).sqrt();
+      store(rho + at, t[i] * (root + value));
+      store(scratch + at, t[i] * (root - value));
+    }
+  }
+  // Values seldom stray by more than about √size places.
+  Index reach = 6;
+  while ((reach - 5) * (reach - 5) < 2 * size) ++reach;
+  for (Index lane = 0; lane < kPanel; lane += kLanes) {
+    select_near(rho + lane, size, rank, reach, below + lane);
+    select_near(scratch + lane, size, rank, reach, above + lane);
+  }
+}
+
+}  // namespace
+
+const Panels panels = {squared_distances, radial, squared_norms, select_ends};
+
+}  // namespace leaveout::kernels::LEAVEOUT_LEVEL

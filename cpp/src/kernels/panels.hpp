@@ -1,0 +1,32 @@
+// Work on panels: kPanel data rows stored transposed, one to a vector lane, so that element k of
+// row j is panel[k * kPanel + j]. Outputs never alias inputs.
+#pragma once
+
+#include "kernels/dispatch.hpp"
+
+namespace leaveout::kernels {
+
+inline constexpr Index kPanel = 32;
+
+struct Panels {
+  // out (rows × kPanel) = squared distances between `points` (rows × depth) and the panel's rows.
+  void (*squared_distances)(const double* points, Index rows, Index depth, const double* panel,
+                            double* out);
+  // For `size` values of r², a multiple of kPanel: smooth = the Matérn-5/2 or RBF kernel and
+  // rough = exp(−4r). `slope` = −2·d/d(r²) of smooth + rough_weight·rough. `smooth` may be
+  // `squares`. If `rough` is null, so is `slope`, and smooth gets rough_weight·rough added.
+  void (*radial)(bool matern, double rough_weight, const double* squares, Index size,
+                 double* smooth, double* rough, double* slope);
+  // out (kPanel) = the squared norm of each row.
+  void (*squared_norms)(const double* panel, Index depth, double* out);
+  // For each lane, the value of 0-based rank `rank` among t[i]·(√(1 + ρ²) + side·ρ), where ρ is
+  // rho (size × kPanel) and t ascends: side +1 to `below`, −1 to `above`. It looks only near
+  // t[rank], and writes −1 where the answer lies further off. Overwrites rho and `scratch`, of the
+  // same size, with the values of the two sides.
+  void (*select_ends)(double* rho, const double* t, Index size, Index rank, double* scratch,
+                      double* below, double* above);
+};
+
+LEAVEOUT_KERNELS(Panels, panels)
+
+}  // namespace leaveout::kernels
