@@ -2,6 +2,7 @@
 
 #include "convert.hpp"
 #include "core/machine.hpp"
+#include "core/random.hpp"
 
 namespace leaveout::bindings {
 
@@ -60,6 +61,12 @@ PYBIND11_MODULE(_core, module) {
   module.def("require_finite", [](std::string_view name, const Array& values) {
     if (values.ndim() == 1) return core::require_finite(name, vector(values));
     core::require_finite(name, matrix(values));
+  });
+  module.def("require_no_infinity", [](std::string_view name, const Array& values) {
+    core::require_no_infinity(name, matrix(values));
+  });
+  module.def("draw_subset", [](Index size, Index count, std::uint64_t seed) {
+    return to_numpy(core::Random(seed).subset(size, count));
   });
 
   bind_conformal(module.def_submodule("conformal"));

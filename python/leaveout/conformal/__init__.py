@@ -1,1 +1,14 @@
-__all__: list[str] = []
+"""Prediction intervals and selection from one fit."""
+
+from leaveout.conformal._metrics import conformal_quantile, coverage, interval_score, mean_width
+from leaveout.conformal._regressor import ConformalRegressor
+from leaveout.conformal._ridge import StableRidge
+
+__all__ = [
+    "ConformalRegressor",
+    "StableRidge",
+    "conformal_quantile",
+    "coverage",
+    "interval_score",
+    "mean_width",
+]

@@ -1,0 +1,35 @@
+"""Which method serves which model."""
+
+from collections.abc import Callable
+from typing import Any
+
+from leaveout._base import is_prefitted
+from leaveout._options import check_choice
+from leaveout.conformal._exact import Exact
+from leaveout.conformal._method import Method, Problem
+from leaveout.conformal._ridge import StableRidge
+from leaveout.conformal._split import Split
+
+METHODS: dict[str, Callable[[Problem], Method]] = {"exact": Exact, "split": Split}
+
+
+def supported_methods(estimator: Any) -> tuple[str, ...]:
+    """The first is what "auto" means."""
+    if not hasattr(estimator, "predict") or isinstance(estimator, type):
+        raise ValueError(
+            f"estimator={estimator!r} must be a regressor object with a predict method"
+        )
+    if not is_prefitted(estimator) and isinstance(estimator, StableRidge):
+        return ("exact", "split")
+    return ("split",)
+
+
+def choose_method(method: str, estimator: Any) -> str:
+    check_choice("method", method, ("auto", *METHODS))
+    supported = supported_methods(estimator)
+    if method != "auto" and method not in supported:
+        raise ValueError(
+            f"method={method!r} does not work with {type(estimator).__name__}; use "
+            + " or ".join(map(repr, supported))
+        )
+    return supported[0] if method == "auto" else method

@@ -1,0 +1,149 @@
+"""What the built-in stable models share: frames, tuning and scikit-learn's conventions."""
+
+import contextlib
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from leaveout import _core
+from leaveout._arrays import as_vector, count_rows, require_same_rows
+from leaveout._base import Estimator, all_or_nothing
+from leaveout._columns import check_columns, record_columns
+from leaveout._encoding import Encoder
+from leaveout._guarantee import Guarantee
+from leaveout._options import check_count, draw_seed
+from leaveout._running import engine
+from leaveout._saving import Saved
+from leaveout._types import Floats, Integers, RandomState, Table
+
+MOST_TUNING_ROWS = 1000
+NO_SCALES: Floats = np.empty(0)
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Rows as floats, with the encoder that knows which columns belong together."""
+
+    values: Floats
+    encoder: Encoder
+
+    def take(self, rows: Integers) -> "Encoded":
+        return Encoded(self.values[rows], self.encoder)
+
+    def require_usable(self, allow_nan: bool) -> None:
+        """Check all rows before a subset is taken, so that an error names the right one."""
+        if allow_nan:
+            _core.require_no_infinity("X", self.values)
+        else:
+            _core.require_finite("X", self.values)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Tuning(Saved):
+    """What `tune` learned that no other parameter holds: scales, imputed values, landmarks."""
+
+    encoder: Encoder | None
+    learned: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return "Tuning(...)"
+
+
+def read_labels(y: ArrayLike, rows: int) -> Floats:
+    labels = as_vector("y", y, warn=True)
+    require_same_rows("y", len(labels), "X", rows)
+    return labels
+
+
+class BuiltInModel(RegressorMixin, Estimator):
+    """Subclasses supply the four methods that raise NotImplementedError, on encoded rows."""
+
+    tuning: Tuning | None
+    random_state: RandomState
+    n_jobs: int | None
+    verbose: bool
+
+    def _needs_tuning(self) -> bool:
+        """Check the parameters, and say whether an "auto" that matters is left."""
+        raise NotImplementedError
+
+    def _tune(self, pilot: Encoded, y: Floats, n_samples: int, run: _core.Execution) -> Self:
+        raise NotImplementedError
+
+    def _fit_tuned(self, rows: Encoded, y: Floats, tuned: Self, run: _core.Execution) -> None:
+        """Set this model's fitted attributes, taking the parameters from `tuned`."""
+        raise NotImplementedError
+
+    def _predict(self, values: Floats, run: _core.Execution) -> Floats:
+        raise NotImplementedError
+
+    def _imputes(self) -> bool:
+        return self.tuning is not None or self._needs_tuning()
+
+    def _encode(self, X: Table) -> Encoded:
+        """Encode rows to fit on; a tuned model keeps the columns that it was tuned for."""
+        if self.tuning is not None and not isinstance(self.tuning, Tuning):
+            raise ValueError(f"tuning={self.tuning!r} is set by tune(); leave it as None")
+        encoder = (self.tuning and self.tuning.encoder) or Encoder(X)
+        return Encoded(encoder.transform(X, allow_nan=self._imputes()), encoder)
+
+    def tune(self, X_pilot: Table, y_pilot: ArrayLike, *, n_samples: int) -> Self:
+        """Return an unfitted copy with no "auto" left, for fitting on `n_samples` rows.
+
+        An empty pilot gives fixed defaults.
+        """
+        labels = read_labels(y_pilot, count_rows("X_pilot", X_pilot))
+        n_samples = check_count("n_samples", n_samples)
+        if not self._needs_tuning():
+            return clone(self)
+        with engine(self.n_jobs, self.verbose) as run:
+            return self._tune(self._encode(X_pilot), labels, n_samples, run)
+
+    @all_or_nothing
+    def fit(self, X: Table, y: ArrayLike) -> Self:
+        """Fit as an ordinary regressor, tuning on at most 1,000 of these rows.
+
+        For intervals, put the model in a `ConformalRegressor`, which tunes it on a pilot.
+        """
+        labels = read_labels(y, record_columns(self, X))
+        rows = self._encode(X)
+        self._adopt_columns(X, rows)
+        tuned = self
+        with engine(self.n_jobs, self.verbose) as run:
+            if self._needs_tuning():
+                rows.require_usable(allow_nan=True)
+                count = min(len(labels), MOST_TUNING_ROWS)
+                some = _core.draw_subset(len(labels), count, draw_seed(self.random_state))
+                tuned = self._tune(rows.take(some), labels[some], len(labels), run)
+            self._fit_tuned(rows, labels, tuned, run)
+        return self
+
+    def _adopt_columns(self, X: Table, rows: Encoded) -> None:
+        """The part of fitting that comes before `_fit_tuned`."""
+        record_columns(self, X)
+        self._encoder_ = rows.encoder
+        self.guarantee_ = Guarantee(
+            "heuristic", "point predictions promise nothing; ConformalRegressor gives intervals"
+        )
+
+    def _encode_new(self, X: Table) -> Floats:
+        check_is_fitted(self)
+        check_columns(self, X)
+        return self._encoder_.transform(X, allow_nan=self._imputes())
+
+    def predict(self, X: Table) -> Floats:
+        """One prediction for each row."""
+        values = self._encode_new(X)
+        with engine(self.n_jobs, self.verbose) as run:
+            return self._predict(values, run)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        with contextlib.suppress(ValueError, TypeError):  # Bad parameters are for fit to report.
+            tags.input_tags.allow_nan = self._imputes()
+        return tags

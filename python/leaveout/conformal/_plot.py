@@ -1,0 +1,43 @@
+"""The interval plot."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from leaveout._plotting import ACCENT, MAIN, as_typed, axes
+from leaveout._types import Floats
+from leaveout.conformal._metrics import coverage, mean_width
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def plot_intervals(
+    predictions: Floats,
+    intervals: Floats,
+    y: Floats | None,
+    level: float,
+    label: object,
+    ax: "Axes | None",
+) -> "Axes":
+    ax = axes(ax)
+    order = np.argsort(predictions, kind="stable")
+    place = np.arange(1, len(order) + 1)
+    lower, upper = intervals[order].T
+    shown = np.concatenate([predictions, intervals.ravel(), predictions if y is None else y])
+    shown = shown[np.isfinite(shown)]
+    # An infinite end runs past everything else that is drawn.
+    margin = 0.05 * np.ptp(shown)
+    lower, upper = np.clip([lower, upper], shown.min() - margin, shown.max() + margin)
+    name = f"{100 * level:g}% interval"
+    ax.fill_between(place, lower, upper, step="mid", color=MAIN, alpha=0.22, lw=0, label=name)
+    ax.plot(place, predictions[order], color=MAIN, label="prediction")
+    title = f"mean width {mean_width(intervals):.4g}"
+    if y is not None:
+        missed = (y[order] < lower) | (y[order] > upper)
+        ax.scatter(place[~missed], y[order][~missed], s=8, color="#333333", label="covered")
+        ax.scatter(place[missed], y[order][missed], s=20, color=ACCENT, marker="x", label="missed")
+        title = f"coverage {coverage(y, intervals):.1%}, {title}"
+    ax.set(xlabel="test rows, in order of prediction", ylabel=as_typed(label), title=title)
+    ax.legend(loc="upper left", frameon=False, ncols=2)
+    return ax

@@ -1,0 +1,196 @@
+"""The estimator that users call for intervals."""
+
+import contextlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
+from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from leaveout._arrays import count_rows
+from leaveout._base import Estimator, all_or_nothing
+from leaveout._columns import check_columns, record_columns
+from leaveout._options import check_flag, check_fraction, draw_seed
+from leaveout._running import check_n_jobs
+from leaveout._types import Floats, Integers, RandomState, Table
+from leaveout.conformal._choice import METHODS, choose_method
+from leaveout.conformal._method import Problem, Query
+from leaveout.conformal._model import BuiltInModel, read_labels
+from leaveout.conformal._plot import plot_intervals
+from leaveout.conformal._ridge import StableRidge
+from leaveout.conformal._strata import NO_STRATA, explain_infinite, match_strata, read_strata
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class ConformalRegressor(RegressorMixin, Estimator):
+    """Prediction intervals that hold their label with at least the probability asked for.
+
+    Put it outermost. Steps before it in a Pipeline would see the training rows and not the test
+    row, which voids the guarantee; pass them as `preprocessor`.
+
+    Parameters
+    ----------
+    estimator : regressor or None
+        None is the tuned kernel ridge, `StableRidge(kernel="auto")`. A model that is fitted
+        already comes as a `FrozenEstimator`, or as any object with `predict` and no `fit`.
+    method : {"auto", "exact", "split"}
+        "auto" is "exact" for `StableRidge` and "split" for any other regressor.
+    preprocessor : transformer or None
+        Fitted on the pilot, or on the fitting part of a split, and applied to every row.
+    adaptive : bool
+        Whether widths follow a noise scale that is learned on rows that give no score.
+    calibration_size : float
+        The share of rows that a split calibrates on.
+    random_state : int, RandomState, Generator or None
+        Draws the pilot or the split, and seeds a model that has no seed of its own.
+    n_jobs : int or None
+        None means all cores for the engine's work. The result does not depend on it.
+    verbose : bool
+        Whether to show progress bars.
+
+    Attributes
+    ----------
+    estimator_ : regressor
+        The fitted model, with no "auto" left. It takes the preprocessor's output.
+    method_ : str
+        The method that was used.
+    guarantee_ : Guarantee
+        What the intervals are worth.
+    strata_ : ndarray or None
+        The distinct strata seen at fit.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        method: str = "auto",
+        preprocessor: Any = None,
+        adaptive: bool = False,
+        calibration_size: float = 0.25,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.estimator = estimator
+        self.method = method
+        self.preprocessor = preprocessor
+        self.adaptive = adaptive
+        self.calibration_size = calibration_size
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _model(self) -> Any:
+        return StableRidge(kernel="auto") if self.estimator is None else self.estimator
+
+    @all_or_nothing
+    def fit(self, X: Table, y: ArrayLike, *, strata: ArrayLike | None = None) -> Self:
+        """Fit and calibrate.
+
+        Parameters
+        ----------
+        X : array or frame
+            Frames may have text, category and boolean columns. A model that tunes itself also
+            takes missing values.
+        y : array
+            One finite number per row.
+        strata : array or None
+            One group label per row. Coverage then holds within each group.
+        """
+        estimator = self._model()
+        self.method_ = choose_method(self.method, estimator)
+        user_reads_x = self.preprocessor is not None or not isinstance(estimator, BuiltInModel)
+        self._n_rows_ = record_columns(self, X, any_shape=user_reads_x)
+        self.strata_, codes = read_strata(strata, self._n_rows_)
+        problem = Problem(
+            estimator=estimator,
+            X=X,
+            y=read_labels(y, self._n_rows_),
+            strata=codes,
+            preprocessor=self.preprocessor,
+            adaptive=check_flag("adaptive", self.adaptive),
+            calibration_size=check_fraction("calibration_size", self.calibration_size),
+            seed=draw_seed(self.random_state),
+            n_jobs=check_n_jobs(self.n_jobs),
+            verbose=self.verbose,
+        )
+        self._method_ = METHODS[self.method_](problem)
+        self.estimator_, self.guarantee_ = self._method_.estimator, self._method_.guarantee
+        return self
+
+    def _query(self, X: Table, levels: list[float], strata: Integers) -> Query:
+        return Query(X, levels, strata, check_n_jobs(self.n_jobs), self.verbose)
+
+    def predict(self, X: Table) -> Floats:
+        """One prediction for each row."""
+        check_is_fitted(self)
+        if check_columns(self, X) == 0:
+            return np.empty(0)
+        return self._method_.predict(self._query(X, [], NO_STRATA))
+
+    def predict_interval(
+        self,
+        X: Table,
+        confidence_level: float | Sequence[float] = 0.9,
+        *,
+        strata: ArrayLike | None = None,
+    ) -> Floats:
+        """Intervals for new rows.
+
+        Parameters
+        ----------
+        X : array or frame
+            With the columns seen at fit.
+        confidence_level : float or list of floats
+            Strictly between 0 and 1.
+        strata : array or None
+            Needed if and only if `fit` had strata.
+
+        Returns
+        -------
+        ndarray of shape (rows, 2), or (rows, 2, levels) for a list of levels
+            Lower and upper ends. Where there are too few rows for the level, an interval is
+            (−∞, ∞) and a warning says why.
+        """
+        check_is_fitted(self)
+        several = np.ndim(confidence_level) > 0
+        given: Any = confidence_level if several else [confidence_level]
+        levels = [check_fraction("confidence_level", level) for level in given]
+        if not levels:
+            raise ValueError("confidence_level=[] is empty; give at least one level")
+        rows = check_columns(self, X)
+        query = self._query(X, levels, match_strata(strata, rows, self.strata_))
+        ends = self._method_.intervals(query) if rows > 0 else np.empty((0, 2 * len(levels)))
+        explain_infinite(ends, self._method_, query, self._n_rows_, strata)
+        return ends.reshape(rows, 2, len(levels)) if several else ends
+
+    def plot(
+        self,
+        X: Table,
+        y: ArrayLike | None = None,
+        *,
+        confidence_level: float = 0.9,
+        strata: ArrayLike | None = None,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """Draw the intervals of these rows in order of prediction, with their labels if given."""
+        level = check_fraction("confidence_level", confidence_level)
+        intervals = self.predict_interval(X, level, strata=strata)
+        if len(intervals) == 0:
+            raise ValueError("X has 0 rows; pass at least one to plot")
+        labels = None if y is None else read_labels(y, count_rows("X", X))
+        name = getattr(y, "name", None) or "y"
+        return plot_intervals(self.predict(X), intervals, labels, level, name, ax)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        reader = self._model() if self.preprocessor is None else self.preprocessor
+        with contextlib.suppress(AttributeError, TypeError):  # A user's object may have no tags.
+            tags.input_tags = get_tags(reader).input_tags
+        return tags

@@ -1,0 +1,67 @@
+"""Users' strata as numbers, and the warning for intervals that come out infinite."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from leaveout._arrays import encode_labels, require_same_rows
+from leaveout._guarantee import warn
+from leaveout._types import Floats, Integers
+from leaveout.conformal._method import Method, Query
+
+NO_STRATA: Integers = np.empty(0, np.int64)
+
+
+def read_strata(strata: ArrayLike | None, rows: int) -> tuple[NDArray[Any] | None, Integers]:
+    """The distinct strata, and each row's position among them."""
+    if strata is None:
+        return None, NO_STRATA
+    names, codes = encode_labels("strata", strata)
+    require_same_rows("strata", len(codes), "X", rows)
+    return names, codes
+
+
+def match_strata(strata: ArrayLike | None, rows: int, fitted: NDArray[Any] | None) -> Integers:
+    """Each test row's position among the strata seen at fit, or −1."""
+    names, codes = read_strata(strata, rows)
+    if names is None or fitted is None:
+        if names is not fitted:
+            given, missing = "fit", "predict_interval"
+            given, missing = (given, missing) if names is None else (missing, given)
+            raise ValueError(f"strata was passed to {given} but not to {missing}; pass it to both")
+        return codes
+    position = {name: k for k, name in enumerate(fitted.tolist())}
+    return np.array([position.get(name, -1) for name in names.tolist()], np.int64)[codes]
+
+
+def explain_infinite(
+    ends: Floats, method: Method, query: Query, n_training: int, strata: ArrayLike | None
+) -> None:
+    """Warn if any interval is infinite, with the reason for the first."""
+    if np.isfinite(ends).all():
+        return
+    infinite = np.flatnonzero(np.isinf(ends).any(axis=1))
+    row, level = infinite[0], max(query.levels)
+    stratum = query.strata[row] if strata is not None else 0
+    scored = method.scored_strata
+    scores = int(np.sum(scored == stratum)) if len(scored) > 0 else n_training
+    place = "the fit"
+    if strata is not None:
+        names, codes = encode_labels("strata", strata)
+        place = f"stratum '{names[codes[row]]}'"
+    if stratum < 0:
+        reason = f"{place} was not seen in training; merge it with one that was"
+    elif scores < (needed := method.scores_needed(level)):
+        reason = (
+            f"confidence_level={level} needs {needed} scored rows, and {place} has {scores}; add "
+            "rows or lower the level"
+        )
+        if np.any(scored < 0):
+            reason += ". A StableRidge with every parameter given scores all of its rows"
+    else:
+        reason = (
+            f"row {row} can pull the fit too far for any bound; check its values, add rows or "
+            "raise the model's penalty"
+        )
+    warn(f"{len(infinite)} of {len(ends)} intervals are infinite: {reason}")

@@ -1,0 +1,100 @@
+"""Full conformal ridge by its definition: add the test row, refit, and try labels."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+from scipy.linalg import null_space, qr
+from scipy.spatial.distance import cdist
+
+
+def rank(n, level):
+    return math.ceil(Fraction(str(level)) * (n + 1))
+
+
+def kernel_matrix(A, B, kernel, length_scale=1.0, degree=3, linear=0.0, rough=0.0):
+    if kernel == "linear":
+        return A @ B.T
+    if kernel == "poly":
+        return (1 + (A / length_scale) @ (B / length_scale).T) ** degree
+    r = cdist(A / length_scale, B / length_scale)
+    s = np.sqrt(5) * r
+    shape = np.exp(-(r**2) / 2) if kernel == "rbf" else (1 + s + s**2 / 3) * np.exp(-s)
+    return shape + linear * A @ B.T + rough * np.exp(-4 * r)
+
+
+def linear_residual_maker(X, alpha, intercept, scales):
+    """I − H, from the complement of a row-sorted, pivoted QR, which keeps the digits of 1 − h."""
+    n, d = X.shape
+    design = np.vstack([X / scales[:, None], np.sqrt(alpha) * np.eye(d)])
+    if intercept:
+        design = np.column_stack([np.r_[1 / scales, np.zeros(d)], design])
+    order = np.argsort(-np.abs(design).max(axis=1))
+    complement = qr(design[order], pivoting=True)[0][np.argsort(order), design.shape[1] :]
+    return complement[:n] @ complement[:n].T
+
+
+def kernel_residual_maker(K, alpha, intercept, scales):
+    system = K / np.outer(scales, scales) + alpha * np.eye(len(K))
+    basis = null_space(1 / scales[None]) if intercept else np.eye(len(K))
+    return alpha * basis @ np.linalg.solve(basis.T @ system @ basis, basis.T)
+
+
+def full_conformal(residual_maker, y, level, scales, scored=None):
+    """The ends of the set of labels that are kept for the last row, by bisection."""
+    scored = np.arange(len(y)) if scored is None else scored
+    k = rank(len(scored), level)
+
+    def kept(label):
+        residuals = residual_maker @ (np.append(y, label) / scales)
+        scores = np.abs(residuals) / np.sqrt(np.diag(residual_maker))
+        return scores[-1] <= np.sort(scores[scored])[k - 1]
+
+    center = -residual_maker[-1, :-1] @ (y / scales[:-1]) / residual_maker[-1, -1] * scales[-1]
+    ends = []
+    for side in (-1, 1):
+        inside, outside = 0.0, 1e-3
+        while kept(center + side * outside):
+            inside, outside = outside, 4 * outside
+        for _ in range(45):
+            middle = (inside + outside) / 2
+            inside, outside = (
+                (middle, outside) if kept(center + side * middle) else (inside, middle)
+            )
+        ends.append(center + side * inside)
+    return ends
+
+
+def intervals(
+    X, y, X_test, level, alpha, intercept=True, kernel="linear", scales=None, scored=None, **shape
+):
+    """`scales` has one σ per training row and then per test row. `kernel` may be a function."""
+    n = len(y)
+    scales = np.ones(n + len(X_test)) if scales is None else scales
+    result = []
+    for j, row in enumerate(X_test):
+        rows, sigma = np.vstack([X, row]), np.append(scales[:n], scales[n + j])
+        if kernel == "linear" and X.shape[1] < 300:
+            maker = linear_residual_maker(rows, alpha, intercept, sigma)
+        else:
+            K = kernel(rows) if callable(kernel) else kernel_matrix(rows, rows, kernel, **shape)
+            maker = kernel_residual_maker(K, alpha, intercept, sigma)
+        result.append(full_conformal(maker, y, level, sigma, scored))
+    return np.array(result)
+
+
+def closed_form(X, y, X_test, level, alpha):
+    """Linear ridge with an intercept from the whole training × test matrix, for larger data."""
+    X, X_test = (np.column_stack([np.ones(len(A)), A]) for A in (X, X_test))
+    inverse = np.linalg.inv(X.T @ X + alpha * np.diag(np.arange(X.shape[1]) > 0))
+    theta = inverse @ X.T @ y
+    e, c = (y - X @ theta)[:, None], X @ inverse @ X_test.T
+    h, h_test = (np.sum(A @ inverse * A, axis=1) for A in (X, X_test))
+    g = np.sqrt(np.outer(1 - h, 1 + h_test) + c**2)
+    k = rank(len(y), level) - 1
+    ends = [
+        X_test @ theta
+        + side * (1 + h_test) * np.partition(abs(e) / (g + side * np.sign(e) * c), k, axis=0)[k]
+        for side in (-1, 1)
+    ]
+    return np.column_stack(ends)
