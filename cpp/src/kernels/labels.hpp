@@ -1,0 +1,28 @@
+// Comparisons of a matrix of predicted labels, in the labels' own width.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/dispatch.hpp"
+
+namespace leaveout::kernels {
+
+template <class Label>
+struct LabelLoops {
+  // matches[h] += weight·(row[h] == label), and range = {least, greatest} takes in the row.
+  void (*match)(const Label* row, Index size, Label label, std::uint8_t weight,
+                std::uint8_t* matches, Label* range);
+  // For eight rows: bit r of marks[h] says whether rows[r·stride + h] == label.
+  void (*mark)(const Label* rows, Index stride, Index size, Label label, std::uint8_t* marks);
+};
+
+// Convert it to the base for the type at hand.
+struct Labels : LabelLoops<std::int8_t>,
+                LabelLoops<std::uint8_t>,
+                LabelLoops<std::int16_t>,
+                LabelLoops<std::int32_t>,
+                LabelLoops<std::int64_t> {};
+
+LEAVEOUT_KERNELS(Labels, labels)
+
+}  // namespace leaveout::kernels

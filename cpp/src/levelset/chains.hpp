@@ -1,0 +1,60 @@
+// Hamiltonian Monte Carlo for the density ∝ exp(−β·L) on a ball, in several chains at once.
+//
+// The uniform measure on a ball is the shadow of that on a sphere with two more coordinates. The
+// chains move on that sphere, by RATTLE steps, so they meet no wall however tightly the ball binds.
+#pragma once
+
+#include <array>
+
+#include "core/random.hpp"
+#include "kernels/logistic.hpp"
+#include "levelset/ball.hpp"
+
+namespace leaveout::levelset {
+
+inline constexpr Index kChains = kernels::kLogisticWidth;
+using PerChain = std::array<double, kChains>;
+
+class Chains {
+ public:
+  // Starts at the minimum and warms up, tuning β until L − min L is about `excess` on average.
+  Chains(const Ball& ball, double excess, core::Random random, const Execution& execution);
+
+  // A copy that goes its own way, on the loss without row `skipped` unless that is kNoRow.
+  Chains branch(Index skipped, core::Random random, const Execution& execution) const;
+
+  // One transition of every chain. Returns their mean probability of acceptance.
+  double advance(const Execution& execution);
+
+  double beta() const { return beta_; }
+  // One chain a column.
+  MatrixView thetas() const { return now_.position.view().middle_rows(0, ball_->dimension()); }
+  const PerChain& losses() const { return now_.losses; }
+
+ private:
+  struct State {
+    Matrix position;
+    // The gradient of −L.
+    Matrix pull;
+    PerChain losses{};
+  };
+
+  void set_beta(double beta);
+  void tune_step(double acceptance, double rate);
+  void evaluate(State& state, const Execution& execution);
+  void kick(const State& state, const PerChain& durations);
+  void drift(State& state, const PerChain& durations, PerChain& penalties);
+  PerChain energies(const State& state);
+
+  const Ball* ball_;
+  Index skipped_ = kNoRow;
+  core::Random random_;
+  double beta_ = 0;
+  double step_ = 0.3;
+  // The inverse mass of each coordinate.
+  Vector variances_;
+  State now_, next_;
+  Matrix velocity_, margins_, partial_;
+};
+
+}  // namespace leaveout::levelset

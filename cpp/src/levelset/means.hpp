@@ -1,0 +1,74 @@
+// Leave-one-out means of level sets, for listed candidates under a convex loss.
+//
+// L₋ᵢ is the sum of the rows before i plus the sum of those after it. Subtracting row i from the
+// total would let its label in through the rounding.
+#pragma once
+
+#include <vector>
+
+#include "levelset/grid.hpp"
+
+namespace leaveout::levelset {
+
+inline constexpr Index kBlockRows = 32;
+
+// The checked arguments of a fit. For densities, `y` holds zeros.
+struct Listing {
+  MatrixView predictions;
+  VectorView y;
+  Loss loss;
+  double smoothing = 0;
+  // Every loss, for Loss::custom only.
+  Matrix custom_losses;
+
+  // As read_row, with the values' losses.
+  double read(Index row, std::span<double> values, std::span<double> losses) const;
+};
+
+struct Totals {
+  Matrix of_blocks;
+  Vector of_candidates;
+  // What read_row returned for each row.
+  Vector row_offsets;
+  double spread = 0;
+};
+Totals add_up(const Listing& listing, const Execution& execution);
+
+// A step is fixed + relative·(the least mean loss of the rows in use).
+struct StepRule {
+  double fixed = 0;
+  double relative = 0;
+
+  double step(double least_total, Index rows) const {
+    return fixed + (rows > 0 ? relative * (least_total / rows) : 0);
+  }
+};
+
+class LeftOutMeans {
+ public:
+  // `kept` lists, ascending, every candidate that can be in some row's level set.
+  LeftOutMeans(const Listing& listing, const Totals& totals, std::vector<Index> kept,
+               const Grid& grid, StepRule rule, int workers);
+
+  // For the block that starts at row `first`: each tolerance's mean followed by their median, and
+  // the row's step.
+  void compute(Index first, View<double> means, std::span<double> steps, int worker);
+
+ private:
+  struct Scratch {
+    Matrix values, losses, after;
+    Vector all_values, all_losses, before, sums, counts;
+  };
+  double combine(VectorView totals, VectorView values, std::span<double> means,
+                 Scratch& scratch) const;
+
+  const Listing& listing_;
+  std::vector<Index> kept_;
+  const Grid& grid_;
+  StepRule rule_;
+  // For each block, the kept candidates' totals over all other blocks.
+  Matrix outside_;
+  std::vector<Scratch> scratch_;
+};
+
+}  // namespace leaveout::levelset

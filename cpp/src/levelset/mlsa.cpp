@@ -1,0 +1,179 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/checks.hpp"
+#include "core/parallel.hpp"
+#include "levelset/means.hpp"
+#include "levelset/scoring.hpp"
+#include "levelset/summary.hpp"
+
+namespace leaveout::levelset {
+namespace {
+
+StepRule step_rule(MatrixView predictions, const MlsaOptions& options, const Execution& execution) {
+  if (options.tolerances.kind == Tolerances::Kind::given) return {.fixed = 1};
+  if (options.tolerances.kind == Tolerances::Kind::theory) {
+    return {.fixed = theory_step(predictions, options, execution)};
+  }
+  if (options.loss == Loss::log_loss || options.loss == Loss::density) return {.fixed = 1};
+  return {.relative = options.loss == Loss::squared_error ? 2.0 : 1.0};
+}
+
+double finish(Loss loss, double median, double row_offset) {
+  return loss == Loss::density ? row_offset + std::log(median) : median;
+}
+
+// Every row's median. Adds the rows' losses and steps to the evidence.
+Vector leave_out(const Listing& listing, const CustomLoss& custom_loss, LeftOutMeans& left_out,
+                 Index tolerances, Evidence& evidence, const Execution& execution) {
+  const Index rows = listing.predictions.rows;
+  const Index width = tolerances + 1;
+  const bool custom = listing.loss == Loss::custom;
+  // Batches bound the memory, and let the user's loss run on this thread between them.
+  const Index batch = std::min(rows, core::round_up((Index{1} << 19) / width, kBlockRows));
+  Matrix means(batch, width);
+  Matrix losses(batch, width);
+  Vector medians(rows);
+  Vector steps(rows);
+  Vector sums(width);
+  for (Index first = 0; first < rows; first += batch) {
+    const Index count = std::min(batch, rows - first);
+    core::parallel_blocks(execution, count, kBlockRows, [&](Index begin, Index end, int worker) {
+      left_out.compute(first + begin, means.view().middle_rows(begin, end - begin),
+                       std::span(steps).subspan(first + begin), worker);
+      for (Index r = begin; r < end; ++r) {
+        medians[first + r] = means(r, tolerances);
+        if (!custom) score_row(listing.loss, listing.y[first + r], means.row(r), losses.row(r));
+      }
+    });
+    if (custom) {
+      losses = score_custom(custom_loss, listing.y.subspan(first, count),
+                            means.view().middle_rows(0, count), first, "tolerance", execution);
+    }
+    for (Index r = 0; r < count; ++r) {
+      for (Index k = 0; k < width; ++k) sums[k] += losses(r, k);
+    }
+    core::checkpoint(execution, "averaging", first + count, rows);
+  }
+  evidence.loo_loss = sums.back();
+  evidence.tolerance_losses = std::move(sums);
+  evidence.least_step = std::ranges::min(steps);
+  evidence.greatest_step = std::ranges::max(steps);
+  return medians;
+}
+
+MlsaResult<double> fit(const Listing& listing, const MlsaOptions& options,
+                       const Execution& execution) {
+  const Index rows = listing.predictions.rows;
+  const Index cols = listing.predictions.cols;
+  const Grid grid(options.tolerances, cols);
+  const StepRule rule = step_rule(listing.predictions, options, execution);
+  const Totals totals = add_up(listing, execution);
+  const double least = std::ranges::min(totals.of_candidates);
+  Evidence evidence{
+      .rows = rows, .candidates = cols, .spread = totals.spread, .step = rule.step(least, rows)};
+  for (const double offset : totals.row_offsets) evidence.offset -= offset;
+
+  const double widest = rule.step(least, rows - 1) * grid.units().back();
+  const double limit = (least + widest + totals.spread) * (1 + 4 * summation_error(rows));
+  std::vector<Index> kept;
+  for (Index h = 0; h < cols; ++h) {
+    const double total = totals.of_candidates[h];
+    if (total <= limit) kept.push_back(h);
+    evidence.levels.push_back({total, 1});
+  }
+  std::ranges::sort(evidence.levels, {}, &Level::loss);
+  LeftOutMeans left_out(listing, totals, std::move(kept), grid, rule,
+                        core::worker_count(execution));
+
+  MlsaResult<double> result;
+  result.loo_predictions =
+      leave_out(listing, options.custom_loss, left_out, grid.size(), evidence, execution);
+  for (Index i = 0; i < rows; ++i) {
+    double& prediction = result.loo_predictions[i];
+    prediction = finish(listing.loss, prediction, totals.row_offsets[i]);
+  }
+  for (const double total : totals.of_candidates) {
+    result.candidate_errors.push_back((total + evidence.offset) / rows);
+  }
+  result.summary = summarise(grid, evidence);
+  result.ensemble = {listing.loss, cols,
+                     level_sets(totals.of_candidates, result.summary.tolerances),
+                     listing.smoothing};
+  return result;
+}
+
+}  // namespace
+
+MlsaResult<double> mlsa(MatrixView predictions, VectorView y, const MlsaOptions& options,
+                        const Execution& execution) {
+  core::require_shape("predictions", predictions);
+  require_candidates(predictions.rows, predictions.cols);
+  core::require_same_rows("predictions", predictions.rows, "y", std::ssize(y));
+  core::require(options.loss != Loss::zero_one && options.loss != Loss::density,
+                "loss must be convex here; call mlsa_votes or mlsa_density instead");
+  const bool custom = options.loss == Loss::custom;
+  core::require(custom == static_cast<bool>(options.custom_loss),
+                "custom_loss and Loss::custom go together; set both or neither");
+  require_labels(y, options);
+  Listing listing{predictions, y, options.loss};
+  if (!custom) return fit(listing, options, execution);
+
+  // A bad prediction must be named as such, before the user's loss passes it on.
+  Vector values(predictions.cols);
+  for (Index i = 0; i < predictions.rows; ++i) read_row(options.loss, 0, predictions, i, values);
+  listing.custom_losses =
+      score_custom(options.custom_loss, y, predictions, 0, "candidate", execution);
+  MlsaResult<double> result = fit(listing, options, execution);
+  Summary& summary = result.summary;
+  summary.guarantee.assumptions.emplace_back("the loss is convex in the prediction");
+  core::require(summary.loo_error <= summary.oracle_bound * (1 + 1e-6),
+                "loss is not convex: the leave-one-out error, ", summary.loo_error,
+                ", is above the oracle bound, ", summary.oracle_bound, "; pass a convex loss");
+  return result;
+}
+
+MlsaResult<double> mlsa_density(MatrixView log_densities, const Tolerances& tolerances,
+                                const Execution& execution) {
+  core::require_shape("log_densities", log_densities);
+  require_candidates(log_densities.rows, log_densities.cols);
+  const Vector no_labels(log_densities.rows);
+  MlsaResult<double> result =
+      fit({log_densities, no_labels, Loss::density, 1.0 / log_densities.rows},
+          {.loss = Loss::density, .tolerances = tolerances}, execution);
+  result.summary.guarantee.statement =
+      "no row shapes the function that scores it, so the leave-one-out error is unbiased for that "
+      "function's on a new row, and never exceeds the oracle bound; the function need not "
+      "integrate to 1";
+  result.summary.guarantee.assumptions.back() =
+      "the candidates and the options were chosen without these rows";
+  return result;
+}
+
+Vector predict(const Ensemble& ensemble, MatrixView predictions, const Execution& execution) {
+  core::require(ensemble.loss != Loss::zero_one, "this ensemble votes; call predict_votes");
+  core::require_shape("predictions", predictions);
+  require_valid(ensemble, predictions.cols);
+  const LevelSets& sets = ensemble.sets;
+  Vector medians(predictions.rows);
+  const auto predict_block = [&](Index begin, Index end, int) {
+    Vector values(predictions.cols);
+    Vector means(sets.sizes.size());
+    for (Index i = begin; i < end; ++i) {
+      const double offset = read_row(ensemble.loss, ensemble.smoothing, predictions, i, values);
+      const double anchor = values[sets.members[0]];
+      double sum = 0;
+      for (Index k = 0, m = 0; k < std::ssize(means); ++k) {
+        for (; m < sets.sizes[k]; ++m) sum += values[sets.members[m]] - anchor;
+        means[k] = anchor + sum / m;
+      }
+      medians[i] = finish(ensemble.loss, take_lower_median(means), offset);
+    }
+  };
+  const Index block = core::ceil_div(Index{1} << 17, predictions.cols + std::ssize(sets.sizes));
+  core::parallel_blocks(execution, predictions.rows, block, predict_block, "averaging");
+  return medians;
+}
+
+}  // namespace leaveout::levelset

@@ -1,0 +1,53 @@
+// Sorting of finite doubles in linear time.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "leaveout/matrix.hpp"
+
+namespace leaveout::levelset {
+
+// Three passes order the values by their leading 33 bits. That leaves only short runs to sort,
+// unless the values share those bits, and then three more passes order the run by the rest.
+inline void radix_sort(std::span<double> values, Vector& spare, int lowest_bit = 31) {
+  constexpr int kDigitBits = 11;
+  constexpr Index kDigits = 1 << kDigitBits;
+  const Index size = std::ssize(values);
+  if (size < 512) return std::sort(values.begin(), values.end());
+  const auto key = [lowest_bit](double value) {
+    const auto bits = std::bit_cast<std::uint64_t>(value);
+    return (bits ^ (-(bits >> 63) | 1ULL << 63)) >> lowest_bit;
+  };
+  const auto digit = [&](double value, int pass) {
+    return pass * kDigits + static_cast<Index>(key(value) >> (pass * kDigitBits) & (kDigits - 1));
+  };
+  std::vector<Index> starts(3 * kDigits);
+  for (const double value : values) {
+    for (int pass = 0; pass < 3; ++pass) ++starts[digit(value, pass)];
+  }
+  spare.resize(std::max(spare.size(), values.size()));
+  std::span<double> source = values;
+  std::span<double> target = std::span(spare).first(size);
+  for (int pass = 0; pass < 3; ++pass) {
+    if (starts[digit(source[0], pass)] == size) continue;
+    for (Index d = pass * kDigits, passed = 0; d < (pass + 1) * kDigits; ++d) {
+      passed += std::exchange(starts[d], passed);
+    }
+    for (const double value : source) target[starts[digit(value, pass)]++] = value;
+    std::swap(source, target);
+  }
+  if (source.data() != values.data()) std::ranges::copy(source, values.begin());
+  if (lowest_bit == 0) return;
+  for (Index begin = 0, end = 1; begin < size; begin = end++) {
+    while (end < size && key(values[end]) == key(values[begin])) ++end;
+    const std::span<double> run = values.subspan(begin, end - begin);
+    if (!std::ranges::is_sorted(run)) radix_sort(run, spare, 0);
+  }
+}
+
+}  // namespace leaveout::levelset

@@ -1,0 +1,142 @@
+#include <numeric>
+
+#include "core/checks.hpp"
+#include "core/parallel.hpp"
+#include "levelset/summary.hpp"
+#include "levelset/tally.hpp"
+
+namespace leaveout::levelset {
+namespace {
+
+using Labels = std::span<const std::uint8_t>;
+
+struct Election {
+  std::vector<std::uint8_t> winners;
+  std::vector<Index> census;
+  Vector tolerance_losses;
+};
+
+void add_to(std::span<Index> sums, const Index* terms) {
+  for (Index s = 0; s < std::ssize(sums); ++s) sums[s] += terms[s];
+}
+
+// Leaves each row out if `y` is given.
+Election elect_rows(const RuleModel& model, MatrixView x, Labels y, const Execution& execution) {
+  const Shells shells(model.tolerances, model.n_rows);
+  const Index width = shells.size();
+  const int workers = core::worker_count(execution);
+  std::vector<Tally> tallies(workers, Tally(model, shells));
+  std::vector<Ballot> ballots(workers, Ballot(shells.of_tolerance));
+  Election election{.winners = std::vector<std::uint8_t>(x.rows)};
+  // Every batch enumerates the rules anew. Batches that grow with the rows keep that cost linear.
+  const Index batch = std::max<Index>(model.bins.empty() ? 2048 : 8192, model.n_rows / 128);
+  const bool one_batch = x.rows <= batch;
+  for (Index first = 0; first < x.rows; first += batch) {
+    const MatrixView rows = x.middle_rows(first, std::min(batch, x.rows - first));
+    for (Tally& tally : tallies) tally.clear();
+    tallies[0].add_constants(rows);
+    const auto add_group = [&](Index g, int worker) {
+      tallies[worker].add_group(rows, model.groups[2 * g], model.groups[2 * g + 1]);
+    };
+    core::parallel_for(execution, std::ssize(model.groups) / 2, add_group,
+                       one_batch ? "voting" : "");
+
+    election.census.assign(shells.reach() + 1, 0);
+    std::vector<Index> everywhere(width);
+    for (const Tally& tally : tallies) {
+      if (!tally.in_use()) continue;
+      add_to(election.census, tally.census.data());
+      add_to(everywhere, tally.everywhere.data());
+    }
+    std::vector<Index> sizes(width);
+    for (Index e = 0; e <= shells.reach(); ++e) sizes[shells.of_excess[e]] += election.census[e];
+    std::partial_sum(sizes.begin(), sizes.end(), sizes.begin());
+
+    core::parallel_blocks(execution, rows.rows, 256, [&](Index begin, Index end, int worker) {
+      std::vector<Index> ones(width);
+      std::vector<Index> storage(2 * width);
+      const View<Index> counts(storage.data(), width, 2);
+      for (Index r = begin; r < end; ++r) {
+        ones = everywhere;
+        for (const Tally& tally : tallies) {
+          if (tally.in_use()) add_to(ones, &tally.ones[r * width]);
+        }
+        for (Index s = 0, so_far = 0; s < width; ++s) {
+          so_far += ones[s];
+          counts(s, 0) = sizes[s] - so_far;
+          counts(s, 1) = so_far;
+        }
+        Ballot& ballot = ballots[worker];
+        election.winners[first + r] =
+            y.empty() ? ballot.elect(counts) : ballot.elect_without(counts, y[first + r]);
+      }
+    });
+    if (!one_batch) core::checkpoint(execution, "voting", first + rows.rows, x.rows);
+  }
+  for (const Ballot& ballot : ballots) ballot.add_errors_to(election.tolerance_losses);
+  return election;
+}
+
+void require_valid(const RuleModel& model) {
+  const auto check = [](bool holds) { core::require(holds, "the model is damaged; fit again"); };
+  const Index rows = model.n_rows;
+  const Index columns = std::ssize(model.offsets) - 1;
+  const auto within_rows = [&](Index count) { return -rows <= count && count <= rows; };
+  check(rows > 0 && rows <= kMostRuleRows && within_rows(model.n_positives) &&
+        within_rows(model.best_loss) && std::ranges::all_of(model.balances, within_rows));
+  check(columns > 0 && model.offsets[0] == 0 && std::ranges::is_sorted(model.offsets) &&
+        model.offsets.back() == std::ssize(model.cuts) &&
+        model.balances.size() == model.cuts.size() && model.groups.size() % 2 == 0);
+  require_ascending(model.tolerances);
+  const bool pairs = model.rule_class == RuleClass::pairs;
+  for (Index g = 0; g < std::ssize(model.groups); ++g) {
+    const Index j = model.groups[g];
+    check(j >= 0 && j < columns && (pairs || j == model.groups[g ^ 1]));
+    const Index cuts = Column(model, j).size();
+    check(cuts > 0 && (cuts <= kMostCuts || model.rule_class == RuleClass::stumps));
+  }
+  if (!pairs) return;
+  check(std::ssize(model.labels) == rows && std::ssize(model.bins) == rows * columns &&
+        std::ranges::max(model.labels) <= 1);
+  for (Index j = 0; j < columns; ++j) {
+    const auto bins = std::span(model.bins).subspan(j * rows, rows);
+    check(std::ranges::max(bins) <= Column(model, j).size());
+  }
+}
+
+}  // namespace
+
+RuleResult mlsa_rules(MatrixView x, Labels y, const RuleOptions& options,
+                      const Execution& execution) {
+  core::require_count("the number of rows of X", x.rows, 0, kMostRuleRows);
+  require_labelled(x, y);
+  RuleResult result;
+  const Index rules = find_rules(x, y, options, result.model, execution);
+  const Grid grid(options.tolerances, rules);
+  result.model.tolerances = grid.units();
+  Election election = elect_rows(result.model, x, y, execution);
+
+  Evidence evidence{.rows = x.rows,
+                    .candidates = rules,
+                    .by_vote = true,
+                    .tolerance_losses = std::move(election.tolerance_losses)};
+  for (Index e = 0; e < std::ssize(election.census); ++e) {
+    evidence.levels.push_back(
+        {static_cast<double>(result.model.best_loss + e), election.census[e]});
+  }
+  for (Index i = 0; i < x.rows; ++i) evidence.loo_loss += election.winners[i] != y[i];
+  result.loo_predictions = std::move(election.winners);
+  result.summary = summarise(grid, evidence);
+  result.summary.guarantee.assumptions.emplace_back(
+      "the new row's features help to place the cuts, as each left-out row's do");
+  return result;
+}
+
+std::vector<std::uint8_t> predict(const RuleModel& model, MatrixView x,
+                                  const Execution& execution) {
+  require_valid(model);
+  require_new_rows(x, std::ssize(model.offsets) - 1);
+  return elect_rows(model, x, {}, execution).winners;
+}
+
+}  // namespace leaveout::levelset

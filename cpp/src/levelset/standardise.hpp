@@ -1,0 +1,53 @@
+// The columns that logistic regression works on. They depend on X alone.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "leaveout/levelset/logistic.hpp"
+#include "leaveout/levelset/mlsa.hpp"
+
+namespace leaveout::levelset {
+
+inline void find_scales(MatrixView x, LogisticModel& model) {
+  model.centers.assign(x.cols, 0);
+  model.scales.assign(x.cols, 0);
+  for (Index j = 0; j < x.cols; ++j) {
+    // Sums run in units of a power of two near the largest value, so that none overflows.
+    double largest = 0;
+    for (Index i = 0; i < x.rows; ++i) largest = std::max(largest, std::abs(x(i, j)));
+    if (largest == 0) continue;
+    const double unit = std::ldexp(1.0, std::ilogb(largest));
+    double center = 0;
+    if (model.fit_intercept) {
+      for (Index i = 0; i < x.rows; ++i) center += x(i, j) / unit - x(0, j) / unit;
+      center = x(0, j) / unit + center / x.rows;
+    }
+    double squares = 0;
+    for (Index i = 0; i < x.rows; ++i) squares += std::pow(x(i, j) / unit - center, 2);
+    model.centers[j] = center * unit;
+    model.scales[j] = std::sqrt(squares / x.rows) * unit;
+  }
+}
+
+// At least 1: with nothing to go on, there is one column of zeros.
+inline Index dimension_of(const LogisticModel& model) {
+  const Index used = std::ranges::count_if(model.scales, [](double scale) { return scale > 0; });
+  return std::max<Index>(1, used + (model.fit_intercept ? 1 : 0));
+}
+
+inline Matrix standardise(const LogisticModel& model, MatrixView x) {
+  Matrix rows(x.rows, dimension_of(model));
+  for (Index i = 0; i < x.rows; ++i) {
+    Index k = 0;
+    for (Index j = 0; j < x.cols; ++j) {
+      if (!(model.scales[j] > 0)) continue;
+      const double half = (x(i, j) / 2 - model.centers[j] / 2) / model.scales[j];
+      rows(i, k++) = std::clamp(2 * half, -kLargestValue, kLargestValue);
+    }
+    if (model.fit_intercept) rows(i, k) = 1;
+  }
+  return rows;
+}
+
+}  // namespace leaveout::levelset

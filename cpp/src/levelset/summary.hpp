@@ -1,0 +1,42 @@
+// The oracle inequality of sets.hpp, as a number.
+#pragma once
+
+#include <vector>
+
+#include "levelset/grid.hpp"
+
+namespace leaveout::levelset {
+
+// Candidates of one total loss.
+struct Level {
+  double loss;
+  Index count;
+};
+
+struct Evidence {
+  Index rows = 0;
+  Index candidates = 0;
+  // Ascending, and complete up to the largest tolerance plus the spread.
+  std::vector<Level> levels;
+  bool by_vote = false;
+  double spread = 1;
+  // The step of new rows, and the range of the left-out rows' steps.
+  double step = 1;
+  double least_step = 1;
+  double greatest_step = 1;
+  // The total that was taken off the losses to make them non-negative.
+  double offset = 0;
+  // Sums over rows.
+  double loo_loss = 0;
+  Vector tolerance_losses;
+};
+
+Summary summarise(const Grid& grid, const Evidence& evidence);
+
+// From bounds on each tolerance's total loss, one on the total loss of their median.
+double median_bound(Vector bounds);
+
+// An upper limit on the relative rounding error of a total over rows.
+inline double summation_error(Index rows) { return 0x1p-50 * (rows + 64); }
+
+}  // namespace leaveout::levelset
