@@ -1,0 +1,47 @@
+"""What the estimators over a finite class share."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
+
+from leaveout._base import Estimator
+from leaveout.levelset._plot import plot_levels
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class FiniteClassEstimator(Estimator):
+    hypotheses: Any
+
+    def __sklearn_clone__(self) -> Self:
+        # Cloning the hypotheses too would discard their fits.
+        options = self.get_params(deep=False)
+        hypotheses = options.pop("hypotheses")
+        copies = {name: clone(value, safe=False) for name, value in options.items()}
+        return type(self)(hypotheses=hypotheses, **copies)
+
+    def _keep(self, report: Mapping[str, Any], model: dict[str, Any]) -> None:
+        self._model_ = model
+        for name, value in report.items():
+            if not name.startswith("_") and name != "loss":
+                setattr(self, f"{name}_", value)
+
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Plot the size of the level set and its leave-one-out error against the tolerance.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            By default, those of a new figure.
+
+        Returns
+        -------
+        matplotlib Axes
+            Those of the errors. The sizes are on twin axes.
+        """
+        check_is_fitted(self)
+        fitted = {name[:-1]: value for name, value in vars(self).items() if name.endswith("_")}
+        return plot_levels(fitted, ax)

@@ -1,0 +1,91 @@
+"""The predictions of users' fitted models and callables, as a matrix of rows by candidates."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.parallel import Parallel, delayed
+
+from leaveout._arrays import as_column, count_rows, is_missing, require_same_rows, to_numpy
+from leaveout._running import Progress, check_n_jobs
+from leaveout._types import Integers, Table
+
+Ask = Callable[[Any, Table], Any]
+
+
+def check_hypotheses(hypotheses: Any, method: str) -> list[Any]:
+    if not isinstance(hypotheses, list | tuple) or not hypotheses:
+        raise ValueError(
+            f"hypotheses={hypotheses!r} must be a list of one or more fitted models or callables"
+        )
+    for index, hypothesis in enumerate(hypotheses):
+        if isinstance(hypothesis, type) or not (
+            hasattr(hypothesis, method) or callable(hypothesis)
+        ):
+            raise TypeError(
+                f"candidate {index} of hypotheses is {hypothesis!r}; pass a fitted model that has "
+                f"{method}, or a callable"
+            )
+    return list(hypotheses)
+
+
+def ask_prediction(hypothesis: Any, X: Table) -> Any:
+    return hypothesis.predict(X) if hasattr(hypothesis, "predict") else hypothesis(X)
+
+
+def ask_probability(classes: NDArray[Any]) -> Ask:
+    """Asks for the probability of the second of two classes."""
+
+    def ask(hypothesis: Any, X: Table) -> Any:
+        answer = to_numpy("the prediction", getattr(hypothesis, "predict_proba", hypothesis)(X))
+        own = np.asarray(getattr(hypothesis, "classes_", classes)).tolist()
+        if not set(own) <= set(classes.tolist()):
+            raise ValueError(
+                f"the model has the classes {own} but y has {classes.tolist()}; they must match"
+            )
+        if answer.ndim != 2 or answer.shape[1] != len(own):
+            return answer
+        return answer[:, own.index(classes[1])] if classes[1] in own else np.zeros(len(answer))
+
+    return ask
+
+
+def predict_all(
+    hypotheses: list[Any],
+    ask: Ask,
+    X: Table,
+    n_jobs: int | None,
+    verbose: bool,
+    members: Integers | None = None,
+) -> NDArray[Any]:
+    """With `members`, only those are asked; the other columns hold a harmless filler."""
+    rows = count_rows("X", X)
+    if rows == 0:
+        return np.empty((0, len(hypotheses)))
+
+    def column(index: int) -> NDArray[Any]:
+        try:
+            answer = ask(hypotheses[index], X)
+        except Exception as error:
+            error.add_note(f"raised by candidate {index} of hypotheses")
+            raise
+        name = f"the prediction of candidate {index}"
+        values = as_column(name, answer)
+        require_same_rows(name, len(values), "X", rows)
+        return values
+
+    asked = list(range(len(hypotheses))) if members is None else sorted(members.tolist())
+    workers = Parallel(check_n_jobs(n_jobs), prefer="threads", return_as="generator")
+    columns: dict[int, NDArray[Any]] = {}
+    with Progress(verbose) as progress:
+        for index, values in zip(asked, workers(map(delayed(column), asked)), strict=True):
+            columns[index] = values
+            progress("predicting", len(columns), len(asked))
+    filler = np.zeros_like(columns[asked[0]])
+    if filler.dtype == object:
+        filler[:] = next((value for value in columns[asked[0]] if not is_missing(value)), 0)
+    # NumPy would turn the numbers among text into text.
+    mixed = len({values.dtype.kind in "biuf" for values in columns.values()}) > 1
+    every = [columns.get(index, filler) for index in range(len(hypotheses))]
+    return np.stack(every, axis=1, dtype=object if mixed else None)

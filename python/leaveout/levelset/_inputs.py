@@ -1,0 +1,71 @@
+"""Grids, losses and candidates' matrices in the forms that the engine takes."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from leaveout._arrays import to_floats, to_numpy
+from leaveout._options import check_choice, check_real
+from leaveout._types import Floats, Table
+
+Tolerances: TypeAlias = str | Sequence[float] | Floats
+UserLoss: TypeAlias = Callable[[Floats, Floats], ArrayLike]
+
+
+def check_tolerances(tolerances: Any) -> str | Floats:
+    if isinstance(tolerances, str):
+        return check_choice("tolerances", tolerances, ("auto", "theory"))
+    values = to_numpy("tolerances", tolerances)
+    if values.ndim != 1 or values.dtype.kind not in "iuf":
+        raise ValueError(f"tolerances={tolerances!r} must be 'auto', 'theory' or a list of numbers")
+    return to_floats("tolerances", values)
+
+
+def check_label_range(label_range: Any) -> tuple[float, float] | None:
+    if label_range is None:
+        return None
+    try:
+        low, high = label_range
+    except (TypeError, ValueError):
+        raise ValueError(f"label_range={label_range!r} must be None or (low, high)") from None
+    return check_real("label_range[0]", low), check_real("label_range[1]", high)
+
+
+def as_candidates(name: str, data: Table) -> NDArray[Any]:
+    array = to_numpy(name, data)
+    if array.ndim != 2:
+        raise ValueError(
+            f"{name} has shape {array.shape}; it must be 2-D, with one column for each candidate, "
+            "as numpy.column_stack makes"
+        )
+    return array
+
+
+def as_real_candidates(name: str, data: Table) -> Floats:
+    array = as_candidates(name, data)
+    if array.dtype.kind in "OUS":
+        for (row, candidate), value in np.ndenumerate(array):
+            if isinstance(value, str | bytes):
+                raise ValueError(
+                    f"{name} holds {str(value)!r} at row {row}, candidate {candidate}; this loss "
+                    "needs numbers, and labels need loss='zero_one'"
+                )
+    return to_floats(name, array)
+
+
+def on_blocks(loss: UserLoss) -> Callable[[Floats, Floats], Floats]:
+    """The user's elementwise loss, for a label per row and many predictions per row."""
+
+    def score(y: Floats, predictions: Floats) -> Floats:
+        labels = np.repeat(y, predictions.shape[1])
+        losses = to_numpy("the result of loss", loss(labels, predictions.reshape(-1)))
+        if losses.shape not in (labels.shape, (len(labels), 1)):
+            raise ValueError(
+                f"loss returned shape {losses.shape} for {len(labels)} labels and predictions; "
+                "it must return one loss for each, not their mean"
+            )
+        return to_floats("the result of loss", losses)
+
+    return score

@@ -1,0 +1,116 @@
+"""MLSA over fitted regressors."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from leaveout._arrays import as_vector, require_same_rows
+from leaveout._base import all_or_nothing
+from leaveout._columns import check_columns, record_columns
+from leaveout._options import check_choice
+from leaveout._types import Floats, Table
+from leaveout.levelset._estimator import FiniteClassEstimator
+from leaveout.levelset._hypotheses import ask_prediction, check_hypotheses, predict_all
+from leaveout.levelset._inputs import Tolerances, UserLoss
+from leaveout.levelset._mlsa import mlsa
+from leaveout.levelset._result import predict_listed
+
+
+class LevelSetRegressor(RegressorMixin, FiniteClassEstimator):
+    """Combines the near-best of many fitted regressors, and reports an honest error.
+
+    Fit it on rows whose labels the hypotheses never saw. They are never refitted, and `clone`
+    keeps them as they are.
+
+    Parameters
+    ----------
+    hypotheses : list of fitted models or callables
+        Each gets `X` just as it was passed, and returns one number per row.
+    loss : {"squared_error", "absolute_error"} or callable, default="squared_error"
+    tolerances : "auto", "theory" or list of float, default="auto"
+    label_range : (float, float), optional
+        These three are as in `mlsa`.
+    n_jobs : int, optional
+        The number of threads. By default, one for the hypotheses and all cores for the rest.
+    verbose : bool, default=False
+        Whether to show progress bars.
+
+    Attributes
+    ----------
+    loo_predictions_ : ndarray of shape (n_rows,)
+        For each row, a prediction made without its label.
+    loo_error_ : float
+        Their mean loss. This is the figure to report.
+    best_error_, oracle_bound_, candidate_errors_, n_candidates_ : as in `MLSAResult`
+    tolerances_, level_sizes_, growth_, tolerance_errors_ : as in `MLSAResult`
+    guarantee_ : Guarantee
+    """
+
+    def __init__(
+        self,
+        hypotheses: Sequence[Any],
+        *,
+        loss: str | UserLoss = "squared_error",
+        tolerances: Tolerances = "auto",
+        label_range: tuple[float, float] | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.hypotheses = hypotheses
+        self.loss = loss
+        self.tolerances = tolerances
+        self.label_range = label_range
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @all_or_nothing
+    def fit(self, X: Table, y: ArrayLike) -> Self:
+        """Find the level sets, and predict each row without its label.
+
+        Parameters
+        ----------
+        X : anything that the hypotheses take, with n_rows rows
+        y : array-like of shape (n_rows,)
+
+        Returns
+        -------
+        self
+        """
+        if not callable(self.loss):
+            check_choice("loss", self.loss, ("squared_error", "absolute_error"))
+        self._hypotheses_ = check_hypotheses(self.hypotheses, "predict")
+        labels = as_vector("y", y, warn=True)
+        require_same_rows("X", record_columns(self, X, any_shape=True), "y", len(labels))
+        result = mlsa(
+            predict_all(self._hypotheses_, ask_prediction, X, self.n_jobs, self.verbose),
+            labels,
+            loss=self.loss,
+            tolerances=self.tolerances,
+            label_range=self.label_range,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+        )
+        self._loss_ = result.loss
+        self._keep(vars(result), result._model)
+        return self
+
+    def predict(self, X: Table) -> Floats:
+        """Predict new rows. Only the hypotheses in some level set are asked.
+
+        Parameters
+        ----------
+        X : as in `fit`, with n_new_rows rows
+
+        Returns
+        -------
+        ndarray of shape (n_new_rows,)
+        """
+        check_is_fitted(self)
+        check_columns(self, X)
+        predictions = predict_all(
+            self._hypotheses_, ask_prediction, X, self.n_jobs, self.verbose, self._model_["members"]
+        )
+        return predict_listed(self._model_, self._loss_, predictions, self.n_jobs, self.verbose)
