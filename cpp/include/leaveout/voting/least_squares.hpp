@@ -1,0 +1,38 @@
+// ROVE for least squares with an intercept, with every candidate fitted in one pass over the data.
+//
+// A candidate needs only the Gram matrix of [x, y, 1] over its rows. These are sums of the rows
+// that belong, never differences, so a wild row cannot disturb a candidate that lacks it. Where a
+// subsample does not determine the coefficients, they have the least norm after its columns are
+// standardised. Directions in which standardised columns vary by less than about 1e-6 count as
+// undetermined.
+#pragma once
+
+#include "leaveout/voting/rove.hpp"
+
+namespace leaveout::voting {
+
+inline constexpr Index kMostFeatures = 2'000;
+
+enum class RegressionLoss { squared_error, absolute_error };
+
+struct LinearFit {
+  Vector coefficients;
+  double intercept = 0;
+};
+
+// The subsamples and the winner are those of rove() with the same options and sizes. A candidate
+// whose sums overflow abstains. `discrete` and `maximize` must be false.
+RoveResult<LinearFit> rove_least_squares(MatrixView x, VectorView y,
+                                         RegressionLoss loss = RegressionLoss::squared_error,
+                                         const RoveOptions& options = {},
+                                         const Execution& execution = {});
+
+// The fits alone, one for each subsample, to vote on with a loss of one's own. Those whose sums
+// overflow are empty.
+std::vector<std::optional<LinearFit>> fit_least_squares(MatrixView x, VectorView y,
+                                                        const Subsamples& subsamples,
+                                                        const Execution& execution = {});
+
+Vector predict(const LinearFit& fit, MatrixView x, const Execution& execution = {});
+
+}  // namespace leaveout::voting

@@ -1,0 +1,46 @@
+// The hot loops of subsample voting. Every `width` is a multiple of Tiles::padding, and is also the
+// row stride of its matrices. Nothing aliases.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/dispatch.hpp"
+
+namespace leaveout::kernels {
+
+// A regression's data, with a centre and a factor for each feature and then for y.
+struct Regression {
+  const double* x;
+  Index stride;
+  Index features;
+  const double* y;
+  const double* centres;
+  const double* factors;
+};
+
+struct Voting {
+  // z (count × width) gets [(x − centre)·factor, (y − centre)·factor, 1]; later columns are left
+  // alone. It reads `rows`, or the rows from `first` on if that is null.
+  void (*standardise)(const Regression& data, const Index* rows, Index first, Index count,
+                      Index width, double* z);
+  // picked (count × width) = the given rows of block.
+  void (*gather)(const double* block, Index width, const std::uint16_t* rows, Index count,
+                 double* picked);
+  // The lower triangle of sum (width × width) += part. Some elements above the diagonal change too.
+  void (*add_lower)(const double* part, Index width, double* sum);
+  // In place, r² or |r|, with infinity for NaN.
+  void (*residuals_to_losses)(double* values, Index size, bool squared);
+  // tile (rows × width) = sign·lossesᵀ, for losses (candidates × rows), padded with copies of the
+  // last candidate. Returns whether any loss is NaN.
+  bool (*transpose_losses)(const double* losses, Index stride, Index candidates, Index rows,
+                           double sign, Index width, double* tile);
+  // In place, for values without NaN, where ∞ − ∞ = 0.
+  void (*subtract_row_minima)(double* tile, Index rows, Index width);
+  // total (width) += row positions[i] − first of tile, for each i in order.
+  void (*add_rows)(const double* tile, Index width, const std::uint32_t* positions, Index count,
+                   Index first, double* total);
+};
+
+LEAVEOUT_KERNELS(Voting, voting)
+
+}  // namespace leaveout::kernels

@@ -1,0 +1,124 @@
+#include "voting/ballot.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/checks.hpp"
+#include "core/parallel.hpp"
+#include "kernels/tiles.hpp"
+#include "kernels/voting.hpp"
+#include "voting/bits.hpp"
+#include "voting/rules.hpp"
+
+namespace leaveout::voting {
+namespace {
+
+// A block is what the caller scores at once; a tile stays in the second-level cache.
+constexpr Index kMostBlockRows = 1 << 15;
+constexpr Index kMostBlockValues = 1 << 22;
+constexpr Index kTileValues = 1 << 15;
+
+void require_no_nan(MatrixView losses, Rows rows, const Nominations& nominations) {
+  for (Index j = 0; j < losses.rows; ++j) {
+    for (Index i = 0; i < losses.cols; ++i) {
+      core::require(!std::isnan(losses(j, i)), "the loss of candidate ", j,
+                    ", fitted on subsample ", nominations.subsamples[j], ", is NaN at row ",
+                    rows[i], "; return a number or infinity, or let the learner abstain");
+    }
+  }
+}
+
+}  // namespace
+
+Ballot::Ballot(const RovePlan& plan, Index n_candidates, const Execution& execution)
+    : width_(core::round_up(n_candidates, kernels::tiles().padding)),
+      positions_(plan.votes().count() + plan.calibration().count()) {
+  const Index n_votes = plan.votes().count();
+  const Index n_rows = plan.candidates().n_rows();
+  // Each task handles about a million rows' worth of bits, which pays for a thread.
+  const Index batch = core::ceil_div(1 << 20, n_rows);
+  core::parallel_blocks(execution, std::ssize(positions_), batch, [&](Index begin, Index end, int) {
+    for (Index b = begin; b < end; ++b) {
+      const Subsamples& source = b < n_votes ? plan.votes() : plan.calibration();
+      positions_[b] = list_members<std::uint32_t>(source.members(b % n_votes), source.sizes()[0]);
+    }
+  });
+
+  Bits drawn(core::ceil_div(n_rows, kWordBits));
+  for (const auto& vote : positions_) {
+    core::checkpoint(execution);
+    for (const Word row : vote) drawn[row / kWordBits] |= Word{1} << row % kWordBits;
+  }
+  std::vector<Index> drawn_before(drawn.size() + 1);
+  for (Index word = 0; word < std::ssize(drawn); ++word) {
+    drawn_before[word + 1] = drawn_before[word] + count_ones(drawn[word]);
+  }
+  rows_ = list_members<Index>(drawn, drawn_before.back());
+  core::parallel_blocks(execution, std::ssize(positions_), batch, [&](Index begin, Index end, int) {
+    for (Index b = begin; b < end; ++b) {
+      for (std::uint32_t& row : positions_[b]) {
+        const Word earlier = drawn[row / kWordBits] & ((Word{1} << row % kWordBits) - 1);
+        row = static_cast<std::uint32_t>(drawn_before[row / kWordBits] + count_ones(earlier));
+      }
+    }
+  });
+}
+
+void Ballot::add(Index begin, Index end, const std::function<void(Index, View<double>)>& fill,
+                 Matrix& totals) const {
+  const kernels::Voting& kernel = kernels::voting();
+  std::vector<const std::uint32_t*> cursors;
+  cursors.reserve(positions_.size());
+  for (const auto& vote : positions_) {
+    cursors.push_back(vote.data() + (std::ranges::lower_bound(vote, begin) - vote.begin()));
+  }
+  Matrix tile(std::min(core::ceil_div(kTileValues, width_), end - begin), width_);
+  for (Index first = begin; first < end; first += tile.rows()) {
+    const Index size = std::min(tile.rows(), end - first);
+    fill(first, tile.view().middle_rows(0, size));
+    kernel.subtract_row_minima(tile.data(), size, width_);
+    for (Index b = 0; b < totals.rows(); ++b) {
+      const std::uint32_t* const last = positions_[b].data() + positions_[b].size();
+      const std::uint32_t* stop = cursors[b];
+      while (stop != last && *stop < first + size) ++stop;
+      if (stop == cursors[b]) continue;
+      kernel.add_rows(tile.data(), width_, cursors[b], stop - cursors[b], first, &totals(b, 0));
+      cursors[b] = stop;
+    }
+  }
+}
+
+RoveVote count_rove(const RovePlan& plan, const Nominations& nominations, const BlockLosses& losses,
+                    const Execution& execution) {
+  require_nominations(nominations, plan.candidates());
+  core::require(static_cast<bool>(losses), "losses is empty; pass a function");
+  const Index count = std::ssize(nominations.subsamples);
+  if (plan.votes().count() == 0) return decide(plan, nominations, {});
+
+  const Ballot ballot(plan, count, execution);
+  const Index n_rows = std::ssize(ballot.rows());
+  const Index block_rows = std::min(kMostBlockRows, kMostBlockValues / count);
+  const double sign = plan.options().maximize ? -1 : 1;
+  Matrix totals = ballot.blank_totals();
+  for (Index begin = 0; begin < n_rows; begin += block_rows) {
+    core::checkpoint(execution, "voting", begin, n_rows);
+    const Rows rows = ballot.rows().subspan(begin, std::min(block_rows, n_rows - begin));
+    const MatrixView block = losses(rows);
+    core::require_shape("losses", block);
+    core::require(block.rows == count && block.cols == std::ssize(rows), "losses has shape (",
+                  block.rows, ", ", block.cols, "); it must be (", count, ", ", rows.size(),
+                  "), candidates by rows");
+    const auto fill = [&](Index first, View<double> tile) {
+      core::checkpoint(execution);
+      if (kernels::voting().transpose_losses(&block(0, first - begin), block.stride, count,
+                                             tile.rows, sign, tile.cols, tile.data)) {
+        require_no_nan(block, rows, nominations);
+      }
+    };
+    ballot.add(begin, begin + block.cols, fill, totals);
+  }
+  core::checkpoint(execution, "voting", n_rows, n_rows);
+  return decide(plan, nominations, std::move(totals));
+}
+
+}  // namespace leaveout::voting

@@ -1,0 +1,40 @@
+// Sums the candidates' losses over ROVE's votes, reading each row's losses once.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "leaveout/voting/rove.hpp"
+
+namespace leaveout::voting {
+
+// Totals have a row for each vote, then one for each calibration vote, and a column for each
+// candidate. They are sums of regrets, a row's losses less its smallest: that leaves gaps as they
+// are, and keeps a loss that is enormous for everyone from swamping the other rows.
+class Ballot {
+ public:
+  Ballot(const RovePlan& plan, Index n_candidates, const Execution& execution);
+
+  // The rows that some vote drew.
+  Rows rows() const { return rows_; }
+  // The columns of losses and totals: the candidates, padded with copies of the last.
+  Index width() const { return width_; }
+  Matrix blank_totals() const { return {std::ssize(positions_), width_}; }
+
+  // Adds rows()[begin, end) to the totals. fill(first, tile) writes the losses, without NaN, of
+  // rows()[first] and those after it into tile (rows × width).
+  void add(Index begin, Index end, const std::function<void(Index, View<double>)>& fill,
+           Matrix& totals) const;
+
+ private:
+  Index width_;
+  std::vector<Index> rows_;
+  // For each vote, where its rows stand in rows_.
+  std::vector<std::vector<std::uint32_t>> positions_;
+};
+
+// The result, from totals whose unit is 2^unit_exponent. A plan without votes needs none.
+RoveVote decide(const RovePlan& plan, const Nominations& nominations, Matrix totals,
+                int unit_exponent = 0);
+
+}  // namespace leaveout::voting

@@ -1,0 +1,46 @@
+// Sets of rows held as bits.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+#include "leaveout/matrix.hpp"
+
+namespace leaveout::voting {
+
+using Word = std::uint64_t;
+using Bits = std::vector<Word>;
+inline constexpr Index kWordBits = 64;
+
+// std::popcount is a library call on processors at the baseline.
+constexpr Index count_ones(Word word) {
+  word -= word >> 1 & 0x5555555555555555ULL;
+  word = (word & 0x3333333333333333ULL) + (word >> 2 & 0x3333333333333333ULL);
+  word = (word + (word >> 4)) & 0x0f0f0f0f0f0f0f0fULL;
+  return static_cast<Index>(word * 0x0101010101010101ULL >> 56);
+}
+
+// The members in increasing order; `count` is their number.
+template <class Row>
+std::vector<Row> list_members(const Bits& bits, Index count) {
+  // Writing two for every word, wanted or not, spares sparse sets a misprediction per member.
+  constexpr Word kStop = 1ULL << 63;
+  std::vector<Row> rows(count + 2);
+  Row* next = rows.data();
+  for (Index word = 0; word < std::ssize(bits); ++word) {
+    Word rest = bits[word];
+    for (int eager = 0; eager < 2; ++eager) {
+      *next = static_cast<Row>(word * kWordBits + std::countr_zero(rest | kStop));
+      next += rest != 0;
+      rest &= rest - 1;
+    }
+    for (; rest != 0; rest &= rest - 1) {
+      *next++ = static_cast<Row>(word * kWordBits + std::countr_zero(rest));
+    }
+  }
+  rows.resize(count);
+  return rows;
+}
+
+}  // namespace leaveout::voting

@@ -1,0 +1,46 @@
+// A regression's rows as z = [x, y, 1], each column centred and scaled.
+#pragma once
+
+#include <vector>
+
+#include "leaveout/voting/least_squares.hpp"
+
+namespace leaveout::voting {
+
+// Centres are medians of a few rows, which a wild value cannot move. Scales are powers of two,
+// so they round nothing.
+class Design {
+ public:
+  Design(MatrixView x, VectorView y);
+
+  Index n_rows() const { return x_.rows; }
+  Index n_features() const { return x_.cols; }
+  // The length of z, padded with zeros for the kernels.
+  Index width() const { return width_; }
+  // y's unit is 2 to this power.
+  int y_exponent() const { return exponents_.back(); }
+
+  // Writes consecutive rows, after checking that they are finite.
+  void write_block(Index first, Index count, double* z) const;
+  void write_rows(Rows rows, double* z) const;
+
+  // The fit in the caller's units, from weights w for which w·z is the residual.
+  LinearFit to_fit(VectorView weights) const;
+
+ private:
+  void write(const Index* rows, Index first, Index count, double* z) const;
+
+  MatrixView x_;
+  VectorView y_;
+  Index width_;
+  Vector centres_;
+  Vector factors_;
+  std::vector<int> exponents_;
+};
+
+// Σ z·zᵀ over each subsample: row j holds a width × width matrix, of which the lower triangle
+// counts.
+Matrix subsample_grams(const Design& design, const Subsamples& subsamples,
+                       const Execution& execution);
+
+}  // namespace leaveout::voting

@@ -1,0 +1,150 @@
+#include "leaveout/voting/least_squares.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/checks.hpp"
+#include "core/linalg.hpp"
+#include "kernels/tiles.hpp"
+#include "kernels/voting.hpp"
+#include "voting/ballot.hpp"
+#include "voting/design.hpp"
+#include "voting/normal_equations.hpp"
+
+namespace leaveout::voting {
+namespace {
+
+struct Solution {
+  Vector weights;
+  std::optional<LinearFit> fit;
+};
+
+std::vector<Solution> solve_all(const Design& design, const Subsamples& subsamples,
+                                const Execution& execution) {
+  const Matrix grams = subsample_grams(design, subsamples, execution);
+  const Index width = design.width();
+  std::vector<Solution> solutions(subsamples.count());
+  const auto solve = [&](Index begin, Index end, int) {
+    for (Index j = begin; j < end; ++j) {
+      Vector weights = residual_weights({grams.row(j).data(), width, width}, design.n_features());
+      if (weights.empty()) continue;
+      LinearFit fit = design.to_fit(weights);
+      if (!core::all_finite(fit.coefficients) || !std::isfinite(fit.intercept)) continue;
+      solutions[j] = {std::move(weights), std::move(fit)};
+    }
+  };
+  core::parallel_blocks(execution, subsamples.count(), core::ceil_div(1 << 16, width * width),
+                        solve);
+  return solutions;
+}
+
+// `weights` has a column for each candidate.
+Matrix total_losses(const Design& design, const Ballot& ballot, const Matrix& weights, bool squared,
+                    const Execution& execution) {
+  constexpr Index kChunkRows = 32;
+  const Index n_rows = std::ssize(ballot.rows());
+  // As in subsample_grams, stripes fix the order of the additions.
+  std::vector<Matrix> totals = {ballot.blank_totals()};
+  const Index span = std::clamp<Index>((1 << 27) / (weights.rows() * weights.cols()), 64, 1 << 14);
+  const Index affordable =
+      std::clamp<Index>((1 << 21) / (totals[0].rows() * ballot.width()), 1, 16);
+  const Index stripes = std::min(affordable, core::ceil_div(n_rows, span));
+  while (std::ssize(totals) < stripes) totals.push_back(ballot.blank_totals());
+
+  for (Index wave = 0; wave < n_rows; wave += stripes * span) {
+    core::checkpoint(execution, "voting", wave, n_rows);
+    const Index busy = std::min(stripes, core::ceil_div(n_rows - wave, span));
+    core::parallel_for(execution, busy, [&](Index stripe, int worker) {
+      Matrix z(kChunkRows, design.width());
+      const auto fill = [&](Index first, View<double> tile) {
+        if (worker == 0) core::checkpoint(execution);
+        for (Index done = 0; done < tile.rows; done += kChunkRows) {
+          const Index size = std::min(kChunkRows, tile.rows - done);
+          design.write_rows(ballot.rows().subspan(first + done, size), z.data());
+          kernels::tiles().product(z.data(), z.cols(), size, weights.rows(), false, weights.data(),
+                                   tile.cols, &tile(done, 0));
+          kernels::voting().residuals_to_losses(&tile(done, 0), size * tile.cols, squared);
+        }
+      };
+      const Index begin = wave + stripe * span;
+      ballot.add(begin, std::min(n_rows, begin + span), fill, totals[stripe]);
+    });
+  }
+  core::checkpoint(execution, "voting", n_rows, n_rows);
+  for (Index stripe = 1; stripe < stripes; ++stripe) {
+    for (Index i = 0; i < totals[0].rows() * totals[0].cols(); ++i) {
+      totals[0].data()[i] += totals[stripe].data()[i];
+    }
+  }
+  return std::move(totals[0]);
+}
+
+}  // namespace
+
+RoveResult<LinearFit> rove_least_squares(MatrixView x, VectorView y, RegressionLoss loss,
+                                         const RoveOptions& options, const Execution& execution) {
+  core::require(!options.discrete && !options.maximize,
+                "least squares is continuous and minimises; leave discrete and maximize false");
+  const Design design(x, y);
+  RoveOptions completed = options;
+  if (options.size_rule == SizeRule::automatic) completed.size_rule = SizeRule::ladder;
+  completed.n_features = options.n_features.value_or(x.cols);
+  const RovePlan plan(x.rows, completed);
+
+  std::vector<Solution> solutions = solve_all(design, plan.candidates(), execution);
+  RoveResult<LinearFit> result;
+  std::vector<Index> labels;
+  for (Solution& solution : solutions) {
+    labels.push_back(solution.fit ? std::ssize(labels) : kAbstained);
+    if (solution.fit) result.candidates.push_back(std::move(*solution.fit));
+  }
+  core::require(!result.candidates.empty(), "least squares overflows on every subsample; rescale ",
+                "or remove the extremely large values of X and y");
+  const Nominations nominations = nominate(labels);
+
+  const Index count = std::ssize(result.candidates);
+  const Ballot ballot(plan, count, execution);
+  Matrix weights(x.cols + 2, ballot.width());
+  for (Index j = 0; j < weights.cols(); ++j) {
+    const Vector& source = solutions[nominations.subsamples[std::min(j, count - 1)]].weights;
+    for (Index i = 0; i < weights.rows(); ++i) weights(i, j) = source[i];
+  }
+  const bool squared = loss == RegressionLoss::squared_error;
+  Matrix totals;
+  if (!ballot.rows().empty()) totals = total_losses(design, ballot, weights, squared, execution);
+  result.vote =
+      decide(plan, nominations, std::move(totals), design.y_exponent() * (squared ? 2 : 1));
+  return result;
+}
+
+std::vector<std::optional<LinearFit>> fit_least_squares(MatrixView x, VectorView y,
+                                                        const Subsamples& subsamples,
+                                                        const Execution& execution) {
+  const Design design(x, y);
+  core::require_count("the number of subsamples", subsamples.count(), 1, kMostCandidates);
+  core::require_same_rows("X", x.rows, "the subsamples' data", subsamples.n_rows());
+  std::vector<std::optional<LinearFit>> fits;
+  for (Solution& solution : solve_all(design, subsamples, execution)) {
+    fits.push_back(std::move(solution.fit));
+  }
+  return fits;
+}
+
+Vector predict(const LinearFit& fit, MatrixView x, const Execution& execution) {
+  core::require_shape("X", x);
+  core::require(x.cols == std::ssize(fit.coefficients), "X has ", x.cols,
+                " columns but the fit has ", fit.coefficients.size(), "; they must be the same");
+  Vector predictions(x.rows);
+  const auto predict_block = [&](Index begin, Index end, int) {
+    core::require_finite("X", x.middle_rows(begin, end - begin), begin);
+    for (Index i = begin; i < end; ++i) {
+      predictions[i] = fit.intercept + core::dot(x.row(i), fit.coefficients);
+      core::require(!std::isnan(predictions[i]), "the prediction for row ", i,
+                    " of X overflows; rescale its extremely large values");
+    }
+  };
+  core::parallel_blocks(execution, x.rows, core::ceil_div(1 << 17, x.cols + 1), predict_block);
+  return predictions;
+}
+
+}  // namespace leaveout::voting

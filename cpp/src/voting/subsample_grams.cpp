@@ -1,0 +1,144 @@
+// Subsamples are taken five at a time. A block's rows fall into 32 buckets by which of the five
+// hold them, and each bucket's Gram matrix is formed once and added to all of its subsamples.
+#include <algorithm>
+#include <array>
+
+#include "core/checks.hpp"
+#include "core/parallel.hpp"
+#include "kernels/tiles.hpp"
+#include "kernels/voting.hpp"
+#include "voting/bits.hpp"
+#include "voting/design.hpp"
+
+namespace leaveout::voting {
+namespace {
+
+constexpr Index kGroup = 5;
+constexpr Index kBuckets = 1 << kGroup;
+constexpr Index kBlockRows = 2048;
+constexpr Index kChunkRows = 128;
+constexpr Index kMostStripes = 16;
+
+// One worker's buffers.
+class Accumulator {
+ public:
+  explicit Accumulator(const Design& design)
+      : design_(design),
+        capacity_(std::min(kBlockRows, design.n_rows())),
+        block_(capacity_, design.width()),
+        chunk_(kChunkRows, design.width()),
+        gram_(design.width(), design.width()),
+        buckets_(kBuckets * capacity_) {}
+
+  void load(Index first, Index count) {
+    design_.write_block(first, count, block_.data());
+    first_word_ = first / kWordBits;
+    words_ = core::ceil_div(count, kWordBits);
+  }
+
+  // Adds the loaded rows to `grams`, which has a row for each subsample of the group.
+  void add(std::span<const Bits> group, View<double> grams) {
+    const std::array<Index, kBuckets> sizes = sort_into_buckets(group);
+    const kernels::Voting& kernel = kernels::voting();
+    const Index width = design_.width();
+    for (Index pattern = 1; pattern < kBuckets; ++pattern) {
+      if (sizes[pattern] == 0) continue;
+      std::fill_n(gram_.data(), width * width, 0.0);
+      for (Index done = 0; done < sizes[pattern]; done += kChunkRows) {
+        const Index size = std::min(kChunkRows, sizes[pattern] - done);
+        kernel.gather(block_.data(), width, &buckets_[pattern * capacity_ + done], size,
+                      chunk_.data());
+        kernels::tiles().add_gram(chunk_.data(), size, width, gram_.data());
+      }
+      for (Index j = 0; j < grams.rows; ++j) {
+        if ((pattern >> j & 1) != 0) kernel.add_lower(gram_.data(), width, &grams(j, 0));
+      }
+    }
+  }
+
+ private:
+  std::array<Index, kBuckets> sort_into_buckets(std::span<const Bits> group) {
+    std::array<Index, kBuckets> sizes{};
+    for (Index word = 0; word < words_; ++word) {
+      std::array<Word, kGroup> members{};
+      Word any = 0;
+      for (Index j = 0; j < std::ssize(group); ++j)
+        any |= members[j] = group[j][first_word_ + word];
+      for (; any != 0; any &= any - 1) {
+        const int bit = std::countr_zero(any);
+        Word pattern = 0;
+        for (Index j = 0; j < kGroup; ++j) pattern |= (members[j] >> bit & 1) << j;
+        buckets_[pattern * capacity_ + sizes[pattern]++] =
+            static_cast<std::uint16_t>(word * kWordBits + bit);
+      }
+    }
+    return sizes;
+  }
+
+  const Design& design_;
+  Index capacity_;
+  Matrix block_;
+  Matrix chunk_;
+  Matrix gram_;
+  std::vector<std::uint16_t> buckets_;
+  Index first_word_ = 0;
+  Index words_ = 0;
+};
+
+}  // namespace
+
+Matrix subsample_grams(const Design& design, const Subsamples& subsamples,
+                       const Execution& execution) {
+  const Index n_rows = design.n_rows();
+  const Index count = subsamples.count();
+  const Index area = design.width() * design.width();
+  const Index groups = core::ceil_div(count, kGroup);
+  // Spans of rows are dealt round to stripes, each with its own sums, so that the order of the
+  // additions does not depend on the threads. Where sums are too large to keep many, the groups
+  // make the tasks.
+  const Index span = kBlockRows * std::clamp<Index>((1 << 17) / (count * area), 1, 16);
+  const Index affordable = std::clamp<Index>((1 << 21) / (count * area), 1, kMostStripes);
+  const Index stripes = std::min(affordable, core::ceil_div(n_rows, span));
+  const Index parts = affordable < kMostStripes ? groups : 1;
+  const Index workers = std::min<Index>(core::worker_count(execution), stripes * parts);
+  const Index scratch = workers * (area + kBlockRows * design.width());
+  core::require_memory(
+      8.0 * static_cast<double>(count * (stripes * area + n_rows / kWordBits) + scratch),
+      "least squares on every subsample", "use fewer columns or candidates");
+
+  std::vector<Bits> members(count);
+  core::parallel_blocks(execution, count, core::ceil_div(1 << 20, n_rows),
+                        [&](Index begin, Index end, int) {
+                          for (Index j = begin; j < end; ++j) members[j] = subsamples.members(j);
+                        });
+  std::vector<Matrix> sums;
+  sums.reserve(stripes);
+  for (Index stripe = 0; stripe < stripes; ++stripe) sums.emplace_back(count, area);
+  std::vector<Accumulator> accumulators(workers, Accumulator(design));
+
+  for (Index wave = 0; wave < n_rows; wave += stripes * span) {
+    core::checkpoint(execution, "fitting", wave, n_rows);
+    const Index busy = std::min(stripes, core::ceil_div(n_rows - wave, span));
+    core::parallel_for(execution, busy * parts, [&](Index task, int worker) {
+      const Index stripe = task / parts;
+      const Index end = std::min(n_rows, wave + (stripe + 1) * span);
+      for (Index first = wave + stripe * span; first < end; first += kBlockRows) {
+        accumulators[worker].load(first, std::min(kBlockRows, end - first));
+        for (Index group = task % parts; group < groups; group += parts) {
+          const Index size = std::min(kGroup, count - group * kGroup);
+          accumulators[worker].add(std::span(members).subspan(group * kGroup, size),
+                                   sums[stripe].view().middle_rows(group * kGroup, size));
+        }
+      }
+    });
+  }
+  core::checkpoint(execution, "fitting", n_rows, n_rows);
+  for (Index stripe = 1; stripe < stripes; ++stripe) {
+    for (Index j = 0; j < count; ++j) {
+      kernels::voting().add_lower(&sums[stripe](j, 0), design.width(), &sums[0](j, 0));
+    }
+  }
+  return std::move(sums[0]);
+}
+
+}  // namespace leaveout::voting

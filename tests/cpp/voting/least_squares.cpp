@@ -1,0 +1,108 @@
+#include "leaveout/voting/least_squares.hpp"
+
+#include <limits>
+
+#include "check.hpp"
+#include "core/linalg.hpp"
+
+namespace leaveout::voting {
+namespace {
+
+LinearFit slow_fit(MatrixView x, VectorView y, Rows rows) {
+  const Index d = x.cols;
+  Matrix gram(d + 1, d + 1);
+  Vector right(d + 1);
+  for (const Index row : rows) {
+    const auto feature = [&](Index j) { return j < d ? x(row, j) : 1.0; };
+    for (Index i = 0; i <= d; ++i) {
+      right[i] += feature(i) * y[row];
+      for (Index j = 0; j <= i; ++j) gram(i, j) += feature(i) * feature(j);
+    }
+  }
+  CHECK(core::cholesky(gram));
+  const Vector solution = core::solve_cholesky(gram, right);
+  return {Vector(solution.begin(), solution.end() - 1), solution.back()};
+}
+
+TEST(voting_native_least_squares_matches_the_generic_path) {
+  core::Random random(1);
+  for (int trial = 0; trial < 16; ++trial) {
+    const Index d = trial == 0 ? 2 : 1 + random.below(19);
+    const Index n = trial == 0 ? 70001 : 200 + random.below(trial == 1 ? 5000 : 200);
+    const Matrix padded = test::random_matrix(random, n, d + trial % 3);
+    const MatrixView x = padded.view().block(0, 0, n, d);
+    const Vector y = test::random_vector(random, n);
+    const bool squared = trial % 4 < 2;
+    const RoveOptions options{.split = trial % 2 == 1,
+                              .n_candidates = 1 + random.below(13),
+                              .size_rule = SizeRule::ladder,
+                              .n_features = d,
+                              .seed = random.bits()};
+    const auto loss = [&](const LinearFit& fit, Index row) {
+      const double residual = y[row] - fit.intercept - core::dot(x.row(row), fit.coefficients);
+      return squared ? residual * residual : std::abs(residual);
+    };
+    const auto slow = rove([&](Rows rows) { return slow_fit(x, y, rows); }, loss, n, options);
+    const auto kind = squared ? RegressionLoss::squared_error : RegressionLoss::absolute_error;
+    const auto fast = rove_least_squares(x, y, kind, options, {.threads = 1});
+    CHECK(fast.vote.winner_index == slow.vote.winner_index);
+    CHECK(fast.vote.vote_shares == slow.vote.vote_shares);
+    CHECK_NEAR(fast.vote.epsilon, slow.vote.epsilon, 1e-10);
+    for (Index j = 0; j < std::ssize(slow.candidates); ++j) {
+      const MatrixView some = x.middle_rows(0, 3);
+      CHECK_NEAR(predict(fast.candidates[j], some)[2], predict(slow.candidates[j], some)[2], 1e-9);
+    }
+    const auto threaded = rove_least_squares(x, y, kind, options, {.threads = 3});
+    CHECK(threaded.vote.median_gaps == fast.vote.median_gaps);
+    CHECK(threaded.winner().coefficients == fast.winner().coefficients);
+  }
+}
+
+TEST(voting_least_squares_abstains_where_sums_overflow) {
+  core::Random random(2);
+  Matrix x = test::random_matrix(random, 100, 2);
+  const Vector y = test::random_vector(random, 100);
+  x(7, 1) = 1e300;
+  const Subsamples subsamples(100, std::vector<Index>(20, 50), 0);
+  const auto fits = fit_least_squares(x, y, subsamples);
+  for (Index j = 0; j < 20; ++j) CHECK(fits[j].has_value() == !(subsamples.members(j)[0] >> 7 & 1));
+  CHECK(rove_least_squares(x, y).vote.nominations.n_abstentions > 0);
+}
+
+TEST(voting_least_squares_survives_extreme_values) {
+  const Vector extremes = {0, 1, -1, 5e-324, 1e-200, 1e15, 1e200, -1.7e308, 1.7e308};
+  core::Random random(3);
+  int finite = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    Matrix x(1 + random.below(20), 1 + random.below(4));
+    Vector y(x.rows());
+    const Index variety = 1 + random.below(9);
+    for (double& value : y) value = extremes[random.below(variety)];
+    for (Index i = 0; i < x.rows() * x.cols(); ++i) x.data()[i] = extremes[random.below(variety)];
+    const RoveOptions options{.split = trial % 2 == 1, .n_candidates = 6, .n_votes = 9};
+    try {
+      const auto result = rove_least_squares(x, y, RegressionLoss::squared_error, options);
+      CHECK(core::all_finite(result.winner().coefficients) && result.vote.epsilon >= 0);
+      ++finite;
+    } catch (const InvalidArgument& error) {
+      CHECK(std::string_view(error.what()).starts_with("least squares overflows"));
+    }
+  }
+  CHECK(finite > 100);
+}
+
+TEST(voting_least_squares_rejects_bad_input) {
+  Matrix x(200, 2);
+  const Vector y(200);
+  CHECK_REJECTS("y has 3", rove_least_squares(x, Vector(3)));
+  CHECK_REJECTS("needs data", rove_least_squares(MatrixView(nullptr, 200, 2), y));
+  CHECK_REJECTS("no columns", rove_least_squares(Matrix(200, 0), y));
+  CHECK_REJECTS("maximize", rove_least_squares(x, y, {}, {.maximize = true}));
+  CHECK_REJECTS("has 9", fit_least_squares(x, y, Subsamples(9, {3}, 0)));
+  CHECK_REJECTS("the fit has 0", predict({}, x));
+  x(199, 1) = std::numeric_limits<double>::infinity();
+  CHECK_REJECTS("row 199, column 1", rove_least_squares(x, y));
+}
+
+}  // namespace
+}  // namespace leaveout::voting
