@@ -1,7 +1,141 @@
 #include "convert.hpp"
+#include "leaveout/voting/least_squares.hpp"
+#include "leaveout/voting/move.hpp"
+#include "leaveout/voting/tail_bound.hpp"
 
 namespace leaveout::bindings {
+namespace {
 
-void bind_voting(py::module_&& /*module*/) {}
+using namespace leaveout::voting;
+using namespace pybind11::literals;
+
+// The fields that Python's results share.
+template <class Vote>
+py::dict common_fields(const Vote& vote) {
+  return py::dict("winner_index"_a = vote.winner_index,
+                  "vote_shares"_a = to_numpy(vote.vote_shares),
+                  "n_abstentions"_a = vote.nominations.n_abstentions, "warning"_a = vote.warning,
+                  "guarantee"_a = to_python(vote.guarantee));
+}
+
+py::dict fields(const RoveVote& vote) {
+  py::dict result = common_fields(vote);
+  result["median_gaps"] = to_numpy(vote.median_gaps);
+  result["candidate_sizes"] = to_numpy(vote.candidate_sizes);
+  result["epsilon"] = vote.epsilon;
+  return result;
+}
+
+py::tuple to_tuple(const LinearFit& fit) {
+  return py::make_tuple(to_numpy(fit.coefficients), fit.intercept);
+}
+
+void bind_subsamples(py::module_& module) {
+  const auto save = [](const Subsamples& self) {
+    return py::make_tuple(self.n_rows(), self.sizes(), self.seed(), static_cast<int>(self.pool()),
+                          self.series());
+  };
+  const auto restore = [](const py::tuple& state) {
+    return Subsamples(state[0].cast<Index>(), state[1].cast<std::vector<Index>>(),
+                      state[2].cast<std::uint64_t>(), static_cast<Pool>(state[3].cast<int>()),
+                      state[4].cast<std::uint16_t>());
+  };
+  py::class_<Subsamples>(module, "Subsamples")
+      .def("__len__", &Subsamples::count)
+      .def("rows", [](const Subsamples& self, Index b) { return to_numpy(self.rows(b)); })
+      .def(py::pickle(save, restore));
+  py::class_<Nominations>(module, "Nominations")
+      .def(py::init([](const std::vector<Index>& labels) { return nominate(labels); }))
+      .def_readonly("subsamples", &Nominations::subsamples);
+  module.attr("ABSTAINED") = kAbstained;
+}
+
+void bind_move(py::module_& module) {
+  module.def("plan_move",
+             [](Index n_rows, Index count, std::optional<Index> size, std::uint64_t seed) {
+               return plan_move(n_rows, {count, size, seed});
+             });
+  module.def("count_move", [](const Subsamples& subsamples, const Nominations& nominations) {
+    py::dict result = common_fields(count_move(subsamples, nominations));
+    result["subsample_size"] = subsamples.sizes()[0];
+    result["n_subsamples"] = subsamples.count();
+    return result;
+  });
+  module.def("tail_bound", [](double p_best, double p_bad, Index n_samples, Index size, Index count,
+                              bool logarithm) {
+    const auto bound = logarithm ? log_vote_tail_bound : vote_tail_bound;
+    return without_gil([&] { return bound(p_best, p_bad, {n_samples, size, count}); });
+  });
+}
+
+void bind_rove(py::module_& module) {
+  py::enum_<SizeRule>(module, "SizeRule")
+      .value("automatic", SizeRule::automatic)
+      .value("halves", SizeRule::halves)
+      .value("ladder", SizeRule::ladder);
+  py::class_<RoveOptions>(module, "RoveOptions")
+      .def(py::init<>())
+      .def_readwrite("split", &RoveOptions::split)
+      .def_readwrite("discrete", &RoveOptions::discrete)
+      .def_readwrite("maximize", &RoveOptions::maximize)
+      .def_readwrite("epsilon", &RoveOptions::epsilon)
+      .def_readwrite("n_candidates", &RoveOptions::n_candidates)
+      .def_readwrite("candidate_sizes", &RoveOptions::candidate_sizes)
+      .def_readwrite("size_rule", &RoveOptions::size_rule)
+      .def_readwrite("n_features", &RoveOptions::n_features)
+      .def_readwrite("n_votes", &RoveOptions::n_votes)
+      .def_readwrite("vote_size", &RoveOptions::vote_size)
+      .def_readwrite("seed", &RoveOptions::seed);
+  py::class_<RovePlan>(module, "RovePlan")
+      .def(py::init<Index, const RoveOptions&>())
+      .def_property_readonly("candidates", &RovePlan::candidates)
+      .def_property_readonly("votes", &RovePlan::votes)
+      .def_property_readonly("calibration", &RovePlan::calibration);
+  module.def("count_rove", [](const RovePlan& plan, const Nominations& nominations,
+                              const py::function& losses, const Execution& execution) {
+    Array block;
+    const auto call = [&](Rows rows) {
+      const py::gil_scoped_acquire acquired;
+      block = Array();
+      block = losses(to_numpy(std::vector(rows.begin(), rows.end()))).cast<Array>();
+      return matrix(block);
+    };
+    return fields(without_gil([&] { return count_rove(plan, nominations, call, execution); }));
+  });
+}
+
+void bind_least_squares(py::module_& module) {
+  module.def("rove_least_squares", [](const Array& x, const Array& y, bool squared,
+                                      const RoveOptions& options, const Execution& execution) {
+    const auto loss = squared ? RegressionLoss::squared_error : RegressionLoss::absolute_error;
+    const auto result = without_gil(
+        [&] { return rove_least_squares(matrix(x), vector(y), loss, options, execution); });
+    return py::make_tuple(to_tuple(result.winner()), fields(result.vote));
+  });
+  module.def("fit_least_squares", [](const Array& x, const Array& y, const Subsamples& subsamples,
+                                     const Execution& execution) {
+    py::list fits;
+    for (const auto& fit : without_gil(
+             [&] { return fit_least_squares(matrix(x), vector(y), subsamples, execution); })) {
+      fits.append(fit ? py::object(to_tuple(*fit)) : py::none());
+    }
+    return fits;
+  });
+  module.def("predict", [](const Array& coefficients, double intercept, const Array& x,
+                           const Execution& execution) {
+    const VectorView values = vector(coefficients);
+    const LinearFit fit{Vector(values.begin(), values.end()), intercept};
+    return to_numpy(without_gil([&] { return predict(fit, matrix(x), execution); }));
+  });
+}
+
+}  // namespace
+
+void bind_voting(py::module_&& module) {
+  bind_subsamples(module);
+  bind_move(module);
+  bind_rove(module);
+  bind_least_squares(module);
+}
 
 }  // namespace leaveout::bindings

@@ -1,0 +1,77 @@
+"""Users' data of any container type, and subsamples of it in the same type."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from leaveout._arrays import count_rows, library_of, require_same_rows, take_rows
+from leaveout._types import Integers
+
+
+class Data:
+    """One container of rows, or a tuple of containers whose rows pair by position."""
+
+    def __init__(self, data: Any) -> None:
+        self._tuple_type = type(data) if isinstance(data, tuple) else None
+        parts = data if isinstance(data, tuple) else (data,)
+        if not parts:
+            raise ValueError("data is an empty tuple; pass an array, a frame or a tuple of them")
+        names = [f"data[{k}]" if self._tuple_type else "data" for k in range(len(parts))]
+        self.n_rows = count_rows(names[0], parts[0])
+        for name, part in zip(names, parts, strict=True):
+            require_same_rows(name, count_rows(name, part), names[0], self.n_rows)
+        if self.n_rows == 0:
+            raise ValueError("data has 0 rows; at least 1 is required")
+        self._formats = [part.format if sparse.issparse(part) else None for part in parts]
+        self._parts = [_indexable(name, part) for name, part in zip(names, parts, strict=True)]
+
+    def take(self, rows: Integers) -> Any:
+        """A copy of these rows."""
+        return self._assemble(self._take_parts(rows))
+
+    def lend(self, rows: Integers) -> "Loan":
+        return Loan(self, self._take_parts(rows))
+
+    def _take_parts(self, rows: Integers) -> list[Any]:
+        taken = [take_rows(part, rows) for part in self._parts]
+        return [t.asformat(f) if f else t for t, f in zip(taken, self._formats, strict=True)]
+
+    def _assemble(self, parts: list[Any]) -> Any:
+        if self._tuple_type is None:
+            return parts[0]
+        return getattr(self._tuple_type, "_make", tuple)(parts)
+
+
+class Loan:
+    """Rows for several calls in turn, none of which can change what the next one sees."""
+
+    def __init__(self, data: Data, parts: list[Any]) -> None:
+        self._data, self._parts = data, parts
+        for part in parts:
+            if type(part) is np.ndarray:
+                part.flags.writeable = False
+
+    def __call__(self) -> Any:
+        return self._data._assemble([_protected(part) for part in self._parts])
+
+
+def _protected(part: Any) -> Any:
+    if type(part) is np.ndarray:
+        return part.view()
+    return part.copy() if sparse.issparse(part) else copy.copy(part)
+
+
+def _indexable(name: str, part: Any) -> Any:
+    """The part in a form whose rows are quick to take, converted once for all subsamples."""
+    if sparse.issparse(part):
+        return part.tocsr()
+    if isinstance(part, np.memmap):
+        return np.asarray(part)
+    if library_of(part) or isinstance(part, np.ndarray | list | tuple):
+        return part
+    array = np.asarray(part)
+    if array.ndim == 0:
+        raise ValueError(f"{name} is a {type(part).__name__} without ordered rows; pass a list")
+    return array
