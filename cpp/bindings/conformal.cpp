@@ -46,12 +46,7 @@ void bind_tuning(py::module_& module) {
   bind_plain<RidgeOptions>(module, "RidgeOptions").def(py::init<>());
   module.def("tune_ridge", [](const Array& x, const Array& y, Index n_samples,
                               const py::dict& given, const Execution& execution) {
-    TuningOptions options{.alpha = given["alpha"].cast<std::optional<double>>(),
-                          .length_scale = given["length_scale"].cast<std::optional<double>>(),
-                          .degree = given["degree"].cast<int>(),
-                          .fit_intercept = given["fit_intercept"].cast<bool>()};
-    if (!given["kernel"].is_none()) from_plain(given["kernel"], options.kernel.emplace());
-    from_plain(given["variables"], options.variables);
+    const TuningOptions options = tuning_options(given);
     return without_gil(
         [&] { return tune_ridge(matrix(x), vector(y), n_samples, options, execution); });
   });
@@ -96,6 +91,7 @@ void bind_conformal(py::module_&& module) {
   bind_calibration(module);
   bind_tuning(module);
   bind_ridge(module);
+  bind_stable(module);
 }
 
 }  // namespace leaveout::bindings

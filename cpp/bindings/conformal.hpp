@@ -18,6 +18,19 @@ inline conformal::IntervalRequest view(const Request& request) {
   return {levels, vector(training_strata), vector(test_strata), vector(scales)};
 }
 
+inline conformal::TuningOptions tuning_options(const py::dict& given) {
+  conformal::TuningOptions options{
+      .alpha = given["alpha"].cast<std::optional<double>>(),
+      .length_scale = given["length_scale"].cast<std::optional<double>>(),
+      .degree = given["degree"].cast<int>(),
+      .fit_intercept = given["fit_intercept"].cast<bool>()};
+  if (!given["kernel"].is_none()) from_plain(given["kernel"], options.kernel.emplace());
+  from_plain(given["variables"], options.variables);
+  return options;
+}
+
+void bind_stable(py::module_& module);
+
 template <>
 struct Fields<conformal::Scaling> {
   static void each(auto& value, const auto& visit) {

@@ -42,18 +42,9 @@ void require_room(const RidgeFit& fit, MatrixView x) {
                        "this ridge fit", remedy);
 }
 
-// With an intercept, shifting a column changes nothing but the rounding. A median is not thrown by
-// a wild row, and a few rows give one that is good enough.
 Vector find_offsets(const RidgeOptions& options, MatrixView x) {
-  Vector offsets(x.cols);
-  if (!options.fit_intercept || options.kernel.type != KernelType::linear) return offsets;
-  Matrix sample(std::min<Index>(x.rows, 31), x.cols);
-  for (Index i = 0; i < sample.rows(); ++i) {
-    scale_row(options.scaling, offsets, x, i * x.rows / sample.rows(), sample.row(i));
-  }
-  Matrix columns = core::transpose(sample);
-  for (Index j = 0; j < x.cols; ++j) offsets[j] = core::select(columns.row(j), sample.rows() / 2);
-  return offsets;
+  const bool shifts = options.fit_intercept && options.kernel.type == KernelType::linear;
+  return shifts ? median_offsets(options.scaling, x) : Vector(x.cols);
 }
 
 Vector center_targets(RidgeFit& fit, VectorView y) {
@@ -130,12 +121,7 @@ LinearModel linear_model(const RidgeFit& fit) {
     if (fit.options.fit_intercept) model.intercept += solution.front();
   }
   model.intercept -= core::dot(model.coefficients, fit.column_offsets);
-  const Scaling& scaling = fit.options.scaling;
-  for (Index j = 0; j < std::ssize(scaling.scale); ++j) {
-    model.coefficients[j] /= scaling.scale[j];
-    model.intercept -= model.coefficients[j] * scaling.center[j];
-  }
-  return model;
+  return unscale(std::move(model), fit.options.scaling);
 }
 
 Vector predict(const RidgeFit& fit, MatrixView x, const Execution& execution) {

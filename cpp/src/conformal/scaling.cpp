@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/checks.hpp"
+#include "core/linalg.hpp"
 #include "core/statistics.hpp"
 
 namespace leaveout::conformal {
@@ -109,6 +110,25 @@ void scale_row(const Scaling& scaling, VectorView offsets, MatrixView x, Index r
                   std::isnan(values[j]) ? "; fill it in, or let the model tune itself and impute it"
                                         : "; replace the value or remove the row");
   }
+}
+
+Vector median_offsets(const Scaling& scaling, MatrixView x) {
+  Vector offsets(x.cols);
+  Matrix sample(std::min<Index>(x.rows, 31), x.cols);
+  for (Index i = 0; i < sample.rows(); ++i) {
+    scale_row(scaling, offsets, x, i * x.rows / sample.rows(), sample.row(i));
+  }
+  Matrix columns = core::transpose(sample);
+  for (Index j = 0; j < x.cols; ++j) offsets[j] = core::select(columns.row(j), sample.rows() / 2);
+  return offsets;
+}
+
+LinearModel unscale(LinearModel model, const Scaling& scaling) {
+  for (Index j = 0; j < std::ssize(scaling.scale); ++j) {
+    model.coefficients[j] /= scaling.scale[j];
+    model.intercept -= model.coefficients[j] * scaling.center[j];
+  }
+  return model;
 }
 
 Matrix apply_scaling(const Scaling& scaling, MatrixView x) {

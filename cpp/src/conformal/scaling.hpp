@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "leaveout/conformal/transforms.hpp"
+#include "leaveout/conformal/ridge.hpp"
 
 namespace leaveout::conformal {
 
@@ -13,6 +13,13 @@ void require_scaling(const Scaling& scaling, MatrixView x);
 // out = scaled x.row(row) − offsets. Throws, naming row and column, on a value that is not allowed.
 void scale_row(const Scaling& scaling, VectorView offsets, MatrixView x, Index row,
                std::span<double> out);
+
+// With an intercept, shifting a column changes nothing but the rounding. A median is not thrown by
+// a wild row, and a few rows give one that is good enough.
+Vector median_offsets(const Scaling& scaling, MatrixView x);
+
+// From a model of the scaled columns to one of the columns as given.
+LinearModel unscale(LinearModel model, const Scaling& scaling);
 
 // Checks `variables`, and spells it out if empty.
 std::vector<Index> variables_of(std::span<const Index> variables, Index cols);

@@ -6,11 +6,18 @@ from typing import Any
 from leaveout._base import is_prefitted
 from leaveout._options import check_choice
 from leaveout.conformal._exact import Exact
+from leaveout.conformal._leave_one_out import LeaveOneOut, ReplaceOne
 from leaveout.conformal._method import Method, Problem
 from leaveout.conformal._ridge import StableRidge
 from leaveout.conformal._split import Split
+from leaveout.conformal._stable_model import is_stable
 
-METHODS: dict[str, Callable[[Problem], Method]] = {"exact": Exact, "split": Split}
+METHODS: dict[str, Callable[[Problem], Method]] = {
+    "exact": Exact,
+    "loo": LeaveOneOut,
+    "replace_one": ReplaceOne,
+    "split": Split,
+}
 
 
 def supported_methods(estimator: Any) -> tuple[str, ...]:
@@ -19,9 +26,11 @@ def supported_methods(estimator: Any) -> tuple[str, ...]:
         raise ValueError(
             f"estimator={estimator!r} must be a regressor object with a predict method"
         )
-    if not is_prefitted(estimator) and isinstance(estimator, StableRidge):
+    if is_prefitted(estimator):
+        return ("split",)
+    if isinstance(estimator, StableRidge):
         return ("exact", "split")
-    return ("split",)
+    return ("loo", "replace_one", "split") if is_stable(estimator) else ("split",)
 
 
 def choose_method(method: str, estimator: Any) -> str:

@@ -37,13 +37,17 @@ class KernelModel(BuiltInModel):
     def _tune_as_ridge(
         self, pilot: Encoded, y: Floats, n_samples: int, run: _core.Execution
     ) -> _engine.RidgeOptions:
+        return _engine.tune_ridge(pilot.values, y, n_samples, self._given(pilot), run)
+
+    def _given(self, pilot: Encoded) -> dict[str, Any]:
+        """The engine's tuning options, with None for "auto"."""
         fixed_length = not is_auto(self.length_scale) and self.kernel != "linear"
         if fixed_length and np.ndim(self.length_scale) > 0:
             raise ValueError(
                 "length_scale has one value per column, which cannot be combined with tuning; "
                 "give alpha and kernel too, or one length_scale for all columns"
             )
-        given = {
+        return {
             "kernel": None if self.kernel == "auto" else KERNELS.index(self.kernel),
             "alpha": None if is_auto(self.alpha) else float(self.alpha),
             "length_scale": float(self.length_scale) if fixed_length else None,
@@ -51,9 +55,10 @@ class KernelModel(BuiltInModel):
             "fit_intercept": bool(self.fit_intercept),
             "variables": pilot.encoder.sources,
         }
-        return _engine.tune_ridge(pilot.values, y, n_samples, given, run)
 
-    def _with_options(self, options: _engine.RidgeOptions, pilot: Encoded) -> Self:
+    def _with_options(
+        self, options: _engine.RidgeOptions | _engine.HuberOptions, pilot: Encoded
+    ) -> Self:
         """An unfitted copy whose parameters are these options."""
         learned = options.fields()
         lengths = learned["kernel"]["length_scales"]
@@ -67,6 +72,9 @@ class KernelModel(BuiltInModel):
         )
 
     def _options(self, rows: Encoded) -> _engine.RidgeOptions:
+        return _engine.RidgeOptions(self._fields(rows))
+
+    def _fields(self, rows: Encoded) -> dict[str, Any]:
         """The engine's options, for a model with no "auto" left."""
         fields = dict(self.tuning.learned) if self.tuning else _engine.RidgeOptions().fields()
         fields |= {"alpha": float(self.alpha), "fit_intercept": bool(self.fit_intercept)}
@@ -75,7 +83,7 @@ class KernelModel(BuiltInModel):
             "degree": int(self.degree),
             "length_scales": self._length_scales(rows),
         }
-        return _engine.RidgeOptions(fields)
+        return fields
 
     def _length_scales(self, rows: Encoded) -> Floats:
         if self.kernel == "linear":

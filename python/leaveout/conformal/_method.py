@@ -51,6 +51,13 @@ class Method(Saved):
         """One row per test row: the lower end at each level, and then the upper ends."""
         raise NotImplementedError
 
+    def why_unbounded(self, row: int) -> str:
+        """The reason and the remedy, for an infinite interval that has enough scores."""
+        return (
+            f"row {row} can pull the fit too far for any bound; check its values, add rows or "
+            "raise the model's penalty"
+        )
+
     def scores_needed(self, level: float) -> int:
         """How many scored rows a stratum needs for a finite interval."""
         return _engine.scores_needed(level)

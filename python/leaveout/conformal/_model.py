@@ -1,6 +1,8 @@
 """What the built-in stable models share: frames, tuning and scikit-learn's conventions."""
 
 import contextlib
+import copy
+import itertools
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -34,6 +36,19 @@ class Encoded:
     def take(self, rows: Integers) -> "Encoded":
         return Encoded(self.values[rows], self.encoder)
 
+    def with_row(self, row: Floats) -> "Encoded":
+        return Encoded(np.vstack([self.values, row]), self.encoder)
+
+    def categories_seen_in(self, rows: Integers) -> Encoder:
+        """An encoder to which every category that these rows lack is unseen."""
+        present, sources = np.any(self.values[rows] == 1, axis=0), self.encoder.sources
+        encoder = copy.copy(self.encoder)
+        encoder.categories = [
+            found and list(itertools.compress(found, present[sources == k]))
+            for k, found in enumerate(self.encoder.categories)
+        ]
+        return encoder
+
     def require_usable(self, allow_nan: bool) -> None:
         """Check all rows before a subset is taken, so that an error names the right one."""
         if allow_nan:
@@ -66,6 +81,9 @@ class BuiltInModel(RegressorMixin, Estimator):
     random_state: RandomState
     n_jobs: int | None
     verbose: bool
+    # Whether the fit depends on the order or number of its columns, and not only on inner products
+    # and distances. Its one-hot columns must then come from the pilot.
+    _tells_columns_apart = False
 
     def _needs_tuning(self) -> bool:
         """Check the parameters, and say whether an "auto" that matters is left."""
@@ -80,6 +98,15 @@ class BuiltInModel(RegressorMixin, Estimator):
 
     def _predict(self, values: Floats, run: _core.Execution) -> Floats:
         raise NotImplementedError
+
+    def _refit(self, rows: Encoded, y: Floats, run: _core.Execution) -> Floats:
+        """Predictions for `rows`, the training rows and one more, of a fit on all of them.
+
+        This model is fitted, has no "auto" left, and stays as it is.
+        """
+        other = copy.copy(self)
+        other._fit_tuned(rows, y, self, run)
+        return other._predict(rows.values, run)
 
     def _imputes(self) -> bool:
         return self.tuning is not None or self._needs_tuning()

@@ -7,10 +7,17 @@ from leaveout import _core
 from leaveout._core import conformal as _engine
 from leaveout._types import Integers
 from leaveout.conformal._method import Problem
-from leaveout.conformal._model import BuiltInModel
+from leaveout.conformal._model import BuiltInModel, Encoded
 from leaveout.conformal._preprocessing import fit_preprocessor, needs_fitting, preprocess_dense
 
 FIXED_SETTINGS = "the settings that you gave were not chosen by looking at these rows"
+
+
+def draw_pilot(problem: Problem, tunes: bool) -> Integers:
+    """Each row's stratum, or −1 in the pilot, which is drawn only if something needs it."""
+    if needs_fitting(problem.preprocessor) or tunes or problem.adaptive:
+        return _engine.draw_pilot(len(problem.y), problem.strata, problem.seed)
+    return problem.strata
 
 
 class Pilot:
@@ -19,18 +26,29 @@ class Pilot:
     def __init__(self, problem: Problem, run: _core.Execution) -> None:
         model: BuiltInModel = problem.estimator
         tunes = model._needs_tuning()
-        n_rows = len(problem.y)
-        self.scored_strata: Integers = problem.strata
-        if needs_fitting(problem.preprocessor) or tunes or problem.adaptive:
-            self.scored_strata = _engine.draw_pilot(n_rows, problem.strata, problem.seed)
-        self.rows: Integers = np.flatnonzero(self.scored_strata < 0)
-        self.preprocessor = fit_preprocessor(problem, self.rows)
-
-        table = preprocess_dense(self.preprocessor, problem.X)
-        self.training = model._encode(table)
-        if len(self.rows) > 0:
-            self.training.require_usable(model._imputes())
+        self._prepare(problem, tunes)
+        found = self.training.encoder.categories
+        if (
+            model._tells_columns_apart
+            and model.tuning is None
+            and any(c is not None for c in found)
+        ):
+            # A category that only a scored row has would get a column, and a test row's would not.
+            if not tunes:
+                tunes = True
+                self._prepare(problem, tunes)
+            encoder = self.training.categories_seen_in(self.rows)
+            self.training = Encoded(encoder.transform(self.table, allow_nan=True), encoder)
         self.X, self.y = self.training.take(self.rows), problem.y[self.rows]
         # Unfitted, with no "auto" left.
-        self.model = model._tune(self.X, self.y, n_rows, run) if tunes else clone(model)
-        self.model._adopt_columns(table, self.training)
+        self.model = model._tune(self.X, self.y, len(problem.y), run) if tunes else clone(model)
+        self.model._adopt_columns(self.table, self.training)
+
+    def _prepare(self, problem: Problem, tunes: bool) -> None:
+        self.scored_strata = draw_pilot(problem, tunes)
+        self.rows: Integers = np.flatnonzero(self.scored_strata < 0)
+        self.preprocessor = fit_preprocessor(problem, self.rows)
+        self.table = preprocess_dense(self.preprocessor, problem.X)
+        self.training: Encoded = problem.estimator._encode(self.table)
+        if len(self.rows) > 0:
+            self.training.require_usable(problem.estimator._imputes())

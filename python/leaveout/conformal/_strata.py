@@ -60,8 +60,5 @@ def explain_infinite(
         if np.any(scored < 0):
             reason += ". A StableRidge with every parameter given scores all of its rows"
     else:
-        reason = (
-            f"row {row} can pull the fit too far for any bound; check its values, add rows or "
-            "raise the model's penalty"
-        )
+        reason = method.why_unbounded(int(row))
     warn(f"{len(infinite)} of {len(ends)} intervals are infinite: {reason}")

@@ -1,0 +1,59 @@
+// What tuning for narrow intervals needs, whatever the model.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/statistics.hpp"
+
+namespace leaveout::conformal {
+
+// With fewer pilot rows than this, a comparison of widths is noise.
+inline constexpr Index kLeastRowsToCompareWidths = 8;
+
+// The mean of the scores from the 70% to the 95% quantile: a steadier stand-in for a radius.
+inline double typical_radius(Vector scores) {
+  std::ranges::sort(scores);
+  const Index n = std::ssize(scores);
+  const Index first = 70 * n / 100;
+  return core::mean(VectorView(scores).subspan(first, std::max<Index>(1, 95 * n / 100 - first)));
+}
+
+// A standard deviation of values around `center` that outliers do not move. It is above 0: if most
+// values tie it is their mean distance, and if all do it is `otherwise`.
+inline double robust_spread(VectorView values, double center, double otherwise) {
+  Vector sizes(values.size());
+  std::ranges::transform(values, sizes.begin(), [&](double v) { return std::abs(v - center); });
+  const double median = 1.4826 * core::median(sizes);
+  const double spread = median > 0 ? median : core::mean(sizes);
+  return spread > 0 && std::isfinite(spread) ? spread : otherwise;
+}
+
+// The same for labels. Constant ones give the only unit in sight.
+inline double label_spread(VectorView y) {
+  const double center = core::median(y);
+  return robust_spread(y, center, center != 0 ? std::abs(center) : 1);
+}
+
+// Multiplies or divides `value` by `ratio`, at most `steps` times, while that lowers `width()`,
+// now `best`, by 0.5%. Smaller gains are mostly the pilot's noise. Returns whether it moved.
+template <class Width>
+bool descend(double& value, double ratio, int steps, double& best, const Width& width) {
+  const double start = value;
+  for (const double factor : {ratio, 1 / ratio}) {
+    for (int step = 0; step < steps; ++step) {
+      const double kept = value;
+      value *= factor;
+      const double found = width();
+      if (!(found < 0.995 * best) && !std::isinf(best)) {
+        value = kept;
+        break;
+      }
+      best = found;
+    }
+    if (value != start) return true;
+  }
+  return false;
+}
+
+}  // namespace leaveout::conformal
