@@ -90,10 +90,12 @@ Minimum minimise(MatrixView rows, Index skipped, double radius, Point point, dou
 
     Vector target = core::transpose_times(hessian.vectors, step.theta);
     bool moved = false;
-    for (double gain = step.gain; !moved && gain > accuracy + 1e-13 * point.loss; gain /= 2) {
+    double gain = step.gain;
+    while (!moved && gain > accuracy + 1e-13 * point.loss) {
       Point trial = evaluate(rows, skipped, target);
       moved = trial.loss <= point.loss - 0.01 * gain;
       for (Index j = 0; j < rows.cols; ++j) target[j] = (target[j] + point.theta[j]) / 2;
+      gain /= 2;
       if (moved) point = std::move(trial);
     }
     if (!moved) return {std::move(point), std::move(hessian), step.multiplier};

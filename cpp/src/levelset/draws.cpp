@@ -1,38 +1,20 @@
 #include "levelset/draws.hpp"
 
-#include <atomic>
-
-#include "core/parallel.hpp"
 #include "kernels/tiles.hpp"
+#include "levelset/polling.hpp"
 
 namespace leaveout::levelset {
 
-void parallel_polling(const Execution& execution, Index tasks,
-                      const std::function<void(Index, const Execution&)>& body,
-                      std::string_view stage) {
-  std::atomic<bool> stopped = false;
-  const Execution on_helper{1, [&] { return stopped.load(); }};
-  const Execution on_caller{1, execution.should_stop};
-  const auto run = [&](Index task, int worker) {
-    try {
-      body(task, worker == 0 ? on_caller : on_helper);
-    } catch (...) {
-      // Only the first failure is news; the others were stopped by it.
-      if (!stopped.exchange(true)) throw;
-    }
-  };
-  core::parallel_for(execution, tasks, run, stage);
-}
-
 Draws draw_shared(const Ball& ball, const Chains& warm, Index count, std::uint64_t seed,
                   const Execution& execution) {
-  constexpr Index kBranches = 4;
+  constexpr Index kBranches = 8;
   const Index d = ball.dimension();
-  const Index rounds = core::ceil_div(count, kBranches * kChains);
-  Draws draws{Matrix(kBranches * rounds * d, kChains), Vector(kBranches * rounds * kChains)};
-  const auto run_branch = [&](Index branch, const Execution& inner) {
+  const Index rounds = core::ceil_div(count, kChains);
+  Draws draws{Matrix(rounds * d, kChains), Vector(rounds * kChains)};
+  const auto run_branch = [&](Index branch, int, const Execution& inner) {
     Chains chains = warm.branch(kNoRow, core::Random(seed, 1 + branch), inner);
-    for (Index round = branch * rounds; round < (branch + 1) * rounds; ++round) {
+    const Index end = (branch + 1) * rounds / kBranches;
+    for (Index round = branch * rounds / kBranches; round < end; ++round) {
       chains.advance(inner);
       std::copy_n(chains.thetas().data, d * kChains, draws.thetas.row(round * d).data());
       for (Index c = 0; c < kChains; ++c) {

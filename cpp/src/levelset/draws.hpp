@@ -1,7 +1,6 @@
 // Draws of θ that all rows share, and the estimates that come from them.
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "levelset/weighing.hpp"
@@ -36,10 +35,5 @@ std::vector<Estimate> estimate_rows(const Draws& draws, const Grid& grid, Matrix
 Estimate estimate_afresh(const Ball& ball, Chains chains, const Grid& grid, Index row,
                          LeftOut left_out, double enough, Index most_draws,
                          const Execution& execution);
-
-// A parallel_for whose tasks may be long: each polls the Execution that it is given.
-void parallel_polling(const Execution& execution, Index tasks,
-                      const std::function<void(Index, const Execution&)>& body,
-                      std::string_view stage);
 
 }  // namespace leaveout::levelset

@@ -4,6 +4,7 @@
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "levelset/draws.hpp"
+#include "levelset/polling.hpp"
 #include "levelset/standardise.hpp"
 #include "levelset/summary.hpp"
 
@@ -67,7 +68,7 @@ std::vector<Estimate> leave_out(const Ball& ball, const Chains& warm, const Draw
   const double accuracy = 1e-3 * std::min(1.0, grid.units()[(grid.size() - 1) / 2]);
   std::vector<LeftOut> left_out(n);
   std::vector<Estimate> estimates(n);
-  const auto reweigh = [&](Index task, const Execution& inner) {
+  const auto reweigh = [&](Index task, int, const Execution& inner) {
     const Index first = task * kRowsAtOnce;
     Matrix rows(ball.rows.view().middle_rows(first, std::min(kRowsAtOnce, n - first)));
     for (Index i = first; i < first + rows.rows(); ++i) {
@@ -86,7 +87,7 @@ std::vector<Estimate> leave_out(const Ball& ball, const Chains& warm, const Draw
   for (Index i = 0; i < n; ++i) {
     if (estimates[i].effective_size < enough) resampled.push_back(i);
   }
-  const auto resample = [&](Index task, const Execution& inner) {
+  const auto resample = [&](Index task, int, const Execution& inner) {
     const Index i = resampled[task];
     // Streams below this one belong to the shared chains.
     constexpr Index kFirstStream = 16;
@@ -161,7 +162,7 @@ LogisticResult mlsa_logistic(MatrixView x, Labels y, const LogisticOptions& opti
   require_labelled(x, y);
   LogisticResult result;
   result.model.fit_intercept = options.fit_intercept;
-  find_scales(x, result.model);
+  find_scales(x, result.model, execution);
   Matrix rows = standardise(result.model, x);
   const Index d = rows.cols();
   const double spread = spread_of(rows, options.radius);

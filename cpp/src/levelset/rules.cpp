@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "core/checks.hpp"
-#include "core/parallel.hpp"
+#include "levelset/polling.hpp"
 #include "levelset/summary.hpp"
 #include "levelset/tally.hpp"
 
@@ -20,58 +20,82 @@ void add_to(std::span<Index> sums, const Index* terms) {
   for (Index s = 0; s < std::ssize(sums); ++s) sums[s] += terms[s];
 }
 
-// Leaves each row out if `y` is given.
+// A batch's tally should stay in the cache. But every batch enumerates the rules anew, and where
+// that cost grows with the rows, so must the batches.
+Index batch_rows(const RuleModel& model) {
+  const Index share = model.n_rows / 128;
+  if (model.rule_class == RuleClass::pairs) return std::max<Index>(8192, share);
+  return std::max<Index>(2048, std::min(share, std::ssize(model.cuts) / 16));
+}
+
+// Elects a batch of rows, leaving each out if `y` is given, and returns the rules at each excess.
+// There is a tally and a ballot for each of the execution's workers.
+std::vector<Index> elect_batch(const RuleModel& model, const Shells& shells, MatrixView x, Labels y,
+                               std::span<std::uint8_t> winners, std::span<Tally> tallies,
+                               std::span<Ballot> ballots, const Execution& execution) {
+  const Index width = shells.size();
+  for (Tally& tally : tallies) tally.clear();
+  tallies[0].add_constants(x);
+  const auto add_group = [&](Index g, int worker) {
+    tallies[worker].add_group(x, model.groups[2 * g], model.groups[2 * g + 1]);
+  };
+  core::parallel_for(execution, std::ssize(model.groups) / 2, add_group, "voting");
+
+  std::vector<Index> census(shells.reach() + 1);
+  std::vector<Index> everywhere(width);
+  for (const Tally& tally : tallies) {
+    if (!tally.in_use()) continue;
+    add_to(census, tally.census.data());
+    add_to(everywhere, tally.everywhere.data());
+  }
+  std::vector<Index> sizes(width);
+  for (Index e = 0; e <= shells.reach(); ++e) sizes[shells.of_excess[e]] += census[e];
+  std::partial_sum(sizes.begin(), sizes.end(), sizes.begin());
+
+  core::parallel_blocks(execution, x.rows, 256, [&](Index begin, Index end, int worker) {
+    std::vector<Index> ones(width);
+    std::vector<Index> storage(2 * width);
+    const View<Index> counts(storage.data(), width, 2);
+    for (Index i = begin; i < end; ++i) {
+      ones = everywhere;
+      for (const Tally& tally : tallies) {
+        if (tally.in_use()) add_to(ones, &tally.ones[i * width]);
+      }
+      for (Index s = 0, so_far = 0; s < counts.rows; ++s) {
+        so_far += ones[s];
+        counts(s, 0) = sizes[s] - so_far;
+        counts(s, 1) = so_far;
+      }
+      Ballot& ballot = ballots[worker];
+      winners[i] = y.empty() ? ballot.elect(counts) : ballot.elect_without(counts, y[i]);
+    }
+  });
+  return census;
+}
+
 Election elect_rows(const RuleModel& model, MatrixView x, Labels y, const Execution& execution) {
   const Shells shells(model.tolerances, model.n_rows);
-  const Index width = shells.size();
   const int workers = core::worker_count(execution);
   std::vector<Tally> tallies(workers, Tally(model, shells));
   std::vector<Ballot> ballots(workers, Ballot(shells.of_tolerance));
   Election election{.winners = std::vector<std::uint8_t>(x.rows)};
-  // Every batch enumerates the rules anew. Batches that grow with the rows keep that cost linear.
-  const Index batch = std::max<Index>(model.bins.empty() ? 2048 : 8192, model.n_rows / 128);
-  const bool one_batch = x.rows <= batch;
-  for (Index first = 0; first < x.rows; first += batch) {
-    const MatrixView rows = x.middle_rows(first, std::min(batch, x.rows - first));
-    for (Tally& tally : tallies) tally.clear();
-    tallies[0].add_constants(rows);
-    const auto add_group = [&](Index g, int worker) {
-      tallies[worker].add_group(rows, model.groups[2 * g], model.groups[2 * g + 1]);
-    };
-    core::parallel_for(execution, std::ssize(model.groups) / 2, add_group,
-                       one_batch ? "voting" : "");
-
-    election.census.assign(shells.reach() + 1, 0);
-    std::vector<Index> everywhere(width);
-    for (const Tally& tally : tallies) {
-      if (!tally.in_use()) continue;
-      add_to(election.census, tally.census.data());
-      add_to(everywhere, tally.everywhere.data());
-    }
-    std::vector<Index> sizes(width);
-    for (Index e = 0; e <= shells.reach(); ++e) sizes[shells.of_excess[e]] += election.census[e];
-    std::partial_sum(sizes.begin(), sizes.end(), sizes.begin());
-
-    core::parallel_blocks(execution, rows.rows, 256, [&](Index begin, Index end, int worker) {
-      std::vector<Index> ones(width);
-      std::vector<Index> storage(2 * width);
-      const View<Index> counts(storage.data(), width, 2);
-      for (Index r = begin; r < end; ++r) {
-        ones = everywhere;
-        for (const Tally& tally : tallies) {
-          if (tally.in_use()) add_to(ones, &tally.ones[r * width]);
-        }
-        for (Index s = 0, so_far = 0; s < width; ++s) {
-          so_far += ones[s];
-          counts(s, 0) = sizes[s] - so_far;
-          counts(s, 1) = so_far;
-        }
-        Ballot& ballot = ballots[worker];
-        election.winners[first + r] =
-            y.empty() ? ballot.elect(counts) : ballot.elect_without(counts, y[first + r]);
-      }
-    });
-    if (!one_batch) core::checkpoint(execution, "voting", first + rows.rows, x.rows);
+  const Index size = batch_rows(model);
+  const auto run_batch = [&](Index batch, int worker, const Execution& inner) {
+    const Index first = batch * size;
+    const int team = core::worker_count(inner);
+    std::vector<Index> census = elect_batch(
+        model, shells, x.middle_rows(first, std::min(size, x.rows - first)),
+        y.empty() ? y : y.subspan(first), std::span(election.winners).subspan(first),
+        std::span(tallies).subspan(worker, team), std::span(ballots).subspan(worker, team), inner);
+    if (batch == 0) election.census = std::move(census);
+  };
+  // Threads take whole batches if there are enough, and otherwise share each.
+  const Index batches = core::ceil_div(x.rows, size);
+  if (batches > 2 * workers) {
+    parallel_polling(execution, batches, run_batch, "voting");
+  } else {
+    const Execution team{workers, execution.should_stop, execution.progress};
+    for (Index batch = 0; batch < batches; ++batch) run_batch(batch, 0, team);
   }
   for (const Ballot& ballot : ballots) ballot.add_errors_to(election.tolerance_losses);
   return election;

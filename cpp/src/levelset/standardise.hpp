@@ -4,15 +4,17 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/parallel.hpp"
 #include "leaveout/levelset/logistic.hpp"
 #include "leaveout/levelset/mlsa.hpp"
 
 namespace leaveout::levelset {
 
-inline void find_scales(MatrixView x, LogisticModel& model) {
+inline void find_scales(MatrixView x, LogisticModel& model, const Execution& execution) {
   model.centers.assign(x.cols, 0);
   model.scales.assign(x.cols, 0);
   for (Index j = 0; j < x.cols; ++j) {
+    core::checkpoint(execution);
     // Sums run in units of a power of two near the largest value, so that none overflows.
     double largest = 0;
     for (Index i = 0; i < x.rows; ++i) largest = std::max(largest, std::abs(x(i, j)));

@@ -55,7 +55,7 @@ std::pair<LabelSpan, Vector> scan(View<const Vote> votes, Labels y, const Execut
   core::require<SizeLimitExceeded>(width < kMostLabels, "the votes run from ", least, " to ",
                                    greatest, ", above the limit of ", kMostLabels,
                                    " labels; number the labels from 0");
-  return {{least, static_cast<Index>(width) + 1}, std::move(totals)};
+  return {LabelSpan{least, static_cast<Index>(width) + 1}, std::move(totals)};
 }
 
 // Leaves each row out if `y` is given, and then adds to the losses of each tolerance.

@@ -86,6 +86,16 @@ def test_a_label_never_moves_its_own_prediction(name, grid, seed, rows, columns)
     assert model.fit(X, y).loo_predictions_[seed % rows] == before[seed % rows]
 
 
+@pytest.mark.parametrize("name", ["stumps", "intervals", "pairs"])
+def test_threads_agree_whether_they_share_batches_or_take_their_own(name):
+    X, y = problem(0, 42_000, 3, 1)
+    first, *others = [LevelSetClassifier(name, n_jobs=n_jobs).fit(X, y) for n_jobs in (1, 2, 16)]
+    for other in others:
+        assert_array_equal(other.loo_predictions_, first.loo_predictions_)
+        assert_array_equal(other.tolerance_errors_, first.tolerance_errors_)
+        assert_array_equal(other.level_sizes_, first.level_sizes_)
+
+
 def test_each_class_learns_what_the_smaller_ones_cannot():
     X = np.random.default_rng(0).uniform(-1, 1, (3000, 2))
     for y, able, unable in [

@@ -33,7 +33,7 @@ struct LogisticOptions {
   // Automatic: 32 even steps up to d + 2. Theory: Δ·{2d + 1, …, 4d + 1}, Δ = radius·max‖x‖.
   // Given values are at least 0.001.
   Tolerances tolerances;
-  // Rounded up to a multiple of 64.
+  // Rounded up to a multiple of 16.
   Index n_draws = 8192;
   std::uint64_t seed = 0;
 };
