@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import log_loss
 
@@ -59,6 +60,34 @@ def test_predictions_match_quadrature(columns, intercept, radius, signal, grid):
     assert_allclose(model.predict_proba(X)[:, 1], new, atol=0.01)
     assert least - 0.05 < 24 * model.best_error_ <= least + 1e-9
     assert model.loo_error_ <= model.oracle_bound_
+
+
+def test_six_dimensions_match_rejection_sampling():
+    X, y = problem(0, 16, 6)
+    Z = X / np.sqrt(np.mean(X**2, axis=0))
+    random = np.random.default_rng(0)
+    thetas = random.normal(size=(200_000, 6))
+    thetas *= 3 * random.random((200_000, 1)) ** (1 / 6) / np.linalg.norm(thetas, axis=1)[:, None]
+    model = LevelSetLogistic(radius=3, fit_intercept=False, tolerances=[4], n_draws=2**15).fit(X, y)
+    losses = np.logaddexp(0, -(2 * y - 1) * (thetas @ Z.T)).sum(axis=1)
+    inside = thetas[losses <= 16 * model.best_error_ + 4]
+    assert len(inside) > 5000
+    assert_allclose(model.predict_proba(X)[:, 1], expit(Z @ inside.T).mean(axis=1), atol=0.01)
+
+
+def test_one_sample_for_the_whole_grid_matches_one_for_each_tolerance():
+    X, y = problem(0, 60, 12)
+    model = LevelSetLogistic(n_draws=2**15).fit(X, y)
+    # With one seed for all, their errors would move together and the median would keep them.
+    apart = [
+        LevelSetLogistic(tolerances=[tolerance], n_draws=4096, random_state=seed).fit(X, y)
+        for seed, tolerance in enumerate(model.tolerances_)
+    ]
+    medians = np.sort([fit.loo_probabilities_[:, 1] for fit in apart], axis=0)[15]
+    gaps = abs(model.loo_probabilities_[:, 1] - medians)
+    errors = np.hypot(model.monte_carlo_errors_, apart[15].monte_carlo_errors_)
+    assert gaps.mean() < errors.mean() < 0.015
+    assert np.all(gaps < 4 * errors + 1e-3)
 
 
 def test_the_oracle_bound_follows_its_formula():
