@@ -1,0 +1,210 @@
+#include "certify/ballots.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cmath>
+#include <cstring>
+#include <map>
+#include <numeric>
+#include <utility>
+
+#include "core/checks.hpp"
+#include "core/parallel.hpp"
+#include "core/random.hpp"
+
+namespace leaveout::certify {
+namespace {
+
+using kernels::kTileLines;
+using kernels::kTileVoters;
+using kernels::kTileWords;
+
+// Sums of weights that differ by rounding alone are a tie.
+constexpr double kTie = 1e-12;
+
+template <class Label>
+bool outvoted(std::span<const Label> votes, Label label, double support, VectorView weights) {
+  if (support > 0.5 + kTie) return false;
+  const Index size = std::ssize(votes);
+  // With two classes, the first rival settles it.
+  const auto rival = std::ranges::find_if(votes, [&](Label vote) { return vote != label; });
+  if (Ballots<Label>::loops().weigh(votes.data(), *rival, weights.data(), size) >= support - kTie) {
+    return true;
+  }
+  std::map<Label, double> totals;
+  for (Index j = 0; j < size; ++j) {
+    if (votes[j] != label && (totals[votes[j]] += weights[j]) >= support - kTie) return true;
+  }
+  return false;
+}
+
+// For each column, the first that is identical to it. Groups split as the rows tell their members
+// apart, and a column that is alone is never read again.
+template <class Label>
+std::vector<Index> first_copies(View<const Label> votes, const Execution& execution) {
+  std::vector<Index> first(votes.cols);
+  std::vector<Index> copies(votes.cols - 1);
+  std::iota(copies.begin(), copies.end(), 1);
+  std::map<std::pair<Index, Label>, Index> splits;
+  for (Index i = 0, work = 0; i < votes.rows && !copies.empty(); ++i) {
+    const std::span<const Label> row = votes.row(i);
+    for (const Index j : copies) {
+      if (row[j] == row[first[j]]) continue;
+      first[j] = splits.try_emplace({first[j], row[j]}, j).first->second;
+    }
+    if (!splits.empty()) std::erase_if(copies, [&](Index j) { return first[j] == j; });
+    splits.clear();
+    if ((work += std::ssize(copies)) < 1'000'000) continue;
+    work = 0;
+    core::checkpoint(execution);
+  }
+  return first;
+}
+
+// One worker's sums over the chunks that it took, for a panel of neighbouring voters.
+class PanelCounts {
+ public:
+  explicit PanelCounts(Index voters)
+      : tiles_(core::ceil_div(voters, kTileVoters)),
+        bits_(tiles_ * kTileLines * kTileWords),
+        line_(tiles_ * kTileVoters),
+        signs_(kSignDraws * kTileLines),
+        counts_(kSignDraws * tiles_ * kTileVoters) {}
+
+  template <class Label>
+  void add(View<const Label> votes, std::span<const Label> labels, Index step, std::uint64_t seed,
+           Index chunk) {
+    const Index first = chunk * kChunkRows;
+    const Index rows = std::min(kChunkRows, votes.rows - first);
+    const Index steps = core::ceil_div(rows, 8 * kernels::kLinesPerStep);
+    const Index lines = steps * kernels::kLinesPerStep;
+    const auto pack = Ballots<Label>::loops().pack;
+    std::array<std::uint8_t, kTileLines> present{};
+    for (Index l = 0; l < lines; ++l) {
+      const Index count = std::clamp<Index>(rows - 8 * l, 0, 8);
+      const Index row = count > 0 ? first + 8 * l : first;
+      std::array<Label, 8> truth{};
+      for (Index r = 0; r < count; ++r) truth[r] = labels[(row + r) * step];
+      pack(&votes(row, 0), votes.stride, truth.data(), count, votes.cols, line_.data());
+      for (Index t = 0; t < tiles_; ++t) {
+        std::memcpy(&bits_[(t * kTileLines + l) * kTileWords], &line_[t * kTileVoters],
+                    kTileVoters);
+      }
+      present[l] = (1 << count) - 1;
+    }
+    draw_signs(seed, chunk, signs_);
+    compare(present, steps);
+  }
+
+  // The rows on which a voter's being right differs from the sign.
+  Index differences(Index draw, Index voter) const {
+    return counts_[(voter / kTileVoters * kSignDraws + draw) * kTileVoters + voter % kTileVoters];
+  }
+
+ private:
+  void compare(const std::array<std::uint8_t, kTileLines>& present, Index steps) {
+    // A tile and the signs of this many draws fit in the first-level cache together.
+    constexpr Index kGroup = 10;
+    static_assert(kSignDraws % kGroup == 0);
+    const auto count_differences = kernels::votes().count_differences;
+    std::array<std::uint64_t, kGroup * kTileLines> repeated{};
+    for (Index draw = 0; draw < kSignDraws; draw += kGroup) {
+      for (Index i = 0; i < kGroup * kTileLines; ++i) {
+        repeated[i] = (signs_[draw * kTileLines + i] & present[i % kTileLines]) * (~0ULL / 255);
+      }
+      for (Index t = 0; t < tiles_; ++t) {
+        for (Index d = 0; d < kGroup; ++d) {
+          count_differences(&bits_[t * kTileLines * kTileWords], &repeated[d * kTileLines], steps,
+                            &counts_[(t * kSignDraws + draw + d) * kTileVoters]);
+        }
+      }
+    }
+  }
+
+  Index tiles_;
+  std::vector<std::uint64_t> bits_;
+  std::vector<std::uint8_t> line_;
+  std::vector<std::uint8_t> signs_;
+  std::vector<std::uint32_t> counts_;
+};
+
+}  // namespace
+
+template <class Label>
+Tally tally(const Ballots<Label>& ballots, VectorView weights, const Execution& execution) {
+  const View<const Label> votes = ballots.votes;
+  Tally result{.support = Vector(votes.rows)};
+  std::atomic<Index> errors = 0;
+  const auto weigh = Ballots<Label>::loops().weigh;
+  const auto count_block = [&](Index begin, Index end, int) {
+    Index wrong = 0;
+    for (Index i = begin; i < end; ++i) {
+      const Label label = ballots.labels[i];
+      result.support[i] = std::min(1.0, weigh(&votes(i, 0), label, weights.data(), votes.cols));
+      wrong += outvoted(votes.row(i), label, result.support[i], weights) ? 1 : 0;
+    }
+    errors += wrong;
+  };
+  core::parallel_blocks(execution, votes.rows, 1 + 500'000 / (votes.cols + 16), count_block,
+                        "margins");
+  result.error = static_cast<double>(errors) / static_cast<double>(votes.rows);
+
+  const std::vector<Index> first = first_copies(votes, execution);
+  Vector merged(votes.cols);
+  for (Index j = 0; j < votes.cols; ++j) {
+    merged[first[j]] += weights[j];
+    result.distinct_voters += first[j] == j ? 1 : 0;
+  }
+  for (const double weight : merged) {
+    if (weight > 0 && weight < 1) result.entropy -= weight * std::log(weight);
+  }
+  return result;
+}
+
+void draw_signs(std::uint64_t seed, Index chunk, std::span<std::uint8_t> signs) {
+  core::Random random(seed, chunk);
+  for (Index i = 0; i < std::ssize(signs); i += 8) {
+    const std::uint64_t word = random.bits();
+    for (Index b = 0; b < 8; ++b) signs[i + b] = static_cast<std::uint8_t>(word >> 8 * b);
+  }
+}
+
+template <class Label>
+double rademacher_complexity(const Ballots<Label>& ballots, Index step, Index count,
+                             std::uint64_t seed, const Execution& execution) {
+  constexpr Index kPanelVoters = 8 * kTileVoters;
+  core::require_count("the number of blocks", count, 1, 4'000'000'000);
+  const View<const Label> all = ballots.votes;
+  const Index chunks = core::ceil_div(count, kChunkRows);
+  std::vector<Index> largest(kSignDraws);
+  for (Index first = 0; first < all.cols; first += kPanelVoters) {
+    const View<const Label> panel(all.data + first, count, std::min(kPanelVoters, all.cols - first),
+                                  all.stride * step);
+    std::vector<PanelCounts> workers;
+    while (std::ssize(workers) < std::min<Index>(core::worker_count(execution), chunks)) {
+      workers.emplace_back(panel.cols);
+    }
+    const auto add_chunk = [&](Index chunk, int worker) {
+      workers[worker].add(panel, ballots.labels, step, seed, chunk);
+    };
+    core::parallel_for(execution, chunks, add_chunk, "Rademacher sums");
+    for (Index draw = 0; draw < kSignDraws; ++draw) {
+      for (Index voter = 0; voter < panel.cols; ++voter) {
+        Index sum = count;
+        for (const PanelCounts& worker : workers) sum -= 2 * worker.differences(draw, voter);
+        largest[draw] = std::max(largest[draw], std::abs(sum));
+      }
+    }
+  }
+  return std::accumulate(largest.begin(), largest.end(), 0.0) / (kSignDraws * count);
+}
+
+template Tally tally(const Ballots<std::int8_t>&, VectorView, const Execution&);
+template Tally tally(const Ballots<std::int32_t>&, VectorView, const Execution&);
+template double rademacher_complexity(const Ballots<std::int8_t>&, Index, Index, std::uint64_t,
+                                      const Execution&);
+template double rademacher_complexity(const Ballots<std::int32_t>&, Index, Index, std::uint64_t,
+                                      const Execution&);
+
+}  // namespace leaveout::certify

@@ -1,0 +1,53 @@
+// Everything that reads the table of votes. Label is std::int8_t or std::int32_t.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernels/votes.hpp"
+#include "leaveout/execution.hpp"
+
+namespace leaveout::certify {
+
+template <class Label>
+struct Ballots {
+  View<const Label> votes;
+  std::span<const Label> labels;
+
+  static const kernels::LabelLoops<Label>& loops() {
+    if constexpr (sizeof(Label) == 1) {
+      return kernels::votes().narrow;
+    } else {
+      return kernels::votes().wide;
+    }
+  }
+};
+
+struct Tally {
+  // The weight on each row's label.
+  Vector support;
+  // The share of rows on which another label has as much.
+  double error = 0;
+  Index distinct_voters = 0;
+  // Of the weights, with identical columns merged.
+  double entropy = 0;
+};
+
+// `weights` sum to 1.
+template <class Label>
+Tally tally(const Ballots<Label>& ballots, VectorView weights, const Execution& execution);
+
+inline constexpr Index kSignDraws = 200;
+inline constexpr Index kChunkRows = 8 * kernels::kTileLines;
+
+// The signs of a chunk's rows: bit r of byte (draw·kTileLines + l) belongs to row 8l + r.
+void draw_signs(std::uint64_t seed, Index chunk, std::span<std::uint8_t> signs);
+
+// The mean over kSignDraws draws of signs σ of max_h |Σ σᵢ·vᵢₕ|/count, where vᵢₕ = ±1 says whether
+// voter h is right on row i·step, for i < count.
+template <class Label>
+double rademacher_complexity(const Ballots<Label>& ballots, Index step, Index count,
+                             std::uint64_t seed, const Execution& execution);
+
+}  // namespace leaveout::certify

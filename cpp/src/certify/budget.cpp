@@ -1,0 +1,140 @@
+#include "certify/budget.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/checks.hpp"
+#include "core/parallel.hpp"
+#include "leaveout/certify/spaced_sample.hpp"
+
+namespace leaveout::certify {
+
+using core::join;
+
+Budget::Budget(double delta, const Dependence& dependence, std::optional<Index> gap,
+               const Execution& execution)
+    : delta_(delta), left_(delta) {
+  spend("eigensolver", dependence.solver_risk());
+  if (!gap) return;
+  core::require_count("gap", *gap, 1, kMostRows);
+  spend("gap", dependence.beta(*gap, execution));
+}
+
+void Budget::spend(std::string purpose, double amount) {
+  if (amount <= 0) return;
+  left_ = std::max(0.0, left_ - amount);
+  spent_.push_back({std::move(purpose), amount});
+}
+
+std::vector<Term> Budget::items() const {
+  std::vector<Term> all = {{"sampling", left_}};
+  all.insert(all.end(), spent_.begin(), spent_.end());
+  return all;
+}
+
+std::string Budget::shortfall() const {
+  const Term& largest = *std::ranges::max_element(spent_, {}, &Term::value);
+  const char* remedy = largest.name == "gap"      ? "leave a longer gap after the training rows"
+                       : largest.name == "mixing" ? "use a longer block_length, or the default"
+                                                  : "lower confidence_level";
+  return join("the failure probability ", delta_, " is used up, since '", largest.name, "' takes ",
+              largest.value, "; ", remedy);
+}
+
+Spacing space_by(Index step, Index n_samples, const MixingCurve& beta) {
+  const Index rows = core::ceil_div(n_samples, step);
+  return {step, rows, rows > 1 ? static_cast<double>(rows - 1) * beta(step) : 0};
+}
+
+Index first_that(Index last, const std::function<bool(Index)>& holds) {
+  // Probes set one more binary digit each, which a chain's matrix powers follow cheaply.
+  const auto fails = [&](Index value) { return value < last && !holds(value); };
+  Index stride = 1;
+  while (fails(stride)) stride *= 2;
+  Index failing = stride / 2;
+  for (stride /= 4; stride > 0; stride /= 2) {
+    if (fails(failing + stride)) failing += stride;
+  }
+  return failing + 1;
+}
+
+Spacing choose_spacing(Index n_samples, const MixingCurve& beta, double delta) {
+  const auto affordable = [&](Index step) {
+    return space_by(step, n_samples, beta).cost <= delta / 2;
+  };
+  return space_by(first_that(n_samples, affordable), n_samples, beta);
+}
+
+std::optional<Index> rows_needed(Index n_samples, const std::function<double(Index)>& bound) {
+  Index low = n_samples;
+  Index high = 2 * low;
+  for (; high <= kMostRows && bound(high) >= 1; high *= 2) low = high;
+  if (high > kMostRows) return std::nullopt;
+  while (high - low > 1 + low / 64) {
+    const Index middle = low + (high - low) / 2;
+    (bound(middle) < 1 ? high : low) = middle;
+  }
+  Index unit = 1;
+  while (high / unit >= 100) unit *= 10;
+  return core::round_up(high, unit);
+}
+
+Guarantee guarantee_under(const Dependence& dependence, std::string statement,
+                          std::vector<std::string> assumptions) {
+  assumptions.insert(assumptions.begin(), dependence.assumption());
+  return {dependence.estimated() ? GuaranteeKind::heuristic : GuaranteeKind::finite_sample,
+          std::move(statement), std::move(assumptions)};
+}
+
+std::string training_assumption(std::optional<Index> gap) {
+  if (!gap) return "the model was chosen independently of these rows";
+  return join("the model was chosen from rows at least ", *gap, " before the first of these");
+}
+
+std::string one_row_reason(Index n_samples) {
+  return join("the stream is too short for its mixing time: no two of its ", n_samples,
+              " rows are far enough apart to count as independent");
+}
+
+void conclude(Certificate& certificate, const Budget& budget, const Dependence& dependence,
+              std::vector<std::string> assumptions) {
+  certificate.raw_bound = 0;
+  for (const Term& term : certificate.terms) certificate.raw_bound += term.value;
+  // A bound of 1 may come back from its terms a rounding short.
+  if (std::abs(certificate.raw_bound - 1) < 1e-15) certificate.raw_bound = 1;
+  certificate.upper = std::min(certificate.raw_bound, 1.0);
+  certificate.vacuous = certificate.raw_bound >= 1;
+  certificate.budget = budget.items();
+  certificate.guarantee = guarantee_under(
+      dependence,
+      join("the stationary error rate is at most ", std::ceil(certificate.upper * 1e6) / 1e6,
+           ", with confidence ", certificate.confidence_level),
+      std::move(assumptions));
+}
+
+SpacedSample spaced_sample(Index n_samples, const Dependence& dependence,
+                           const SpacingOptions& options, const Execution& execution) {
+  core::require_count("n_samples", n_samples, 1, kMostRows);
+  core::require_fraction("confidence_level", options.confidence_level);
+  Budget budget(1 - options.confidence_level, dependence, options.gap, execution);
+  if (budget.left() == 0) throw InvalidArgument(budget.shortfall());
+  const Spacing spacing =
+      choose_spacing(n_samples, dependence.mixing_curve(execution), budget.left());
+  budget.spend("mixing", spacing.cost);
+  core::require_memory(8.0 * spacing.rows, "the list of spaced rows", "use a smaller n_samples");
+
+  SpacedSample sample{.rows = std::vector<Index>(spacing.rows), .spacing = spacing.step};
+  for (Index i = 0; i < spacing.rows; ++i) sample.rows[i] = i * spacing.step;
+  sample.confidence_level = 1 - budget.left();
+  std::vector<std::string> assumptions = {"the bound reads no other rows of the stream"};
+  if (options.gap) assumptions.push_back(training_assumption(options.gap));
+  sample.guarantee = guarantee_under(
+      dependence,
+      join("a bound with confidence ", sample.confidence_level,
+           " on independent rows has confidence ", options.confidence_level, " on these"),
+      std::move(assumptions));
+  return sample;
+}
+
+}  // namespace leaveout::certify

@@ -1,0 +1,59 @@
+// How a certificate spends its failure probability, and how it explains the outcome.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "leaveout/certify/certificate.hpp"
+#include "leaveout/certify/dependence.hpp"
+
+namespace leaveout::certify {
+
+class Budget {
+ public:
+  // Starts from δ and pays for the model's solver and for the gap after the training rows.
+  Budget(double delta, const Dependence& dependence, std::optional<Index> gap,
+         const Execution& execution);
+
+  void spend(std::string purpose, double amount);
+  // What remains for the randomness of the sample; 0 if the rest took it all.
+  double left() const { return left_; }
+  std::vector<Term> items() const;
+  // Why nothing is left.
+  std::string shortfall() const;
+
+ private:
+  double delta_;
+  double left_;
+  std::vector<Term> spent_;
+};
+
+struct Spacing {
+  Index step = 1;
+  Index rows = 0;
+  // (rows − 1)·β(step).
+  double cost = 0;
+};
+
+Spacing space_by(Index step, Index n_samples, const MixingCurve& beta);
+// The smallest step that costs at most delta/2.
+Spacing choose_spacing(Index n_samples, const MixingCurve& beta, double delta);
+
+// The first value in [1, last] for which `holds` is true, taking it to be so at `last`.
+Index first_that(Index last, const std::function<bool(Index)>& holds);
+
+// About the fewest rows above n_samples at which `bound` falls below 1, to two digits.
+std::optional<Index> rows_needed(Index n_samples, const std::function<double(Index)>& bound);
+
+Guarantee guarantee_under(const Dependence& dependence, std::string statement,
+                          std::vector<std::string> assumptions);
+std::string training_assumption(std::optional<Index> gap);
+std::string one_row_reason(Index n_samples);
+
+// Derives the bound from the terms, and fills in what follows from it.
+void conclude(Certificate& certificate, const Budget& budget, const Dependence& dependence,
+              std::vector<std::string> assumptions);
+
+}  // namespace leaveout::certify

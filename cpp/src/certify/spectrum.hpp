@@ -1,0 +1,20 @@
+// Eigenvalues and linear systems of a reversible chain.
+#pragma once
+
+#include "certify/transitions.hpp"
+
+namespace leaveout::certify {
+
+// Upper bounds on λ₂ and on max(λ₂, |λ_min|), which are wrong with probability `risk` at most.
+struct Spectrum {
+  double second = 0;
+  double radius = 0;
+  double risk = 0;
+};
+
+Spectrum bound_spectrum(const Reversible& chain, const Execution& execution);
+
+// xᵀ(I − S)⁻¹x for the chain's symmetric matrix S, and a unit vector x orthogonal to √π.
+double resolvent_form(const Reversible& chain, Vector x, const Execution& execution);
+
+}  // namespace leaveout::certify

@@ -1,0 +1,30 @@
+// Tail probabilities and their inverses. Each upper bound is rounded upwards.
+#pragma once
+
+namespace leaveout::certify {
+
+// Narrows [low, high] to where `holds` turns from false to true, and returns the end where it does.
+template <class Predicate>
+double bisect(double low, double high, const Predicate& holds) {
+  for (int step = 0; step < 200; ++step) {
+    const double middle = 0.5 * (low + high);
+    if (middle <= low || middle >= high) break;
+    (holds(middle) ? high : low) = middle;
+  }
+  return high;
+}
+
+// The largest p with kl(q, p) <= limit, between Bernoulli laws.
+double kl_upper(double q, double limit);
+
+// The p at which `errors` or fewer in `rows` have probability delta. Counts may be fractional.
+double clopper_pearson_upper(double errors, double rows, double delta);
+
+// The `spectral` bound of fixed_vote.hpp, for gap = 1 − λ. It is 1 if there is no root.
+double spectral_upper(double rate, double rows, double gap, double delta);
+
+// The size that a standard normal or Student's t exceeds with probability delta.
+double normal_critical_value(double delta);
+double student_critical_value(double degrees, double delta);
+
+}  // namespace leaveout::certify

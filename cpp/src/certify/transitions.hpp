@@ -1,0 +1,45 @@
+// A transition matrix: its checks, its graph and its stationary law.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "leaveout/certify/markov_chain.hpp"
+
+namespace leaveout::certify {
+
+// The owning form of a SparseView. It stores no zeros.
+struct Sparse {
+  std::vector<std::int64_t> starts = {0};
+  std::vector<std::int64_t> columns;
+  Vector values;
+
+  Index size() const { return std::ssize(starts) - 1; }
+  SparseView view() const { return {starts, columns, values}; }
+  void add(Index column, double value) {
+    if (value == 0) return;
+    columns.push_back(column);
+    values.push_back(value);
+  }
+  void end_row() { starts.push_back(std::ssize(values)); }
+};
+
+Sparse compress(MatrixView dense);
+Matrix expand(const Sparse& matrix);
+
+// A copy whose rows sum to 1. Throws unless it is an irreducible, aperiodic transition matrix.
+Sparse checked_transitions(SparseView given);
+
+struct Reversible {
+  Vector stationary;
+  // √(Pₓᵧ·Pᵧₓ), which has the eigenvalues of P.
+  Sparse symmetric;
+};
+// Nothing if no law is in detailed balance with the chain.
+std::optional<Reversible> balance(const Sparse& transitions);
+
+// π for any irreducible chain, by an elimination that never subtracts.
+Vector stationary_law(Matrix transitions, const Execution& execution);
+
+}  // namespace leaveout::certify

@@ -1,0 +1,111 @@
+"""Certificates for a classifier that was fixed before the rows."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from leaveout._arrays import as_column, as_vector, count_rows, require_same_rows
+from leaveout._core import certify as core
+from leaveout._options import check_choice, check_fraction
+from leaveout._running import engine
+from leaveout._types import Table
+from leaveout.certify._certificate import Certificate
+from leaveout.certify._dependence import Dependence, check_rows, native_model
+from leaveout.certify._labels import encode_together
+
+# In the order of the engine's enumeration.
+ERROR_METHODS = ("auto", "clopper_pearson", "spectral", "hoeffding")
+
+
+def error_options(confidence_level: float, method: str, gap: int | None) -> core.ErrorOptions:
+    return core.ErrorOptions(
+        check_fraction("confidence_level", confidence_level),
+        ERROR_METHODS.index(check_choice("method", method, ERROR_METHODS)),
+        check_rows("gap", gap),
+    )
+
+
+def certify_error(
+    errors: ArrayLike,
+    *,
+    dependence: Dependence,
+    confidence_level: float = 0.95,
+    method: str = "auto",
+    gap: int | None = None,
+) -> Certificate:
+    """Bound the error rate of a classifier that was fixed before these rows.
+
+    Parameters
+    ----------
+    errors : array of shape (n_samples,)
+        1 where the classifier errs and 0 where it is right, in time order.
+    dependence : Dependence
+        How the rows depend on each other. If you do not know, use `error_interval`.
+    confidence_level : float, default 0.95
+    method : {"auto", "clopper_pearson", "spectral", "hoeffding"}, default "auto"
+        ``"clopper_pearson"`` is the exact binomial bound on a `spaced_sample`. ``"spectral"`` is
+        León and Perron's sharp bound for a reversible chain, which uses every row, and
+        ``"hoeffding"`` its looser closed form. ``"auto"`` is ``"spectral"`` for a reversible chain
+        and otherwise ``"clopper_pearson"``. Taking the smallest of several voids the guarantee.
+    gap : int, optional
+        If the classifier was trained on earlier rows of the same stream, the distance from the
+        last training row to the first of these. Without it, the guarantee assumes that training
+        was independent of these rows.
+
+    Returns
+    -------
+    Certificate
+
+    See Also
+    --------
+    error_interval : Both sides, with or without a dependence model.
+    """
+    model, options = native_model(dependence), error_options(confidence_level, method, gap)
+    with engine(1) as run:
+        return Certificate(**core.certify_error(as_vector("errors", errors), model, options, run))
+
+
+def certify_classifier(
+    estimator: Any,
+    X: Table,
+    y: ArrayLike,
+    *,
+    dependence: Dependence,
+    confidence_level: float = 0.95,
+    method: str = "auto",
+    gap: int | None = None,
+) -> Certificate:
+    """Bound the error rate of a fitted classifier, from rows that it never saw.
+
+    Parameters
+    ----------
+    estimator : object
+        Anything whose ``predict(X)`` gives one label for each row, from that row alone. It is
+        not refitted.
+    X : array, frame or other input of the estimator
+        The rows in time order.
+    y : array of shape (n_samples,)
+        Their labels.
+    dependence, confidence_level, method, gap
+        As in `certify_error`.
+
+    Returns
+    -------
+    Certificate
+    """
+    model, options = native_model(dependence), error_options(confidence_level, method, gap)
+    if not callable(getattr(estimator, "predict", None)):
+        raise TypeError(
+            f"estimator is a {type(estimator).__name__} without predict; pass a fitted classifier"
+        )
+    labels = as_column("y", y)
+    require_same_rows("X", count_rows("X", X), "y", len(labels))
+    if len(labels) == 0:
+        raise ValueError("X has 0 rows; at least 1 is required")
+    name = f"the prediction of {type(estimator).__name__}"
+    predicted = as_column(name, estimator.predict(X))
+    require_same_rows(name, len(predicted), "y", len(labels))
+    codes, truth = encode_together(name, predicted[:, None], labels)
+    errors = as_vector("errors", codes[:, 0] != truth)
+    with engine(1) as run:
+        return Certificate(**core.certify_error(errors, model, options, run))

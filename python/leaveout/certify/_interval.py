@@ -1,0 +1,133 @@
+"""Two-sided intervals for the error of a fixed model."""
+
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from leaveout._arrays import as_vector
+from leaveout._base import Result
+from leaveout._core import certify as core
+from leaveout._guarantee import Guarantee, warn
+from leaveout._options import check_choice, check_count, check_fraction, draw_seed
+from leaveout._running import engine
+from leaveout._types import RandomState
+from leaveout.certify._dependence import Dependence, check_rows, native_model
+from leaveout.certify._fixed import ERROR_METHODS, error_options
+
+# In the order of the engine's enumeration.
+INTERVAL_METHODS = ("auto", "effective_size", "batch_means", "block_bootstrap")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ErrorInterval(Result):
+    """An interval for the mean error under the stream's stationary law.
+
+    Attributes
+    ----------
+    lower, upper : float
+    estimate : float
+        The mean error on all the rows.
+    effective_size : float
+        The number of independent rows that the interval treats the stream as worth.
+    method : str
+    confidence_level : float
+    n_samples : int
+    block_length : int
+        The length of a batch or block, or the spacing of the rows used.
+    guarantee : Guarantee
+    """
+
+    lower: float
+    upper: float
+    estimate: float
+    effective_size: float
+    method: str
+    confidence_level: float
+    n_samples: int
+    block_length: int
+    guarantee: Guarantee
+
+    def _summary(self) -> dict[str, object]:
+        return {
+            "interval": f"[{self.lower:.4g}, {self.upper:.4g}]",
+            "estimate": self.estimate,
+            "method": self.method,
+            "rows": f"{self.n_samples:,}, worth {self.effective_size:,.0f} independent ones",
+        }
+
+
+def error_interval(
+    errors: ArrayLike,
+    *,
+    confidence_level: float = 0.95,
+    method: str = "auto",
+    dependence: Dependence | None = None,
+    gap: int | None = None,
+    block_length: int | None = None,
+    n_resamples: int = 1000,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+    verbose: bool = False,
+) -> ErrorInterval:
+    """An interval for the error of a model that was fixed before these rows.
+
+    Without `dependence` it measures the dependence from the errors, and is asymptotic. With it,
+    it is `certify_error` on each side, and holds at any sample size.
+
+    Parameters
+    ----------
+    errors : array of shape (n_samples,)
+        0 or 1 for each row, in time order. Batch means and the bootstrap take any finite loss.
+    confidence_level : float, default 0.95
+    method : str, default "auto"
+        Without `dependence`: ``"batch_means"``, Student's interval on the means of ten batches;
+        ``"effective_size"``, Clopper-Pearson on the number of rows that those batches are worth,
+        which keeps its coverage when errors are rare; or ``"block_bootstrap"``, the circular
+        percentile interval. ``"auto"`` is ``"effective_size"`` for errors of 0 or 1 and otherwise
+        ``"batch_means"``. With `dependence`: a method of `certify_error`.
+    dependence : Dependence, optional
+    gap : int, optional
+        As in `certify_error`. It needs `dependence`.
+    block_length : int, optional
+        Rows in a batch or block, up to half the stream. By default a batch is a tenth of the
+        stream, and the bootstrap follows Politis and White's rule.
+    n_resamples : int, default 1000
+        For the bootstrap.
+    random_state : int, RandomState, Generator or None, default 0
+        For the bootstrap.
+    n_jobs : int, optional
+        Threads; all cores by default.
+    verbose : bool, default False
+        Show a progress bar.
+
+    Returns
+    -------
+    ErrorInterval
+
+    Warns
+    -----
+    LeaveoutWarning
+        If the blocks are short beside the dependence, or the errors are constant.
+    """
+    method = check_choice("method", method, INTERVAL_METHODS + ERROR_METHODS[1:])
+    length, seed = check_rows("block_length", block_length), draw_seed(random_state)
+    n_resamples = check_count("n_resamples", n_resamples, 2)
+    values = as_vector("errors", errors, finite=False)
+    with engine(n_jobs, verbose) as run:
+        if dependence is None:
+            if method not in INTERVAL_METHODS or gap is not None:
+                given = f"method={method!r}" if gap is None else f"gap={gap!r}"
+                raise ValueError(f"{given} needs a dependence model; pass dependence too")
+            level = check_fraction("confidence_level", confidence_level)
+            choice = INTERVAL_METHODS.index(method)
+            options = core.IntervalOptions(level, choice, length, n_resamples, seed)
+            fields = core.error_interval(values, options, run)
+        else:
+            if method not in ERROR_METHODS or length is not None:
+                given = f"method={method!r}" if length is None else f"block_length={length}"
+                raise ValueError(f"{given} is for unknown dependence; leave it or dependence out")
+            sided = error_options(confidence_level, method, gap)
+            fields = core.certified_interval(values, native_model(dependence), sided, run)
+    for message in fields.pop("warnings"):
+        warn(message)
+    return ErrorInterval(**fields)

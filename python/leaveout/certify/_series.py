@@ -1,0 +1,70 @@
+"""How strongly one series depends on its own past."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from leaveout._arrays import as_vector
+from leaveout._core import certify as core
+from leaveout._options import check_count
+from leaveout._plotting import MAIN, MUTED, axes
+from leaveout._running import engine
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def integrated_time(x: ArrayLike) -> float:
+    """Estimate τ_int = 1 + 2 Σ ρₖ, the factor by which dependence widens the variance of a mean.
+
+    The sum is Geyer's initial monotone sequence. **The result is no relaxation time**: it misses
+    slow modes that these rows happen not to show, so a `ReversibleChain` that is given it
+    certifies nothing. With no model at hand, use `error_interval`.
+
+    Parameters
+    ----------
+    x : array of shape (n_samples,)
+        In time order.
+
+    Returns
+    -------
+    float
+        1 for a constant series, and never below 1/log₁₀(max(n_samples, 10)).
+    """
+    with engine(1) as run:
+        return core.integrated_time(as_vector("x", x), run)
+
+
+def plot_autocorrelation(
+    x: ArrayLike, *, max_lag: int | None = None, ax: "Axes | None" = None
+) -> "Axes":
+    """Draw the autocorrelation of a series, and the band in which independent rows would stay.
+
+    Parameters
+    ----------
+    x : array of shape (n_samples,)
+        In time order; a classifier's errors, say.
+    max_lag : int, optional
+        By default three integrated times, and at least 20.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    values = as_vector("x", x)
+    time = integrated_time(values)
+    if max_lag is None:
+        max_lag = min(len(values) - 1, max(20, round(3 * time)))
+    with engine(1) as run:
+        rho = core.autocorrelation(values, check_count("max_lag", max_lag, 0), run)
+    ax = axes(ax)
+    noise = 1.96 / np.sqrt(len(values))
+    ax.axhspan(-noise, noise, color=MUTED, alpha=0.3, linewidth=0, label="95% if independent")
+    marker = "." if len(rho) <= 60 else ""
+    ax.plot(rho, color=MAIN, marker=marker, label=f"integrated time {time:.3g}")
+    ax.set(xlabel="lag in rows", ylabel="autocorrelation")
+    ax.locator_params(axis="x", integer=True)
+    ax.legend(frameon=False, loc="upper right")
+    return ax

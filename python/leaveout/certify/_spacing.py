@@ -1,0 +1,76 @@
+"""The transfer of a bound for independent rows to a dependent stream."""
+
+from dataclasses import dataclass
+
+from leaveout._base import Result
+from leaveout._core import certify as core
+from leaveout._guarantee import Guarantee, warn
+from leaveout._options import check_count, check_fraction
+from leaveout._running import engine
+from leaveout._types import Integers
+from leaveout.certify._dependence import MOST_ROWS, Dependence, check_rows, native_model
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SpacedSample(Result):
+    """Rows of a stream on which a bound for independent rows may be run.
+
+    Attributes
+    ----------
+    rows : ndarray of int
+        Their positions: 0, spacing, 2 · spacing, ….
+    spacing : int
+    confidence_level : float
+        The level at which to run the bound. It is above the one asked for, to pay for the
+        dependence that remains.
+    guarantee : Guarantee
+    """
+
+    rows: Integers
+    spacing: int
+    confidence_level: float
+    guarantee: Guarantee
+
+    def _summary(self) -> dict[str, object]:
+        return {
+            "rows": f"{len(self.rows):,}, spaced {self.spacing:,} apart",
+            "confidence_level": f"{self.confidence_level:.10g}",
+        }
+
+
+def spaced_sample(
+    n_samples: int,
+    *,
+    dependence: Dependence,
+    confidence_level: float = 0.95,
+    gap: int | None = None,
+) -> SpacedSample:
+    """Carry any bound for independent rows over to a dependent stream.
+
+    Every a-th row makes m rows that are independent except with probability (m − 1) β(a). The
+    spacing is the smallest for which that is at most half of 1 − confidence_level.
+
+    Parameters
+    ----------
+    n_samples : int
+        The length of the stream.
+    dependence : Dependence
+    confidence_level : float, default 0.95
+        The confidence wanted in the end.
+    gap : int, optional
+        For a model trained on earlier rows of the same stream, the distance from the last
+        training row to the first of these.
+
+    Returns
+    -------
+    SpacedSample
+        Run your bound on its `rows`, at its `confidence_level`.
+    """
+    model = native_model(dependence)
+    n_samples = check_count("n_samples", n_samples, 1, MOST_ROWS)
+    level = check_fraction("confidence_level", confidence_level)
+    with engine(1) as run:
+        fields = core.spaced_sample(n_samples, model, level, check_rows("gap", gap), run)
+    if len(fields["rows"]) == 1 < n_samples:
+        warn(f"n_samples={n_samples} is too short for the stream's mixing time: one row is left")
+    return SpacedSample(**fields)
