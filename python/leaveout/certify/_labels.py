@@ -1,6 +1,6 @@
 """Predicted and true labels of any type, as the integer codes that the engine compares."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import count
 from numbers import Real
@@ -77,19 +77,17 @@ def _check_coding(name: str, predicted: NDArray[Any], y: NDArray[Any]) -> None:
     """Catch two codings of the same classes, such as ±1 against 0/1, on a sample of the cells."""
     rows = slice(None, None, 1 + len(y) // 2000)
     cells = predicted[rows, :: 1 + predicted.shape[1] // 32]
-    ours, theirs = dict.fromkeys(cells.ravel().tolist()), dict.fromkeys(y[rows].tolist())
+    ours, theirs = Counter(cells.ravel().tolist()), Counter(y[rows].tolist())
     shown = f"{name} holds labels such as {list(ours)[:4]} but y holds {list(theirs)[:4]}"
     if set(map(_kind, ours)).isdisjoint(map(_kind, theirs)):
         raise ValueError(f"{shown}; convert them to one type")
-    if len(ours) < 2 or len(theirs) < 2:
-        return
 
-    def lacks_one(table: NDArray[Any], labels: list[Any]) -> bool:
-        return any(not np.any(table == label) for label in labels[:4])
+    def lacks(table: NDArray[Any], counts: Counter[Any], seen: Counter[Any]) -> bool:
+        # A rare label may be absent by chance.
+        common = [label for label, times in counts.items() if times >= 10 and label not in seen]
+        return any(not np.any(table == label) for label in common[:4])
 
-    if lacks_one(y, [v for v in ours if v not in theirs]) and lacks_one(
-        predicted, [v for v in theirs if v not in ours]
-    ):
+    if lacks(y, ours, theirs) and lacks(predicted, theirs, ours):
         warn(f"{shown}, and each has a label that the other lacks; are the classes coded alike?")
 
 

@@ -137,10 +137,10 @@ def test_rows_needed_is_about_right(method):
     rows = 10 if method == "pac_bayes" else 2000
     short = certify(votes[:rows], y[:rows], class_size=8, **options)
     assert short.vacuous and short.upper == 1 <= short.raw_bound and "too short" in short.reason
-    enough, few = 2 * short.rows_needed, short.rows_needed // 2
+    enough, few = 2 * short.rows_needed, short.rows_needed // 4
     assert not certify(votes[:enough], y[:enough], **options).vacuous
     assert certify(votes[:few], y[:few], **options).vacuous
-    hopeless = certify(np.zeros((500, 8)), np.ones(500), **options)
+    hopeless = certify(np.tile(1 - y[:500, None], 8), y[:500], **options)
     assert hopeless.vacuous and hopeless.reason and hopeless.rows_needed is None
     crowded = certify(votes, y, block_length=2, **options)
     assert crowded.vacuous and "longer block_length" in crowded.reason

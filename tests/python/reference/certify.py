@@ -25,7 +25,8 @@ def spacing(n, beta, delta):
     for step in range(1, n + 1):
         cost = (len(range(0, n, step)) - 1) * beta(step)
         if cost <= delta / 2:
-            return step, delta - cost
+            break
+    return step, delta - cost
 
 
 def spectral(x, n, lam, delta):
