@@ -1,3 +1,6 @@
+#include <bit>
+#include <cstring>
+
 #include "convert.hpp"
 #include "leaveout/voting/least_squares.hpp"
 #include "leaveout/voting/move.hpp"
@@ -30,6 +33,43 @@ py::tuple to_tuple(const LinearFit& fit) {
   return py::make_tuple(to_numpy(fit.coefficients), fit.intercept);
 }
 
+template <Index kPiece>
+void copy_members(const std::vector<std::uint64_t>& members, const char* from, Index bytes,
+                  char* to) {
+  for (Index word = 0; word < std::ssize(members); ++word) {
+    for (std::uint64_t rest = members[word]; rest != 0; rest &= rest - 1, to += bytes) {
+      const char* row = from + (word * 64 + std::countr_zero(rest)) * bytes;
+      for (Index k = 0; k + kPiece < bytes; k += kPiece) std::memcpy(to + k, row + k, kPiece);
+      std::memcpy(to + bytes - kPiece, row + bytes - kPiece, kPiece);
+    }
+  }
+}
+
+// A subsample of each array, copied straight from its bits. Memory bandwidth is the limit, and a
+// list of the rows would take a share of it.
+py::list take(const Subsamples& subsamples, Index b, const std::vector<py::array>& arrays) {
+  const std::vector<std::uint64_t> members = subsamples.members(b);
+  py::list taken;
+  for (const py::array& array : arrays) {
+    core::require(array.ndim() > 0 && array.shape(0) == subsamples.n_rows() &&
+                      (array.flags() & py::array::c_style) != 0 &&
+                      std::string_view("biuf").find(array.dtype().kind()) != std::string_view::npos,
+                  "expected a C-ordered array of numbers with ", subsamples.n_rows(), " rows");
+    std::vector<Index> shape(array.shape(), array.shape() + array.ndim());
+    shape[0] = subsamples.sizes()[b];
+    py::array copy(array.dtype(), shape);
+    if (const Index bytes = array.nbytes() / array.shape(0); bytes > 0) {
+      const auto run = bytes >= 32  ? copy_members<32>
+                       : bytes >= 8 ? copy_members<8>
+                                    : copy_members<1>;
+      run(members, static_cast<const char*>(array.data()), bytes,
+          static_cast<char*>(copy.mutable_data()));
+    }
+    taken.append(copy);
+  }
+  return taken;
+}
+
 void bind_subsamples(py::module_& module) {
   const auto save = [](const Subsamples& self) {
     return py::make_tuple(self.n_rows(), self.sizes(), self.seed(), static_cast<int>(self.pool()),
@@ -43,6 +83,8 @@ void bind_subsamples(py::module_& module) {
   py::class_<Subsamples>(module, "Subsamples")
       .def("__len__", &Subsamples::count)
       .def("rows", [](const Subsamples& self, Index b) { return to_numpy(self.rows(b)); })
+      .def("take", &take)
+      .def("size", [](const Subsamples& self, Index b) { return self.sizes().at(b); })
       .def(py::pickle(save, restore));
   py::class_<Nominations>(module, "Nominations")
       .def(py::init([](const std::vector<Index>& labels) { return nominate(labels); }))

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from leaveout._arrays import count_rows, library_of, require_same_rows, take_rows
+from leaveout._core import voting as core
 from leaveout._types import Integers
 
 
@@ -26,10 +27,13 @@ class Data:
             raise ValueError("data has 0 rows; at least 1 is required")
         self._formats = [part.format if sparse.issparse(part) else None for part in parts]
         self._parts = [_indexable(name, part) for name, part in zip(names, parts, strict=True)]
+        self._all_plain = all(map(_is_plain, self._parts))
 
-    def take(self, rows: Integers) -> Any:
-        """A copy of these rows."""
-        return self._assemble(self._take_parts(rows))
+    def take(self, subsamples: core.Subsamples, number: int) -> Any:
+        """A copy of one subsample."""
+        if self._all_plain:
+            return self._assemble(subsamples.take(number, self._parts))
+        return self._assemble(self._take_parts(subsamples.rows(number)))
 
     def lend(self, rows: Integers) -> "Loan":
         return Loan(self, self._take_parts(rows))
@@ -55,6 +59,10 @@ class Loan:
 
     def __call__(self) -> Any:
         return self._data._assemble([_protected(part) for part in self._parts])
+
+
+def _is_plain(part: Any) -> bool:
+    return type(part) is np.ndarray and part.flags.c_contiguous and part.dtype.kind in "biuf"
 
 
 def _protected(part: Any) -> Any:

@@ -33,8 +33,7 @@ class Job:
 def fit(job: Job, number: int) -> tuple[Any, Hashable]:
     """The answer on one subsample, and its fingerprint if answers are discrete."""
     assert job.learn is not None
-    rows = job.subsamples.rows(number)
-    subsample = job.data.take(rows)
+    subsample = job.data.take(job.subsamples, number)
     with _configured(job):
         try:
             answer = job.learn(subsample, number)
@@ -43,7 +42,8 @@ def fit(job: Job, number: int) -> tuple[Any, Hashable]:
             compared = job.discrete and answer is not None
             return answer, fingerprint(answer, job.key) if compared else None
         except Exception as error:
-            error.add_note(f"while fitting subsample {number}, of {len(rows)} rows")
+            size = job.subsamples.size(number)
+            error.add_note(f"while fitting subsample {number}, of {size} rows")
             raise
 
 

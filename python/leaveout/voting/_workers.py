@@ -24,15 +24,15 @@ class Workers:
 
 @contextmanager
 def workers(shared: Any, n_jobs: int | None) -> Iterator[Workers]:
-    n_jobs = check_n_jobs(n_jobs)
-    backend, default_n_jobs = joblib.parallel.get_active_backend()
+    backend, configured = joblib.parallel.get_active_backend()
+    n_jobs = check_n_jobs(n_jobs) or configured
     name = type(backend).__name__
-    if name == "DaskDistributedBackend" and (n_jobs or default_n_jobs) != 1:
+    if name == "DaskDistributedBackend" and n_jobs != 1:
         count = backend.effective_n_jobs(-1)
         with on_dask(backend, shared, count) as run_on_dask:
             yield Workers(count, run_on_dask)
         return
-    count = joblib.effective_n_jobs(n_jobs)
+    count = 1 if n_jobs == 1 else joblib.effective_n_jobs(n_jobs)
     if count == 1:
         yield Workers(1, lambda task, arguments: (task(shared, *each) for each in arguments))
         return

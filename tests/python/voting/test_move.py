@@ -222,3 +222,16 @@ def test_picks_the_wrong_option_far_less_often_than_one_fit():
         ).winner
     # The rates are about 0.38 and 0.05; each limit is three standard errors away.
     assert single >= 39 and voted <= 16
+
+
+@given(
+    st.sampled_from([bool, np.int8, ">i4", np.float32, float, complex, "U3", object]),
+    st.lists(st.integers(0, 9), max_size=2),
+)
+def test_rows_of_any_type_and_width_are_copied_exactly(dtype, shape):
+    data = np.random.default_rng(0).integers(100, size=(40, *shape)).astype(dtype)
+
+    def learn(subsample):
+        return subsample[0].dtype == data.dtype and np.array_equal(subsample[0], data[subsample[1]])
+
+    assert move(learn, (data, np.arange(40)), n_subsamples=9).candidates == [True]

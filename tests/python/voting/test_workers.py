@@ -13,6 +13,7 @@ import sklearn
 from distributed import Client, KilledWorker, LocalCluster
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 from numpy.testing import assert_array_equal
+from sklearn.model_selection import GridSearchCV
 from sklearn.tree import ExtraTreeRegressor
 
 from leaveout import ROVERegressor, move, rove
@@ -113,6 +114,20 @@ def test_a_parcel_holds_large_arrays_without_a_copy():
     unpack, arrays = Parcel(frame).__reduce__()
     assert np.shares_memory(arrays[1], frame.to_numpy()) and arrays[0].nbytes < 10_000
     assert unpack(*arrays).contents.equals(frame)
+
+
+def test_one_job_stays_in_this_process_even_with_dask(client):
+    with joblib.parallel_config(backend="dask", n_jobs=1):
+        assert move(lambda _: os.getpid(), y).winner == os.getpid()
+
+
+def test_a_grid_search_on_dask_may_vote_inside_its_tasks(client):
+    search = GridSearchCV(
+        ROVERegressor(ExtraTreeRegressor(max_depth=2), n_candidates=3), {"vote_size": [9]}, cv=2
+    )
+    expected = search.fit(X, y).best_score_
+    with joblib.parallel_config(backend="dask"):
+        assert search.fit(X, y).best_score_ == expected
 
 
 def test_dask_keeps_every_copy_between_stages_and_none_afterwards(client):
