@@ -109,6 +109,8 @@ def _category_keys(values: NDArray[Any]) -> list[str | None]:
 
 
 def _find_categories(name: str, values: NDArray[Any], declared: bool) -> list[str | None] | None:
+    if len(values) == 0 and values.dtype.kind in "OUS":
+        return []
     kinds = set(map(type, values)) if values.dtype == object else {values.dtype.type}
     times = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
     if not declared and any(issubclass(k, times) or k.__name__ == "Period" for k in kinds):

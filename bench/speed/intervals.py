@@ -1,0 +1,88 @@
+"""Exact intervals against MAPIE."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mapie.regression import CrossConformalRegressor, SplitConformalRegressor
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import train_test_split
+
+from bench.common import load, one_hot
+from bench.speed.cases import Footprint, Job, Race, Scaling
+from leaveout import ConformalRegressor, StableRidge, mean_width
+from leaveout._types import Floats
+
+
+def linear_data(rows: int, columns: int) -> tuple[Floats, Floats, Floats]:
+    rng = np.random.default_rng(0)
+    X, X_test = rng.normal(size=(2, rows, columns))
+    return X, X @ rng.normal(size=columns) + rng.normal(size=rows), X_test
+
+
+def ours(estimator: Any, X: Floats, y: Floats, X_test: Floats, n_jobs: int) -> Floats:
+    return ConformalRegressor(estimator, n_jobs=n_jobs).fit(X, y).predict_interval(X_test)
+
+
+def mapie_split(estimator: Any, X: Floats, y: Floats, X_test: Floats) -> Floats:
+    X_fit, X_held, y_fit, y_held = train_test_split(X, y, random_state=0)
+    model = SplitConformalRegressor(estimator, prefit=False).fit(X_fit, y_fit)
+    return model.conformalize(X_held, y_held).predict_interval(X_test)[1][:, :, 0]
+
+
+def mapie_jackknife(X: Floats, y: Floats, X_test: Floats, n_jobs: int | None) -> Floats:
+    model = CrossConformalRegressor(Ridge(), method="plus", cv=-1, n_jobs=n_jobs)
+    return model.fit_conformalize(X, y).predict_interval(X_test)[1][:, :, 0]
+
+
+def ridge_job(rows: int) -> Job:
+    data = linear_data(rows, 50)
+    peers = {"MAPIE split, Ridge": partial(mapie_split, Ridge(), *data)}
+    return Job(data, partial(ours, StableRidge(1.0), *data), peers)
+
+
+def jackknife_job(_: Path | None) -> Job:
+    data = linear_data(2000, 20)
+    peers = {
+        "MAPIE jackknife+": partial(mapie_jackknife, *data, None),
+        "MAPIE jackknife+, 2 workers": partial(mapie_jackknife, *data, 2),
+    }
+    return Job(data, partial(ours, StableRidge(1.0), *data), peers)
+
+
+def tied_job(_: Path | None) -> Job:
+    X, y, X_test = linear_data(100_000, 5)
+    constant = np.ones_like(X)
+    tied = (constant, (y > 0).astype(float), constant)
+    untied = {"leaveout, untied": partial(ours, StableRidge(1.0), X, y, X_test, 2)}
+    return Job(tied, partial(ours, StableRidge(1.0), *tied), untied)
+
+
+def default_job(rows: int, folder: Path | None) -> Job:
+    frame, labels = load(folder, "gas_turbine")
+    order = np.random.default_rng(0).permutation(len(labels))
+    X, y = one_hot(frame)[order], labels.to_numpy()[order]
+    data = (X[:rows], y[:rows], X[rows : rows + min(rows, 5000)])
+    peers = {
+        f"MAPIE split, forest on {jobs}": partial(
+            mapie_split, RandomForestRegressor(n_jobs=jobs, random_state=0), *data
+        )
+        # On large data, one thread is never the forest's best.
+        for jobs in ((1, 2) if rows < 5000 else (2,))
+    }
+    return Job(
+        data, partial(ours, None, *data), peers, lambda ends: f"width {mean_width(ends):.2f}"
+    )
+
+
+CASES = [
+    Race("ridge intervals, 100,000 × 50", 1.5, lambda _: ridge_job(100_000)),
+    Race("ridge intervals, 2,000 × 20", 0.001, jackknife_job),
+    Race("ridge intervals, 100,000 × 5, tied scores", 1.0, tied_job),
+    Race("default intervals, 500 rows of gas turbine", 1.0, partial(default_job, 500)),
+    Race("default intervals, 30,000 rows of gas turbine", 1.0, partial(default_job, 30_000)),
+    Footprint("ridge intervals, 1,000,000 × 50", 1.5, partial(ridge_job, 1_000_000)),
+    Scaling("ridge intervals, 50 columns", ridge_job),
+]
