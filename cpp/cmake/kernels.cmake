@@ -13,6 +13,8 @@ function(leaveout_add_kernels level lanes)
     # linker for callers on an older CPU.
     target_compile_options(${target} PRIVATE -O3 -ffp-contract=fast)
   endif()
+  # gcc remarks on every vector type that is used as a template argument.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-ignored-attributes>)
   leaveout_use_eigen(${target} ${level})
   target_sources(leaveout PRIVATE $<TARGET_OBJECTS:${target}>)
 endfunction()

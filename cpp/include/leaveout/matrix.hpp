@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -44,6 +45,8 @@ class Matrix {
   Matrix() = default;
   Matrix(Index rows, Index cols, double fill = 0.0);
   explicit Matrix(MatrixView source);
+  // For a matrix that is about to be overwritten.
+  static Matrix uninitialized(Index rows, Index cols);
 
   Index rows() const { return rows_; }
   Index cols() const { return cols_; }
@@ -59,9 +62,20 @@ class Matrix {
   operator MatrixView() const { return view(); }
 
  private:
+  // Leaves new elements as they are, where the standard allocator would write zeros.
+  template <class T>
+  struct Allocator : std::allocator<T> {
+    template <class U>
+    struct rebind {
+      using other = Allocator<U>;
+    };
+    void construct(T* /*element*/) {}
+    void construct(T* element, T value) { *element = value; }
+  };
+
   Index rows_ = 0;
   Index cols_ = 0;
-  Vector values_;
+  std::vector<double, Allocator<double>> values_;
 };
 
 }  // namespace leaveout

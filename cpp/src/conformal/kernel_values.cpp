@@ -1,6 +1,7 @@
 #include "conformal/kernel_values.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/checks.hpp"
@@ -19,18 +20,19 @@ double power(double base, int degree) {
 }  // namespace
 
 void load_panel(MatrixView rows, double* panel) {
-  if (rows.rows < kPanel) std::fill_n(panel, rows.cols * kPanel, 0.0);
-  for (Index j = 0; j < rows.rows; ++j) {
-    const double* row = rows.row(j).data();
-    for (Index k = 0; k < rows.cols; ++k) panel[k * kPanel + j] = row[k];
-  }
+  std::array<const double*, kPanel> sources{};
+  for (Index j = 0; j < kPanel; ++j) sources[j] = rows.row(std::min(j, rows.rows - 1)).data();
+  kernels::panels().load_rows(sources.data(), rows.cols, panel);
 }
 
-void unload_panel(const double* panel, View<double> rows) {
-  for (Index j = 0; j < rows.rows; ++j) {
-    double* row = rows.row(j).data();
-    for (Index k = 0; k < rows.cols; ++k) row[k] = panel[k * kPanel + j];
-  }
+void unload_panel(const double* panel, View<double> rows, const double* factors) {
+  Vector spare(rows.rows < kPanel ? rows.cols : 0);
+  std::array<double*, kPanel> targets{};
+  for (Index j = 0; j < kPanel; ++j) targets[j] = j < rows.rows ? rows.row(j).data() : spare.data();
+  std::array<double, kPanel> ones{};
+  ones.fill(1);
+  kernels::panels().store_rows(panel, rows.cols, factors != nullptr ? factors : ones.data(),
+                               targets.data());
 }
 
 void require_kernel(const Kernel& kernel, Index cols) {

@@ -9,10 +9,11 @@ namespace leaveout::conformal {
 
 using kernels::kPanel;
 
-// Transposes at most kPanel rows into the first rows.cols lines of `panel`; spare lanes get 0.
+// Transposes 1 to kPanel rows into the first rows.cols lines of `panel`; the last fills spare
+// lanes.
 void load_panel(MatrixView rows, double* panel);
-// The reverse, for as many rows and columns as `rows` has.
-void unload_panel(const double* panel, View<double> rows);
+// The reverse, for as many rows and columns as `rows` has, times kPanel optional factors.
+void unload_panel(const double* panel, View<double> rows, const double* factors = nullptr);
 
 void require_kernel(const Kernel& kernel, Index cols);
 // Whether the kernel is, or includes, xᵀx′; and the weight of that part.

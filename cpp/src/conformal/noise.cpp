@@ -24,7 +24,8 @@ RidgeFit fit_log_scale(MatrixView x, VectorView log_sizes, std::vector<Index> va
                        const Execution& execution) {
   variables.push_back(variables.back() + 1);
   const TuningOptions options{.variables = std::move(variables)};
-  RidgeOptions model{.scaling = fit_scaling(x, options.variables)};
+  RidgeOptions model;
+  model.scaling = fit_scaling(x, options.variables);
   model.scaling.limit = 100;
   const Matrix scaled = apply_scaling(model.scaling, x);
   // Sizes of residuals are noisy labels, so the length scales get a tighter prior.
@@ -46,7 +47,8 @@ NoiseScale fit_noise_scale(MatrixView x_pilot, VectorView y_pilot, const RidgeOp
   if (n < kLeastRows) return {};
   RidgeOptions exact = options;
   exact.kernel.landmarks = {};
-  NoiseScale noise{.mean = fit_ridge(x_pilot, y_pilot, exact, {}, execution)};
+  NoiseScale noise;
+  noise.mean = fit_ridge(x_pilot, y_pilot, exact, {}, execution);
   noise.mean.options.target = {};
 
   Vector sizes(n);

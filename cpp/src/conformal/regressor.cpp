@@ -10,9 +10,10 @@ Regressor fit_regressor(MatrixView x, VectorView y, const RegressorOptions& opti
   core::require_no_infinity("X", x);
   core::require_same_rows("y", std::ssize(y), "X", x.rows);
   core::require_finite("y", y);
-  Regressor regressor{.training_strata = draw_pilot(x.rows, strata, options.seed),
-                      .stratified = !strata.empty(),
-                      .guarantee = coverage_guarantee(!strata.empty())};
+  Regressor regressor;
+  regressor.training_strata = draw_pilot(x.rows, strata, options.seed);
+  regressor.stratified = !strata.empty();
+  regressor.guarantee = coverage_guarantee(regressor.stratified);
   std::vector<Index> pilot;
   for (Index i = 0; i < x.rows; ++i) {
     if (regressor.training_strata[i] == kUnscored) pilot.push_back(i);

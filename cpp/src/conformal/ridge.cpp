@@ -74,7 +74,7 @@ RidgeFit fit_ridge(MatrixView x, VectorView y, const RidgeOptions& options, Vect
   require_room(fit, x);
   fit.noise_scales.assign(noise_scales.begin(), noise_scales.end());
   fit.column_offsets = find_offsets(options, x);
-  fit.rows = Matrix(x.rows, x.cols);
+  fit.rows = Matrix::uninitialized(x.rows, x.cols);
   core::parallel_blocks(execution, x.rows, 4096, [&](Index begin, Index end, int) {
     for (Index i = begin; i < end; ++i) {
       scale_row(options.scaling, fit.column_offsets, x, i, fit.rows.row(i));

@@ -44,7 +44,7 @@ class IntervalSolver {
     intervals_ = infinite_intervals(request_, x_.rows);
     if (strata.empty() || !request_.test_strata.empty()) check_all_rows();
     const Index batch = std::min(x_.rows, std::clamp<Index>(500'000 / size_, 512, 16'384));
-    z_ = Matrix(batch, size_);
+    z_ = Matrix::uninitialized(batch, size_);
     Index done = 0;
     for (const Stratum& stratum : strata) {
       std::vector<Ladder> ladders;
@@ -87,7 +87,8 @@ class IntervalSolver {
     leverages_.resize(batch_.size());
     const auto pass = [&](Index begin, Index end, int worker) {
       RidgePanel& panel = scratch_of(worker).panel;
-      Matrix scaled(kPanel, x_.cols);
+      Matrix scaled = Matrix::uninitialized(kPanel, x_.cols);
+      std::array<double, kPanel> shrink{};
       for (Index first = begin; first < end; first += kPanel) {
         const Index count = std::min(kPanel, end - first);
         for (Index j = 0; j < count; ++j) {
@@ -99,10 +100,9 @@ class IntervalSolver {
           const double scale = scale_at(request_.test_noise_scales, batch_[first + j]);
           centers_[first + j] = panel.predictions[j];
           leverages_[first + j] = panel.leverages[j] / (scale * scale);
-          const double shrink = 1 / std::sqrt(scale * scale + panel.leverages[j]);
-          double* out = z_.row(first + j).data();
-          for (Index k = 0; k < size_; ++k) out[k] = shrink * panel.z(k, j);
+          shrink[j] = 1 / std::sqrt(scale * scale + panel.leverages[j]);
         }
+        unload_panel(panel.z.data(), z_.view().middle_rows(first, count), shrink.data());
       }
     };
     const Index block = std::min(rows_per_task(size_), 8 * kPanel);
@@ -168,10 +168,11 @@ class IntervalSolver {
       return;
     }
     double* panel = scratch.panel.z.data();
+    std::array<const double*, kPanel> rows{};
     for (Index lane = 0; lane < kPanel; ++lane) {
-      const double* z = z_.row(group.members[std::min(lane, count - 1)]).data();
-      for (Index k = 0; k < size_; ++k) panel[k * kPanel + lane] = z[k];
+      rows[lane] = z_.row(group.members[std::min(lane, count - 1)]).data();
     }
+    kernels::panels().load_rows(rows.data(), size_, panel);
     const Index survivors = std::ssize(rung.rows);
     if (std::ssize(scratch.below_values) < survivors * kPanel) {
       scratch.below_values.resize(survivors * kPanel);

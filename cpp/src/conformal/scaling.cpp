@@ -7,6 +7,7 @@
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/statistics.hpp"
+#include "kernels/panels.hpp"
 
 namespace leaveout::conformal {
 
@@ -93,7 +94,7 @@ void scale_row(const Scaling& scaling, VectorView offsets, MatrixView x, Index r
                std::span<double> out) {
   const VectorView values = x.row(row);
   if (scaling.scale.empty()) {
-    for (Index j = 0; j < x.cols; ++j) out[j] = values[j] - offsets[j];
+    if (kernels::panels().subtract(values.data(), offsets.data(), x.cols, out.data())) return;
   } else {
     for (Index j = 0; j < x.cols; ++j) {
       const double value = std::isnan(values[j]) ? scaling.fill[j] : values[j];

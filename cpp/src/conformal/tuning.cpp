@@ -118,8 +118,8 @@ RidgeOptions tune_ridge(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
                         const TuningOptions& options, const Execution& execution) {
   constexpr Index kLeastRowsToCompare = 10;
   require_pilot(x_pilot, y_pilot, options);
-  RidgeOptions model{.fit_intercept = options.fit_intercept,
-                     .scaling = choose_scaling(x_pilot, options)};
+  RidgeOptions model{.fit_intercept = options.fit_intercept};
+  model.scaling = choose_scaling(x_pilot, options);
   Matrix scaled = apply_scaling(model.scaling, x_pilot);
   if (options.kernel == KernelType::linear) {
     model.alpha = options.alpha ? *options.alpha

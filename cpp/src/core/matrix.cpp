@@ -1,21 +1,33 @@
 #include "leaveout/matrix.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/checks.hpp"
 #include "core/machine.hpp"
 
 namespace leaveout {
 
-Matrix::Matrix(Index rows, Index cols, double fill) : rows_(rows), cols_(cols) {
+Matrix Matrix::uninitialized(Index rows, Index cols) {
   core::require(rows >= 0 && cols >= 0, "a matrix cannot have shape (", rows, ", ", cols, ")");
   core::require_memory(8.0 * rows * cols, "a working matrix", "use fewer rows or columns");
-  values_.reserve(rows * cols);
-  core::prefer_huge_pages(values_.data(), 8 * rows * cols);
-  values_.assign(rows * cols, fill);
+  Matrix matrix;
+  matrix.rows_ = rows;
+  matrix.cols_ = cols;
+  matrix.values_.resize(rows * cols);
+  core::prefer_huge_pages(matrix.data(), 8 * rows * cols);
+  return matrix;
 }
 
-Matrix::Matrix(MatrixView source) : Matrix(source.rows, source.cols) {
+Matrix::Matrix(Index rows, Index cols, double fill) : Matrix(uninitialized(rows, cols)) {
+  if (fill == 0 && !std::signbit(fill)) {
+    std::fill_n(data(), rows * cols, 0.0);  // A literal lets the compiler call memset.
+  } else {
+    std::fill_n(data(), rows * cols, fill);
+  }
+}
+
+Matrix::Matrix(MatrixView source) : Matrix(uninitialized(source.rows, source.cols)) {
   for (Index i = 0; i < rows_; ++i) std::ranges::copy(source.row(i), row(i).begin());
 }
 

@@ -8,6 +8,61 @@ namespace {
 constexpr int kPacks = kPanel / kLanes;
 constexpr double kHuge = 1e308;
 
+// Eigen has no public call that transposes within registers.
+namespace packets = Eigen::internal;
+using Native = packets::packet_traits<double>::type;
+constexpr int kSide = packets::packet_traits<double>::size;
+using Square = packets::PacketBlock<Native, kSide>;
+
+void load_rows(const double* const* rows, Index depth, double* panel) {
+  for (Index j = 0; j < kPanel; j += kSide) {
+    Index k = 0;
+    for (; k + kSide <= depth; k += kSide) {
+      Square square;
+      for (int s = 0; s < kSide; ++s) square.packet[s] = packets::ploadu<Native>(rows[j + s] + k);
+      packets::ptranspose(square);
+      for (int s = 0; s < kSide; ++s)
+        packets::pstoreu(panel + (k + s) * kPanel + j, square.packet[s]);
+    }
+    for (; k < depth; ++k) {
+      for (int s = 0; s < kSide; ++s) panel[k * kPanel + j + s] = rows[j + s][k];
+    }
+  }
+}
+
+void store_rows(const double* panel, Index depth, const double* factors, double* const* rows) {
+  for (Index j = 0; j < kPanel; j += kSide) {
+    const Native factor = packets::ploadu<Native>(factors + j);
+    Index k = 0;
+    for (; k + kSide <= depth; k += kSide) {
+      Square square;
+      for (int s = 0; s < kSide; ++s) {
+        square.packet[s] =
+            packets::pmul(factor, packets::ploadu<Native>(panel + (k + s) * kPanel + j));
+      }
+      packets::ptranspose(square);
+      for (int s = 0; s < kSide; ++s) packets::pstoreu(rows[j + s] + k, square.packet[s]);
+    }
+    for (; k < depth; ++k) {
+      for (int s = 0; s < kSide; ++s) rows[j + s][k] = factors[j + s] * panel[k * kPanel + j + s];
+    }
+  }
+}
+
+bool subtract(const double* a, const double* b, Index size, double* out) {
+  // Zero times a value is zero, unless the value is infinite or NaN.
+  Pack zeros = Pack::Zero();
+  Index k = 0;
+  for (; k + kLanes <= size; k += kLanes) {
+    const Pack difference = load(a + k) - load(b + k);
+    store(out + k, difference);
+    zeros += 0.0 * difference;
+  }
+  double zero = zeros.sum();
+  for (; k < size; ++k) zero += 0.0 * (out[k] = a[k] - b[k]);
+  return zero == 0;
+}
+
 void squared_distances(const double* points, Index rows, Index depth, const double* panel,
                        double* out) {
   for (Index i = 0; i < rows; ++i) {
@@ -121,6 +176,7 @@ void select_ends(double* rho, const double* t, Index size, Index rank, double* s
 
 }  // namespace
 
-const Panels panels = {squared_distances, radial, squared_norms, select_ends};
+const Panels panels = {load_rows, store_rows,    subtract,   squared_distances,
+                       radial,    squared_norms, select_ends};
 
 }  // namespace leaveout::kernels::LEAVEOUT_LEVEL

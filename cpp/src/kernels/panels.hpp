@@ -9,6 +9,12 @@ namespace leaveout::kernels {
 inline constexpr Index kPanel = 32;
 
 struct Panels {
+  // Between a panel and kPanel rows of `depth` values. Rows are multiplied by `factors` on the way
+  // out. Spare lanes may share one row.
+  void (*load_rows)(const double* const* rows, Index depth, double* panel);
+  void (*store_rows)(const double* panel, Index depth, const double* factors, double* const* rows);
+  // out = a − b, and whether all of it is finite.
+  bool (*subtract)(const double* a, const double* b, Index size, double* out);
   // out (rows × kPanel) = squared distances between `points` (rows × depth) and the panel's rows.
   void (*squared_distances)(const double* points, Index rows, Index depth, const double* panel,
                             double* out);

@@ -40,6 +40,13 @@ EIGEN_ALWAYS_INLINE void tile(const Left& a, Index depth, const double* b, Index
 template <int Rows, bool Add>
 void strip(const Left& a, Index depth, const double* b, Index width, Index cols, double* c) {
   Index j = 0;
+  if constexpr (Rows == 1) {
+    // One row needs more packs to hide the latency of its sums.
+    constexpr int kPacks = kLanes == 8 ? 4 : 8;
+    for (; j + kPacks * kLanes <= cols; j += kPacks * kLanes) {
+      tile<1, kPacks, Add>(a, depth, b + j, width, c + j);
+    }
+  }
   // Four packs left are better served as two and two than as three and one.
   for (; j + 3 * kLanes <= cols && cols - j != 4 * kLanes; j += 3 * kLanes) {
     tile<Rows, 3, Add>(a, depth, b + j, width, c + j);
