@@ -7,6 +7,7 @@
 namespace leaveout::bindings {
 
 void bind_conformal(py::module_&& module);
+void bind_selection(py::module_&& module);
 
 void bind_voting(py::module_&& module);
 
@@ -70,6 +71,7 @@ PYBIND11_MODULE(_core, module) {
   });
 
   bind_conformal(module.def_submodule("conformal"));
+  bind_selection(module.def_submodule("selection"));
 
   bind_voting(module.def_submodule("voting"));
 

@@ -6,3 +6,15 @@ if(NOT MSVC AND NOT LEAVEOUT_SANITIZE)
   target_compile_options(leaveout_tests PRIVATE -O1)
 endif()
 add_test(NAME engine COMMAND leaveout_tests)
+
+if(LEAVEOUT_SANITIZE OR NOT LEAVEOUT_HAS_X86_LEVELS OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  return()
+endif()
+add_test(NAME embedding COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}
+         -DBUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+         -P ${CMAKE_CURRENT_SOURCE_DIR}/embedding.cmake)
+foreach(level avx2 avx512)
+  add_test(NAME ${level}_symbols COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLEVEL=${level}
+           "-DOBJECTS=$<TARGET_OBJECTS:leaveout_kernels_${level}>"
+           -P ${CMAKE_CURRENT_SOURCE_DIR}/kernel_symbols.cmake)
+endforeach()

@@ -49,14 +49,13 @@ NoiseScale fit_noise_scale(MatrixView x_pilot, VectorView y_pilot, const RidgeOp
   exact.kernel.landmarks = {};
   NoiseScale noise;
   noise.mean = fit_ridge(x_pilot, y_pilot, exact, {}, execution);
+  Vector predictions = leave_one_out_predictions(noise.mean, y_pilot);
+  for (double& prediction : predictions) prediction = options.target.forward(prediction);
   noise.mean.options.target = {};
 
   Vector sizes(n);
-  Vector predictions(n);
   for (Index i = 0; i < n; ++i) {
-    const double variance = noise.mean.residual_variances[i];
-    sizes[i] = std::abs(noise.mean.residuals[i]) / std::sqrt(variance);
-    predictions[i] = options.target.forward(y_pilot[i]) - noise.mean.residuals[i] / variance;
+    sizes[i] = std::abs(noise.mean.residuals[i]) / std::sqrt(noise.mean.residual_variances[i]);
   }
   const double typical = core::mean(sizes);
   if (!(typical > 0 && std::isfinite(typical)) || !core::all_finite(predictions)) return {};

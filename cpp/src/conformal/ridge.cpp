@@ -107,6 +107,27 @@ std::unique_ptr<RidgeForm> checked_form(const RidgeFit& fit, MatrixView x) {
   return fit.dual ? dual_form(fit) : primal_form(fit);
 }
 
+MatrixView scale_rows(const RidgeFit& fit, MatrixView x, Index first, Index count, Matrix& buffer) {
+  for (Index j = 0; j < count; ++j) {
+    scale_row(fit.options.scaling, fit.column_offsets, x, first + j, buffer.row(j));
+  }
+  return buffer.view().middle_rows(0, count);
+}
+
+Vector leave_one_out_predictions(const RidgeFit& fit, VectorView y) {
+  checked_form(fit, fit.rows);
+  core::require_same_rows("y", std::ssize(y), "the fit", fit.rows.rows());
+  const TargetMap& map = fit.options.target;
+  Vector predictions(y.size(), map.inverse(fit.target_offset));
+  for (Index i = 0; i < std::ssize(y); ++i) {
+    if (fit.residual_variances[i] < kLeastVariance) continue;
+    const double error =
+        scale_at(fit.noise_scales, i) * fit.residuals[i] / fit.residual_variances[i];
+    predictions[i] = map.inverse(map.forward(y[i]) - error);
+  }
+  return predictions;
+}
+
 LinearModel linear_model(const RidgeFit& fit) {
   checked_form(fit, fit.rows);
   core::require(fit.options.kernel.type == KernelType::linear,
@@ -132,10 +153,7 @@ Vector predict(const RidgeFit& fit, MatrixView x, const Execution& execution) {
     Matrix scaled(kPanel, x.cols);
     for (Index first = begin; first < end; first += kPanel) {
       const Index count = std::min(kPanel, end - first);
-      for (Index j = 0; j < count; ++j) {
-        scale_row(fit.options.scaling, fit.column_offsets, x, first + j, scaled.row(j));
-      }
-      form->predict(scaled.view().middle_rows(0, count), panel);
+      form->predict(scale_rows(fit, x, first, count, scaled), panel);
       for (Index j = 0; j < count; ++j) {
         const double value = fit.options.target.inverse(panel.predictions[j] + fit.target_offset);
         core::require(!std::isnan(value), "the prediction for row ", first + j,

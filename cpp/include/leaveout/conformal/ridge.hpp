@@ -55,6 +55,10 @@ RidgeFit fit_ridge(MatrixView x, VectorView y, const RidgeOptions& options = {},
 
 Vector predict(const RidgeFit& fit, MatrixView x, const Execution& execution = {});
 
+// Each training row's prediction by the fit without it, given the labels that were fitted. A row
+// that alone determines its own prediction gets the offset of y.
+Vector leave_one_out_predictions(const RidgeFit& fit, VectorView y);
+
 struct LinearModel {
   Vector coefficients;
   double intercept = 0;

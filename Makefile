@@ -1,0 +1,64 @@
+# Everything is installed into .venv and built under build/. Needs Python 3.11+ and a C++20 compiler.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+PIP := $(BIN)/python -m pip install --quiet --no-compile
+JOBS := $(shell getconf _NPROCESSORS_ONLN)
+PACKAGES = $(shell $(BIN)/python -c "import sysconfig; print(sysconfig.get_path('purelib'))")
+SOURCES := $(shell find cpp python third_party/*.* -type f -not -name '*.pyc') CMakeLists.txt
+CPP_FILES := $(shell find cpp tests/cpp examples -name '*.cpp' -o -name '*.hpp')
+DATA ?= data
+
+export PATH := $(BIN):$(PATH)
+export CMAKE_BUILD_PARALLEL_LEVEL ?= $(JOBS)
+# Packages are compiled to bytecode on first use, which is quicker than doing all at install.
+unexport PYTHONDONTWRITEBYTECODE PYTHONPATH
+
+.PHONY: demo test lint docs sanitize sanitize-address sanitize-thread bench widths
+
+demo: .venv/leaveout
+	$(BIN)/python examples/diabetes_intervals.py
+
+test: .venv/leaveout .venv/group-test
+	$(BIN)/cmake --build build/release
+	$(BIN)/ctest --test-dir build/release --output-on-failure --parallel $(JOBS)
+	$(BIN)/python -m pytest -q --numprocesses $(JOBS) --dist worksteal
+
+lint: .venv/leaveout .venv/group-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	@$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
+	$(BIN)/python .ci/tidy.py build/release
+
+docs: .venv/leaveout .venv/group-docs
+	$(BIN)/mkdocs build --strict
+
+sanitize: sanitize-address sanitize-thread
+sanitize-address: SANITIZERS := address,undefined
+sanitize-thread: SANITIZERS := thread
+sanitize-address sanitize-thread: .venv/group-build
+	$(BIN)/cmake -S . -B build/$@ -G Ninja -DCMAKE_PREFIX_PATH=$(PACKAGES) -DLEAVEOUT_TESTS=ON \
+		-DLEAVEOUT_SANITIZE=$(SANITIZERS) -DLEAVEOUT_EMULATE_AVX512=ON -DCMAKE_BUILD_TYPE=None
+	$(BIN)/cmake --build build/$@
+	$(BIN)/ctest --test-dir build/$@ --output-on-failure --parallel $(JOBS)
+
+bench: .venv/leaveout .venv/group-bench
+	$(BIN)/python -m bench.speed --data $(DATA)
+
+widths: .venv/leaveout .venv/group-bench
+	$(BIN)/python -m bench.studies.interval_widths --data $(DATA)
+
+.venv/pip:
+	$(PYTHON) -m venv .venv
+	$(PIP) --upgrade 'pip>=25.1'
+	touch $@
+
+.venv/group-%: pyproject.toml .venv/pip
+	$(PIP) --group $*
+	touch $@
+
+# The tests run against this installed wheel, and the C++ tests reuse its build.
+.venv/leaveout: $(SOURCES) .venv/group-build
+	@echo "Compiling leaveout, which takes a few minutes the first time."
+	$(PIP) --no-build-isolation -C build-dir=build/release -C cmake.define.LEAVEOUT_TESTS=ON '.[plot]'
+	touch $@

@@ -1,0 +1,29 @@
+from leaveout._core import Execution
+from leaveout._core.conformal import RidgeFit, RidgeOptions
+from leaveout._guarantee import Guarantee
+from leaveout._types import Floats, Integers
+
+def conformal_p_values(
+    nulls: Floats, n_scored: int, tests: Floats, tolerance: float, execution: Execution, /
+) -> Floats: ...
+def stable_p_values(
+    nulls: Floats,
+    null_bounds: Floats,
+    tests: Floats,
+    test_bounds: Floats,
+    own_bounds: Floats,
+    n_scored: int,
+    execution: Execution,
+    /,
+) -> Floats: ...
+def ridge_p_values(
+    fit: RidgeFit, nulls: Integers, n_scored: int, x: Floats, execution: Execution, /
+) -> Floats: ...
+def transductive_p_values(
+    x: Floats, labels: Floats, options: RidgeOptions, execution: Execution, /
+) -> Floats: ...
+def symmetric_sample(x: Floats, y: Floats, seed: int, /) -> Integers: ...
+def leave_one_out_predictions(fit: RidgeFit, y: Floats, /) -> Floats: ...
+def select_rows(p_values: Floats, fdr: float, yekutieli: bool, /) -> Integers: ...
+def selection_slope(count: int, fdr: float, yekutieli: bool, /) -> float: ...
+def selection_guarantee(shared_scores: bool, proven: bool, yekutieli: bool, /) -> Guarantee: ...
