@@ -1,5 +1,6 @@
 """Frames with text, category and boolean columns as matrices of floats."""
 
+import copy
 import datetime
 import re
 from collections.abc import Iterator
@@ -52,6 +53,28 @@ class Encoder(Saved):
             labels = ["(missing)" if label is None else label for label in found or []]
             names += [name] if found is None else [f"{name}={c}" for c in [*labels, "(unseen)"]]
         return names
+
+    def seen_in(self, X: Table, *, keep: bool = False) -> "Encoder":
+        """A copy that knows the categories of X, and with `keep` those that it knew as well."""
+        other = copy.copy(self)
+        other.categories = [
+            None if found is None else _ordered(name, [*_category_keys(values), *(found * keep)])
+            for (name, values, _), found in zip(
+                _split_columns(_as_table(X)), self.categories, strict=True
+            )
+        ]
+        return other
+
+    def positions_of(self, narrower: "Encoder") -> Integers:
+        """Where each output column of an encoder with fewer categories lies among these."""
+        positions, first = [], 0
+        for found, fewer in zip(self.categories, narrower.categories, strict=True):
+            place = {category: k for k, category in enumerate(found or [])}
+            positions += [first + place[category] for category in fewer or []] + [
+                first + len(place)
+            ]
+            first += len(place) + 1
+        return np.array(positions, np.int64)
 
     def transform(self, X: Table, *, allow_nan: bool = False) -> Floats:
         """Encode rows. The values of a numeric array are left for the engine to check."""
@@ -118,9 +141,15 @@ def _find_categories(name: str, values: NDArray[Any], declared: bool) -> list[st
     if not declared and not any(issubclass(kind, str | bytes) for kind in kinds):
         return None
     keys = _category_keys(values)
-    distinct = sorted({key for key in keys if key is not None})
     if not declared:
+        distinct = sorted({key for key in keys if key is not None})
         _reject_disguised(name, distinct, len(keys) - keys.count(None))
+    return _ordered(name, keys)
+
+
+def _ordered(name: str, keys: list[str | None]) -> list[str | None]:
+    """The distinct categories, in an order that does not depend on the rows'."""
+    distinct = sorted({key for key in keys if key is not None})
     if len(distinct) > MOST_CATEGORIES:
         raise ValueError(
             f"column '{name}' of X has {len(distinct):,} categories, above the limit of "

@@ -5,9 +5,11 @@ from leaveout.conformal._huber import StableHuber
 from leaveout.conformal._metrics import conformal_quantile, coverage, interval_score, mean_width
 from leaveout.conformal._regressor import ConformalRegressor
 from leaveout.conformal._ridge import StableRidge
+from leaveout.conformal._selector import ConformalSelector
 
 __all__ = [
     "ConformalRegressor",
+    "ConformalSelector",
     "StabilityBound",
     "StableHuber",
     "StableRidge",

@@ -1,10 +1,10 @@
-"""The interval plot."""
+"""Plots of intervals and of a selection."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from leaveout._plotting import ACCENT, MAIN, as_typed, axes
+from leaveout._plotting import ACCENT, MAIN, MUTED, as_typed, axes
 from leaveout._types import Floats
 from leaveout.conformal._metrics import coverage, mean_width
 
@@ -40,4 +40,18 @@ def plot_intervals(
         title = f"coverage {coverage(y, intervals):.1%}, {title}"
     ax.set(xlabel="test rows, in order of prediction", ylabel=as_typed(label), title=title)
     ax.legend(loc="upper left", frameon=False, ncols=2)
+    return ax
+
+
+def plot_selection(
+    p_values: Floats, selected: int, slope: float, fdr: float, ax: "Axes | None"
+) -> "Axes":
+    ax = axes(ax)
+    ordered, place = np.sort(p_values), np.arange(1, len(p_values) + 1)
+    ax.plot(place[:selected], ordered[:selected], ".", color=MAIN, label="selected")
+    ax.plot(place[selected:], ordered[selected:], ".", color=MUTED, label="not selected")
+    ax.plot(place, slope * place, color=ACCENT, label="cut-off")
+    title = f"{selected:,} of {len(ordered):,} rows selected at an FDR of {100 * fdr:g}%"
+    ax.set(xlabel="test rows, in order of p-value", ylabel="p-value", title=title)
+    ax.legend(loc="upper left", frameon=False)
     return ax

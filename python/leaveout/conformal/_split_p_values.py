@@ -1,0 +1,129 @@
+"""Conformal p-values from a model that is fitted on one half of the rows, or fitted already."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import Pipeline
+
+from leaveout._arrays import (
+    as_vector,
+    count_rows,
+    is_frame,
+    predict_vector,
+    require_same_rows,
+    take_rows,
+)
+from leaveout._base import is_prefitted
+from leaveout._core import conformal as _conformal
+from leaveout._core import selection as _engine
+from leaveout._encoding import Encoder
+from leaveout._options import seeded_clone
+from leaveout._running import engine
+from leaveout._types import Floats, Integers, Table
+from leaveout.conformal._method import Problem, Query
+from leaveout.conformal._model import BuiltInModel
+from leaveout.conformal._p_values import TIE_TOLERANCE, PValues
+from leaveout.conformal._ridge import StableRidge
+
+CLASSIFIER_SCORES = ("predict_proba", "decision_function")
+
+
+class SplitPValues(PValues):
+    """`problem.y` holds the 0/1 labels, and `outcomes` what they were cut from."""
+
+    shared_scores = True
+
+    def __init__(self, problem: Problem, outcomes: Floats, fit_on: str) -> None:
+        self.model = problem.estimator
+        self.encoder: Encoder | None = None
+        self.tolerance = 0.0
+        if is_prefitted(self.model):
+            scored, X_scored = np.arange(len(problem.y)), problem.X
+            self.assumptions = ("the fitted model never saw the rows passed to fit",)
+        else:
+            n = len(problem.y)
+            halves = _conformal.draw_split(
+                n, problem.calibration_size, 0, problem.strata, problem.seed
+            )
+            self._fit(problem, outcomes, fit_on, np.flatnonzero(halves < 0))
+            scored = np.flatnonzero(halves >= 0)
+            X_scored = take_rows(problem.X, scored)
+        self.n_scored = len(scored)
+        self.nulls = self._score(X_scored)[problem.y[scored] == 0]
+
+    def _fit(self, problem: Problem, outcomes: Floats, fit_on: str, rows: Integers) -> None:
+        model = seeded_clone(self.model, problem.seed)
+        X = take_rows(problem.X, rows)
+        if isinstance(model, BuiltInModel):
+            model.set_params(n_jobs=problem.n_jobs, verbose=problem.verbose)
+            model._encode(problem.X).require_usable(model._imputes())
+        elif is_frame(X) and not _has_pipeline(model):
+            self.encoder = _encoder_if_needed(problem.X, X)
+            X = self._encode(X)
+        labels, target = problem.y[rows], outcomes[rows]
+        if _is_classifier(model) and fit_on == "y":
+            raise ValueError(
+                f"fit_on='y' needs a regressor, not {type(model).__name__}; use 'auto'"
+            )
+        if _is_classifier(model) or fit_on == "indicator" or len(np.unique(target)) <= 2:
+            target = labels
+        self.model = model.fit(X, target)
+        if fit_on == "auto" and isinstance(model, StableRidge) and target is not labels:
+            rival = seeded_clone(model, problem.seed).fit(X, labels)
+            if _ranking_quality(rival, labels, labels) >= _ranking_quality(model, target, labels):
+                self.model, target = rival, labels
+        spread = 1.0 if target is labels else float(np.median(np.abs(target - np.median(target))))
+        self.tolerance = TIE_TOLERANCE * spread
+
+    def _encode(self, X: Table) -> Table:
+        return X if self.encoder is None else self.encoder.transform(X, allow_nan=True)
+
+    def _score(self, X: Table) -> Floats:
+        X = self._encode(X)
+        if count_rows("X", X) == 0 or not _is_classifier(self.model):
+            return predict_vector(self.model, X)
+        method = next(name for name in CLASSIFIER_SCORES if hasattr(self.model, name))
+        scores = np.asarray(getattr(self.model, method)(X))
+        if scores.ndim == 2 and scores.shape[1] > 2:
+            raise ValueError(
+                f"{type(self.model).__name__} has {scores.shape[1]} classes; selection needs a "
+                "classifier of two, with the wanted one last"
+            )
+        name = f"the {method} of {type(self.model).__name__}"
+        values = as_vector(name, scores[:, -1] if scores.ndim == 2 else scores)
+        require_same_rows(name, len(values), "X", count_rows("X", X))
+        return values
+
+    def compute(self, query: Query) -> Floats:
+        with engine(query.n_jobs) as run:
+            scores = self._score(query.X)
+            return _engine.conformal_p_values(
+                self.nulls, self.n_scored, scores, self.tolerance, run
+            )
+
+
+def _has_pipeline(model: Any) -> bool:
+    """A Pipeline may pick columns by name, so it gets frames as they are."""
+    parts = model.get_params().values() if hasattr(model, "get_params") else []
+    return any(isinstance(part, Pipeline) for part in [model, *parts])
+
+
+def _encoder_if_needed(X: Table, X_fitted_on: Table) -> Encoder | None:
+    encoder = Encoder(X)
+    if all(found is None for found in encoder.categories):
+        return None
+    encoder.transform(X, allow_nan=True)  # A bad value is named by its row in X.
+    # A column for a category that only a scored row has would set that row apart from test rows.
+    return encoder.seen_in(X_fitted_on)
+
+
+def _is_classifier(model: Any) -> bool:
+    return any(hasattr(model, name) for name in CLASSIFIER_SCORES)
+
+
+def _ranking_quality(model: StableRidge, target: Floats, labels: Floats) -> float:
+    """How well the leave-one-out predictions of a fit on `target` rank the wanted rows first."""
+    if labels.min() == labels.max():
+        return 0.5 if target is labels else 1.0
+    return float(roc_auc_score(labels, _engine.leave_one_out_predictions(model._fit_, target)))
