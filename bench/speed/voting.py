@@ -72,6 +72,10 @@ def overhead(
     return Job(data, ours, {"the user's functions alone": replay}, str)
 
 
+def lstsq(rows: Rows) -> Any:
+    return np.linalg.lstsq(rows[0], rows[1], rcond=None)[0]
+
+
 CASES = [
     Race("native ROVE, 1,000,000 × 10", 1, lambda _: native()),
     Race(
@@ -82,7 +86,7 @@ CASES = [
     Race(
         "rove around numpy.linalg.lstsq, 100,000 × 10",
         1.15,
-        partial(overhead, lambda rows: np.linalg.lstsq(*rows, rcond=None)[0], lambda w, X: X @ w),
+        partial(overhead, lstsq, lambda w, X: X @ w),
     ),
     Footprint("native ROVE, 1,000,000 × 10", 1, native),
     Scaling("native ROVE, 10 columns", native),

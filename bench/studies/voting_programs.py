@@ -37,7 +37,8 @@ def gain(decision: Floats, scenarios: Floats) -> Floats:
 
 
 def regrets(decisions: dict[str, Floats], means: Floats, optimum: float) -> dict[str, float]:
-    return {name: round(100 * (1 - means @ x / optimum), 9) + 0.0 for name, x in decisions.items()}
+    lost = {name: 100 * (1 - float(means @ x) / optimum) for name, x in decisions.items()}
+    return {name: round(abs(share), 9) for name, share in lost.items()}
 
 
 def portfolio(random: np.random.Generator, seed: int) -> dict[str, float]:
@@ -48,7 +49,9 @@ def portfolio(random: np.random.Generator, seed: int) -> dict[str, float]:
         "ROVE": vote().winner,
         "ROVE, ladder": vote(candidate_size="ladder").winner,
     }
-    return regrets(decisions, MEAN_RETURNS, MEAN_RETURNS @ best_portfolio(MEAN_RETURNS[None]))
+    return regrets(
+        decisions, MEAN_RETURNS, float(MEAN_RETURNS @ best_portfolio(MEAN_RETURNS[None]))
+    )
 
 
 def allocation(random: np.random.Generator, seed: int) -> dict[str, float]:

@@ -102,9 +102,9 @@ Matrix subsample_grams(const Design& design, const Subsamples& subsamples,
   const Index parts = affordable < kMostStripes ? groups : 1;
   const Index workers = std::min<Index>(core::worker_count(execution), stripes * parts);
   const Index scratch = workers * (area + kBlockRows * design.width());
-  core::require_memory(
-      8.0 * static_cast<double>(count * (stripes * area + n_rows / kWordBits) + scratch),
-      "least squares on every subsample", "use fewer columns or candidates");
+  const Index words = count * (stripes * area + n_rows / kWordBits) + scratch;
+  core::require_memory(8.0 * static_cast<double>(words), "least squares on every subsample",
+                       "use fewer columns or candidates");
 
   std::vector<Bits> members(count);
   core::parallel_blocks(execution, count, core::ceil_div(1 << 20, n_rows),
