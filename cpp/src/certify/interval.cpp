@@ -5,6 +5,7 @@
 
 #include "certify/budget.hpp"
 #include "certify/centred.hpp"
+#include "certify/resampling.hpp"
 #include "certify/tails.hpp"
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
@@ -80,15 +81,15 @@ void by_bootstrap(const Centred& x, const IntervalOptions& options, ErrorInterva
   const std::vector<float> partial = rest > 0 ? block_sums(x, rest) : std::vector<float>();
   Vector means(options.n_resamples);
   const auto resample = [&](Index begin, Index end, int) {
-    for (Index r = begin; r < end; ++r) {
-      core::Random random(options.seed, r);
-      double sum = rest > 0 ? partial[random.below(n)] : 0;
-      for (Index b = 0; b < blocks; ++b) sum += whole[random.below(n)];
-      means[r] = sum / static_cast<double>(n);
+    core::Random random(options.seed, begin);
+    const std::span<double> sums = std::span(means).subspan(begin, end - begin);
+    add_draws(whole, std::vector<Index>(sums.size(), blocks), sums, random);
+    for (double& sum : sums) {
+      sum = (sum + (rest > 0 ? partial[random.below(n)] : 0)) / static_cast<double>(n);
     }
   };
-  core::parallel_blocks(execution, options.n_resamples, 1 + 100'000 / blocks, resample,
-                        "resamples");
+  const Index group = std::clamp<Index>(10'000'000 / blocks, 1, 128);
+  core::parallel_blocks(execution, options.n_resamples, group, resample, "resamples");
   double variance = 0;
   for (const double mean : means) variance += mean * mean / static_cast<double>(means.size());
   result.effective_size = rows_worth(variance, x);

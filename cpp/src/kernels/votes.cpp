@@ -7,19 +7,24 @@ using Word = std::uint64_t;
 
 template <class Label>
 double weigh(const Label* votes, Label label, const double* weights, Index size) {
-  constexpr Index kWidth = 32;
-  double sums[kWidth] = {};
-  Index j = 0;
-  for (; j + kWidth <= size; j += kWidth) {
-    for (Index k = 0; k < kWidth; ++k) {
-      sums[k] += weights[j + k] * static_cast<int>(votes[j + k] == label);
-    }
-  }
-  for (Index k = 0; j + k < size; ++k) {
-    sums[k] += weights[j + k] * static_cast<int>(votes[j + k] == label);
-  }
+  // Three plain loops vectorise, where one would branch on every vote.
+  constexpr Index kRun = 256;
+  constexpr Index kSums = 8;
+  std::int32_t hits[kRun];
+  double terms[kRun];
+  double sums[kSums] = {};
   double total = 0;
-  for (Index k = 0; k < 8; ++k) total += (sums[k] + sums[k + 8]) + (sums[k + 16] + sums[k + 24]);
+  for (Index first = 0; first < size; first += kRun) {
+    const Index count = size - first < kRun ? size - first : kRun;
+    for (Index j = 0; j < count; ++j) hits[j] = votes[first + j] == label;
+    for (Index j = 0; j < count; ++j) terms[j] = hits[j] * weights[first + j];
+    Index j = 0;
+    for (; j + kSums <= count; j += kSums) {
+      for (Index k = 0; k < kSums; ++k) sums[k] += terms[j + k];
+    }
+    for (; j < count; ++j) total += terms[j];
+  }
+  for (const double sum : sums) total += sum;
   return total;
 }
 
