@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/votes.hpp"
+#include "kernels/agreement.hpp"
 #include "leaveout/execution.hpp"
 
 namespace leaveout::certify {
@@ -17,9 +17,9 @@ struct Ballots {
 
   static const kernels::LabelLoops<Label>& loops() {
     if constexpr (sizeof(Label) == 1) {
-      return kernels::votes().narrow;
+      return kernels::agreement().narrow;
     } else {
-      return kernels::votes().wide;
+      return kernels::agreement().wide;
     }
   }
 };

@@ -95,11 +95,11 @@ class OneSided {
     } else if (result.estimate == 1) {
       result.reason = "every row is an error";
     } else {
-      result.reason = spacing.rows == 1 && spacing.step > 1
-                          ? one_row_reason(result.n_samples)
-                          : join("the stream is too short for its dependence: its ",
-                                 result.n_samples, " rows are worth about ",
-                                 std::ceil(result.effective_size), " independent ones");
+      result.reason =
+          spacing.rows == 1 && spacing.step > 1
+              ? one_row_reason(result.n_samples)
+              : join("the stream is too short for its dependence: its ", result.n_samples,
+                     " rows have an effective size of about ", std::ceil(result.effective_size));
       result.rows_needed =
           rows_needed(result.n_samples, [&](Index n) { return bound(result.estimate, space(n)); });
     }

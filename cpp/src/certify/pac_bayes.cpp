@@ -149,7 +149,7 @@ void bound_by_pac_bayes(const VoteProblem& problem, Budget& budget, VoteCertific
   result.reason = spacing.rows == 1 && n > 1 && !given
                       ? one_row_reason(n)
                       : core::join("the stream is too short for this class: its ", n,
-                                   " rows are worth ", spacing.rows, " independent ones");
+                                   " rows have an effective size of ", spacing.rows);
   result.rows_needed = rows_needed(n, [&](Index rows) { return projected(space(rows)); });
 }
 

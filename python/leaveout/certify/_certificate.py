@@ -30,7 +30,9 @@ class Certificate(Result):
         For a vacuous bound, about how many rows like these would bring it below 1. None if it is
         not vacuous, or if more rows would not help.
     terms : dict of str to float
-        They add up to `raw_bound`.
+        They add up to `raw_bound`. A fixed classifier has ``"error"``, on the rows used, and
+        ``"deviation"``. PAC-Bayes has ``"committee_loss"`` and ``"complexity"``. The Rademacher
+        methods have ``"margin_loss"``, ``"complexity"`` and ``"confidence"``.
     budget : dict of str to float
         What 1 − confidence_level was spent on: ``"sampling"``, and where they cost anything
         ``"mixing"``, ``"gap"``, ``"monte_carlo"`` and ``"eigensolver"``.
@@ -67,7 +69,7 @@ class Certificate(Result):
             rows["rows_needed"] = f"about {self.rows_needed:,} for a bound below 1"
         return rows | {
             "method": self.method,
-            "rows": f"{self.n_samples:,}, worth {self.effective_size:,.0f} independent ones",
+            "rows": f"{self.n_samples:,}, effective size {self.effective_size:,.0f}",
             "terms": _added(self.terms),
             "budget": _added(self.budget),
         }

@@ -52,7 +52,7 @@ class ErrorInterval(Result):
             "interval": f"[{self.lower:.4g}, {self.upper:.4g}]",
             "estimate": self.estimate,
             "method": self.method,
-            "rows": f"{self.n_samples:,}, worth {self.effective_size:,.0f} independent ones",
+            "rows": f"{self.n_samples:,}, effective size {self.effective_size:,.0f}",
         }
 
 

@@ -63,7 +63,8 @@ class VoteCertificate(Certificate):
         observed = f"observed error: {self.estimate:.3g}"
         ax.axhline(self.estimate, color=MUTED, linestyle="--", label=observed)
         ax.set(xlabel="margin", ylabel="share of rows at or below", xlim=(-1, 1), ylim=(0, 1.02))
-        ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(0, 0.96))
+        ax.set_xticks([-1, -0.5, 0, 0.5, 1])
+        ax.legend(loc="upper left", bbox_to_anchor=(0, 0.96), framealpha=1, edgecolor="none")
         return ax
 
 

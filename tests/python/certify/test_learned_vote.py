@@ -101,6 +101,17 @@ def test_overfitted_weights_are_not_certified(method, tau):
     slow.assert_rare([each.upper < 0.5 for each in found], 0.05)
 
 
+def test_slow_stream_fools_only_a_claim_of_independence():
+    rng, y, failures = np.random.default_rng(0), np.ones(20_000), []
+    for _ in range(20):
+        votes = rng.integers(0, 2, (len(y), 50), dtype=np.int8)[slow.sticky_rows(rng, len(y), 1000)]
+        weights = np.maximum(votes.mean(axis=0) - 0.5, 0)
+        honest = {"weights": weights, "dependence": lo.GeometricMixing(0.999)}
+        failures.append(any(certify(votes, y, method=m, **honest).upper < 0.5 for m in METHODS))
+        assert certify(votes, y, weights=weights).upper < 0.5
+    slow.assert_rare(failures, 0.05)
+
+
 def test_best_of_a_thousand_coins():
     votes, y = voters(500, 1000, accuracy=0.5)
     best = votes[:, [(votes == y[:, None]).sum(axis=0).argmax()]]

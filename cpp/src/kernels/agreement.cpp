@@ -1,4 +1,4 @@
-#include "kernels/votes.hpp"
+#include "kernels/agreement.hpp"
 
 namespace leaveout::kernels::LEAVEOUT_LEVEL {
 namespace {
@@ -96,8 +96,8 @@ void count_differences(const Word* __restrict tile, const Word* __restrict signs
 
 }  // namespace
 
-const Votes votes = {{weigh<std::int8_t>, pack<std::int8_t>},
-                     {weigh<std::int32_t>, pack<std::int32_t>},
-                     count_differences};
+const Agreement agreement = {{weigh<std::int8_t>, pack<std::int8_t>},
+                             {weigh<std::int32_t>, pack<std::int32_t>},
+                             count_differences};
 
 }  // namespace leaveout::kernels::LEAVEOUT_LEVEL

@@ -24,7 +24,7 @@ struct LabelLoops {
                std::uint8_t* bytes);
 };
 
-struct Votes {
+struct Agreement {
   LabelLoops<std::int8_t> narrow;
   LabelLoops<std::int32_t> wide;
   // counts[j] += Σ popcount(byte j of line l XOR signs[l]), over steps·kLinesPerStep <= kTileLines
@@ -33,6 +33,6 @@ struct Votes {
                             std::uint32_t* counts);
 };
 
-LEAVEOUT_KERNELS(Votes, votes)
+LEAVEOUT_KERNELS(Agreement, agreement)
 
 }  // namespace leaveout::kernels

@@ -1,14 +1,10 @@
-#include "certify/ballots.hpp"
-
 #include <algorithm>
 #include <array>
-#include <atomic>
-#include <cmath>
+#include <cstdlib>
 #include <cstring>
-#include <map>
 #include <numeric>
-#include <utility>
 
+#include "certify/ballots.hpp"
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
 #include "core/random.hpp"
@@ -19,48 +15,6 @@ namespace {
 using kernels::kTileLines;
 using kernels::kTileVoters;
 using kernels::kTileWords;
-
-// Sums of weights that differ by rounding alone are a tie.
-constexpr double kTie = 1e-12;
-
-template <class Label>
-bool outvoted(std::span<const Label> votes, Label label, double support, VectorView weights) {
-  if (support > 0.5 + kTie) return false;
-  const Index size = std::ssize(votes);
-  // With two classes, the first rival settles it.
-  const auto rival = std::ranges::find_if(votes, [&](Label vote) { return vote != label; });
-  if (Ballots<Label>::loops().weigh(votes.data(), *rival, weights.data(), size) >= support - kTie) {
-    return true;
-  }
-  std::map<Label, double> totals;
-  for (Index j = 0; j < size; ++j) {
-    if (votes[j] != label && (totals[votes[j]] += weights[j]) >= support - kTie) return true;
-  }
-  return false;
-}
-
-// For each column, the first that is identical to it. Groups split as the rows tell their members
-// apart, and a column that is alone is never read again.
-template <class Label>
-std::vector<Index> first_copies(View<const Label> votes, const Execution& execution) {
-  std::vector<Index> first(votes.cols);
-  std::vector<Index> copies(votes.cols - 1);
-  std::iota(copies.begin(), copies.end(), 1);
-  std::map<std::pair<Index, Label>, Index> splits;
-  for (Index i = 0, work = 0; i < votes.rows && !copies.empty(); ++i) {
-    const std::span<const Label> row = votes.row(i);
-    for (const Index j : copies) {
-      if (row[j] == row[first[j]]) continue;
-      first[j] = splits.try_emplace({first[j], row[j]}, j).first->second;
-    }
-    if (!splits.empty()) std::erase_if(copies, [&](Index j) { return first[j] == j; });
-    splits.clear();
-    if ((work += std::ssize(copies)) < 1'000'000) continue;
-    work = 0;
-    core::checkpoint(execution);
-  }
-  return first;
-}
 
 // One worker's sums over the chunks that it took, for a panel of neighbouring voters.
 class PanelCounts {
@@ -107,7 +61,7 @@ class PanelCounts {
     // A tile and the signs of this many draws fit in the first-level cache together.
     constexpr Index kGroup = 10;
     static_assert(kSignDraws % kGroup == 0);
-    const auto count_differences = kernels::votes().count_differences;
+    const auto count_differences = kernels::agreement().count_differences;
     std::array<std::uint64_t, kGroup * kTileLines> repeated{};
     for (Index draw = 0; draw < kSignDraws; draw += kGroup) {
       for (Index i = 0; i < kGroup * kTileLines; ++i) {
@@ -130,37 +84,6 @@ class PanelCounts {
 };
 
 }  // namespace
-
-template <class Label>
-Tally tally(const Ballots<Label>& ballots, VectorView weights, const Execution& execution) {
-  const View<const Label> votes = ballots.votes;
-  Tally result{.support = Vector(votes.rows)};
-  std::atomic<Index> errors = 0;
-  const auto weigh = Ballots<Label>::loops().weigh;
-  const auto count_block = [&](Index begin, Index end, int) {
-    Index wrong = 0;
-    for (Index i = begin; i < end; ++i) {
-      const Label label = ballots.labels[i];
-      result.support[i] = std::min(1.0, weigh(&votes(i, 0), label, weights.data(), votes.cols));
-      wrong += outvoted(votes.row(i), label, result.support[i], weights) ? 1 : 0;
-    }
-    errors += wrong;
-  };
-  core::parallel_blocks(execution, votes.rows, 1 + 500'000 / (votes.cols + 16), count_block,
-                        "margins");
-  result.error = static_cast<double>(errors) / static_cast<double>(votes.rows);
-
-  const std::vector<Index> first = first_copies(votes, execution);
-  Vector merged(votes.cols);
-  for (Index j = 0; j < votes.cols; ++j) {
-    merged[first[j]] += weights[j];
-    result.distinct_voters += first[j] == j ? 1 : 0;
-  }
-  for (const double weight : merged) {
-    if (weight > 0 && weight < 1) result.entropy -= weight * std::log(weight);
-  }
-  return result;
-}
 
 void draw_signs(std::uint64_t seed, Index chunk, std::span<std::uint8_t> signs) {
   core::Random random(seed, chunk);
@@ -200,8 +123,6 @@ double rademacher_complexity(const Ballots<Label>& ballots, Index step, Index co
   return std::accumulate(largest.begin(), largest.end(), 0.0) / (kSignDraws * count);
 }
 
-template Tally tally(const Ballots<std::int8_t>&, VectorView, const Execution&);
-template Tally tally(const Ballots<std::int32_t>&, VectorView, const Execution&);
 template double rademacher_complexity(const Ballots<std::int8_t>&, Index, Index, std::uint64_t,
                                       const Execution&);
 template double rademacher_complexity(const Ballots<std::int32_t>&, Index, Index, std::uint64_t,
