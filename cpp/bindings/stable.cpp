@@ -1,5 +1,8 @@
 #include "conformal.hpp"
+#include "leaveout/conformal/bagging.hpp"
 #include "leaveout/conformal/huber.hpp"
+#include "leaveout/conformal/multi_split.hpp"
+#include "leaveout/conformal/sgd.hpp"
 
 namespace leaveout::bindings {
 
@@ -27,6 +30,23 @@ struct Fields<conformal::HuberFit> {
     LEAVEOUT_FIELD(options), LEAVEOUT_FIELD(column_offsets), LEAVEOUT_FIELD(target_offset);
     LEAVEOUT_FIELD(rows), LEAVEOUT_FIELD(whitener), LEAVEOUT_FIELD(features);
     LEAVEOUT_FIELD(solution);
+  }
+};
+
+template <>
+struct Fields<conformal::SgdOptions> {
+  static void each(auto& value, const auto& visit) {
+    LEAVEOUT_FIELD(learning_rate), LEAVEOUT_FIELD(epochs), LEAVEOUT_FIELD(epsilon);
+    LEAVEOUT_FIELD(fit_intercept), LEAVEOUT_FIELD(hidden_layers), LEAVEOUT_FIELD(activation);
+    LEAVEOUT_FIELD(bound), LEAVEOUT_FIELD(max_norm), LEAVEOUT_FIELD(scaling);
+    LEAVEOUT_FIELD(target_center), LEAVEOUT_FIELD(target_scale), LEAVEOUT_FIELD(seed);
+  }
+};
+
+template <>
+struct Fields<conformal::SgdFit> {
+  static void each(auto& value, const auto& visit) {
+    LEAVEOUT_FIELD(options), LEAVEOUT_FIELD(cols), LEAVEOUT_FIELD(weights), LEAVEOUT_FIELD(norms);
   }
 };
 
@@ -110,11 +130,53 @@ void bind_huber(py::module_& module) {
   });
 }
 
+void bind_sgd(py::module_& module) {
+  bind_plain<SgdOptions>(module, "SgdOptions").def(py::init<>());
+  bind_fit<SgdFit>(module, "SgdFit")
+      .def("stability_bounds", [](const SgdFit& fit, const Array& x, const Execution& execution) {
+        return to_blocks(without_gil([&] { return stability_bounds(fit, matrix(x), execution); }));
+      });
+  module.def("fit_sgd", [](const Array& x, const Array& y, const SgdOptions& options,
+                           const Execution& execution) {
+    return without_gil([&] { return fit_sgd(matrix(x), vector(y), options, execution); });
+  });
+  module.def("tune_sgd", [](const Array& x, const Array& y, Index n_samples, const py::dict& given,
+                            const Execution& execution) {
+    SgdTuningOptions options{given["model"].cast<SgdOptions>(),
+                             given["learning_rate"].cast<std::optional<double>>(),
+                             given["epsilon"].cast<std::optional<double>>()};
+    from_plain(given["variables"], options.variables);
+    return without_gil(
+        [&] { return tune_sgd(matrix(x), vector(y), n_samples, options, execution); });
+  });
+}
+
+void bind_resampling(py::module_& module) {
+  module.def("draw_bags", [](Index rows, Index count, Index size, std::uint64_t seed,
+                             const Execution& execution) {
+    Bags bags = without_gil([&] { return draw_bags(rows, {count, size, seed}, execution); });
+    return py::make_tuple(adopt<Index>(std::move(bags.rows), {count, size}), bags.moving_share);
+  });
+  module.def("bagging_bound",
+             [](double share, double low, double high, Index n_training, Index n_test) {
+               return to_blocks({bagging_bound(share, low, high, n_training, n_test)});
+             });
+  module.def("merge_splits", [](const Array& lower, const Array& upper, const Array& fallback,
+                                bool every_prefix, const Execution& execution) {
+    const SplitVote vote = every_prefix ? SplitVote::every_prefix : SplitVote::majority;
+    return to_numpy(without_gil([&] {
+      return merge_splits(matrix(lower), matrix(upper), vector(fallback), vote, execution);
+    }));
+  });
+}
+
 }  // namespace
 
 void bind_stable(py::module_& module) {
   bind_intervals(module);
   bind_huber(module);
+  bind_sgd(module);
+  bind_resampling(module);
 }
 
 }  // namespace leaveout::bindings

@@ -11,8 +11,6 @@ namespace {
 constexpr Index kMostRowsWithExactKernel = 1000;
 constexpr Index kMostLandmarks = 500;
 constexpr Index kMostKernelTrialRows = 250;
-// The textbook threshold, in standard deviations: 95% efficient under normal noise.
-constexpr double kUsualEpsilon = 1.345;
 
 std::vector<Index> spaced_rows(Index size, Index most) {
   std::vector<Index> rows(std::min(size, most));

@@ -11,6 +11,9 @@ namespace leaveout::conformal {
 // With fewer pilot rows than this, a comparison of widths is noise.
 inline constexpr Index kLeastRowsToCompareWidths = 8;
 
+// The textbook Huber threshold, in standard deviations: 95% efficient under normal noise.
+inline constexpr double kUsualEpsilon = 1.345;
+
 // The mean of the scores from the 70% to the 95% quantile: a steadier stand-in for a radius.
 inline double typical_radius(Vector scores) {
   std::ranges::sort(scores);

@@ -6,8 +6,10 @@ from typing import Any
 from leaveout._base import is_prefitted
 from leaveout._options import check_choice
 from leaveout.conformal._exact import Exact
+from leaveout.conformal._full import Full
 from leaveout.conformal._leave_one_out import LeaveOneOut, ReplaceOne
 from leaveout.conformal._method import Method, Problem
+from leaveout.conformal._multi_split import ExchangeableSplit, MultiSplit
 from leaveout.conformal._ridge import StableRidge
 from leaveout.conformal._split import Split
 from leaveout.conformal._stable_model import is_stable
@@ -16,7 +18,10 @@ METHODS: dict[str, Callable[[Problem], Method]] = {
     "exact": Exact,
     "loo": LeaveOneOut,
     "replace_one": ReplaceOne,
+    "full": Full,
     "split": Split,
+    "multi_split": MultiSplit,
+    "exchangeable_split": ExchangeableSplit,
 }
 
 
@@ -28,9 +33,10 @@ def supported_methods(estimator: Any) -> tuple[str, ...]:
         )
     if is_prefitted(estimator):
         return ("split",)
+    for_any = ("split", "multi_split", "exchangeable_split", "full")
     if isinstance(estimator, StableRidge):
-        return ("exact", "split")
-    return ("loo", "replace_one", "split") if is_stable(estimator) else ("split",)
+        return ("exact", *for_any)
+    return ("loo", "replace_one", *for_any) if is_stable(estimator) else for_any
 
 
 def choose_method(method: str, estimator: Any) -> str:

@@ -8,6 +8,8 @@ from leaveout._guarantee import Guarantee
 from leaveout._saving import Saved
 from leaveout._types import Floats, Integers, Table
 
+SEED_AVERAGE = "the probability is also an average over random_state"
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -23,6 +25,7 @@ class Problem:
     seed: int
     n_jobs: int | None
     verbose: bool
+    n_splits: int = 1
 
 
 @dataclass(frozen=True)

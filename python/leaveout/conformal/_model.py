@@ -108,6 +108,10 @@ class BuiltInModel(RegressorMixin, Estimator):
         other._fit_tuned(rows, y, self, run)
         return other._predict(rows.values, run)
 
+    def _shown(self) -> Any:
+        """The fitted model as the user knows it."""
+        return self
+
     def _imputes(self) -> bool:
         return self.tuning is not None or self._needs_tuning()
 

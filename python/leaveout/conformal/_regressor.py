@@ -13,12 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 from leaveout._arrays import count_rows
 from leaveout._base import Estimator, all_or_nothing
 from leaveout._columns import check_columns, record_columns
-from leaveout._options import check_flag, check_fraction, draw_seed
+from leaveout._options import check_count, check_flag, check_fraction, draw_seed
 from leaveout._running import check_n_jobs
 from leaveout._types import Floats, Integers, RandomState, Table
 from leaveout.conformal._choice import METHODS, choose_method
 from leaveout.conformal._method import Problem, Query
 from leaveout.conformal._model import BuiltInModel, read_labels
+from leaveout.conformal._multi_split import MOST_SPLITS
 from leaveout.conformal._plot import plot_intervals
 from leaveout.conformal._ridge import StableRidge
 from leaveout.conformal._strata import NO_STRATA, explain_infinite, match_strata, read_strata
@@ -38,25 +39,38 @@ class ConformalRegressor(RegressorMixin, Estimator):
     estimator : regressor or None
         None is the tuned kernel ridge, `StableRidge(kernel="auto")`. A model that is fitted
         already comes as a `FrozenEstimator`, or as any object with `predict` and no `fit`.
-    method : {"auto", "exact", "split"}
-        "auto" is "exact" for `StableRidge` and "split" for any other regressor.
+    method : str
+        "auto" is "exact" for `StableRidge`, "loo" for the other stable models and "split" for any
+        other regressor.
+
+        - "exact": the full conformal interval of `StableRidge`, from one fit.
+        - "loo": one fit of a stable model, widened by its stability bound.
+        - "replace_one": a refit for each test row, widened by twice that bound.
+        - "full": dozens of refits for each test row, along trial labels. Heuristic.
+        - "split": fits on some rows and calibrates on the rest.
+        - "multi_split": the labels that most of `n_splits` splits hold.
+        - "exchangeable_split": those that most of the first k splits hold, for every k.
     preprocessor : transformer or None
         Fitted on the pilot, or on the fitting part of a split, and applied to every row.
     adaptive : bool
         Whether widths follow a noise scale that is learned on rows that give no score.
     calibration_size : float
         The share of rows that a split calibrates on.
+    n_splits : int
+        For "multi_split" and "exchangeable_split", from 1 to 1,000.
     random_state : int, RandomState, Generator or None
         Draws the pilot or the split, and seeds a model that has no seed of its own.
     n_jobs : int or None
-        None means all cores for the engine's work. The result does not depend on it.
+        None means all cores for the engine's work and one for Python models. The result does not
+        depend on it.
     verbose : bool
         Whether to show progress bars.
 
     Attributes
     ----------
     estimator_ : regressor
-        The fitted model, with no "auto" left. It takes the preprocessor's output.
+        The fitted model, with no "auto" left. It takes the preprocessor's output. With several
+        splits it is the first one's, while `predict` gives the median of all.
     method_ : str
         The method that was used.
     guarantee_ : Guarantee
@@ -73,6 +87,7 @@ class ConformalRegressor(RegressorMixin, Estimator):
         preprocessor: Any = None,
         adaptive: bool = False,
         calibration_size: float = 0.25,
+        n_splits: int = 30,
         random_state: RandomState = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -82,6 +97,7 @@ class ConformalRegressor(RegressorMixin, Estimator):
         self.preprocessor = preprocessor
         self.adaptive = adaptive
         self.calibration_size = calibration_size
+        self.n_splits = n_splits
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -119,6 +135,7 @@ class ConformalRegressor(RegressorMixin, Estimator):
             seed=draw_seed(self.random_state),
             n_jobs=check_n_jobs(self.n_jobs),
             verbose=self.verbose,
+            n_splits=check_count("n_splits", self.n_splits, 1, MOST_SPLITS),
         )
         self._method_ = METHODS[self.method_](problem)
         self.estimator_, self.guarantee_ = self._method_.estimator, self._method_.guarantee

@@ -69,10 +69,14 @@ class Split(Method):
         return predict_vector(self.estimator, self._prepare(query.X))
 
     def intervals(self, query: Query) -> Floats:
+        return self.predict_with_intervals(query)[1]
+
+    def predict_with_intervals(self, query: Query) -> tuple[Floats, Floats]:
         table = self._prepare(query.X)
         scales = self._noise_scales(table, query.n_jobs)
         request = (query.levels, self.scored_strata, query.strata, scales)
-        return _engine.split_intervals(self.scores, predict_vector(self.estimator, table), request)
+        centers = predict_vector(self.estimator, table)
+        return centers, _engine.split_intervals(self.scores, centers, request)
 
 
 def _choose_rows(problem: Problem, prefitted: bool, level: float) -> Integers:

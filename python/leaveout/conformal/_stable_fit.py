@@ -40,7 +40,7 @@ class StableFit(Saved):
     """
 
     def __init__(self, problem: Problem, run: _core.Execution, *, refits: bool = False) -> None:
-        model = as_stable_model(problem.estimator, problem.seed)
+        model = as_stable_model(problem)
         pilot = Pilot(replace(problem, estimator=model), run)
         assert isinstance(pilot.model, StableModel)
         self.model, self.preprocessor = pilot.model, pilot.preprocessor

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 
 from leaveout import _core
 from leaveout._arrays import predict_vector
 from leaveout._core import conformal as _engine
-from leaveout._options import check_flag, seeded_clone
+from leaveout._options import check_flag, draw_seed, seeded_clone
 from leaveout._running import engine
 from leaveout._types import Floats, Table
 from leaveout.conformal._bound import StabilityBound, as_blocks
+from leaveout.conformal._method import SEED_AVERAGE, Problem
 from leaveout.conformal._model import BuiltInModel, Encoded, Tuning
-
-SEED_AVERAGE = "the probability is also an average over random_state"
 
 
 class StableModel(BuiltInModel):
@@ -44,13 +44,23 @@ class StableModel(BuiltInModel):
         """Valid as `_bounds` are; replace-one intervals use twice these."""
         return self._bounds(values, run)
 
-    def _seeded(self, seed: int) -> "StableModel":
-        """The model to fit inside an estimator that has this seed."""
+    def _inside(self, problem: Problem) -> "StableModel":
+        """The model to fit inside an estimator with these settings."""
         return self
 
-    def _shown(self) -> Any:
-        """The fitted model as the user knows it."""
-        return self
+
+class RandomisedModel(StableModel):
+    """Draws shuffles or bags, in such a way that one more row at the end disturbs no other."""
+
+    _assumptions = (SEED_AVERAGE,)
+
+    def _inside(self, problem: Problem) -> StableModel:
+        # Both seeds count, so that varying either one averages over the shuffles or bags.
+        own = 0 if self.random_state is None else draw_seed(self.random_state)
+        seed = (own + problem.seed * 0x9E3779B97F4A7C15) % 2**64
+        n_jobs = self.n_jobs if problem.n_jobs is None else problem.n_jobs
+        verbose = self.verbose or problem.verbose
+        return clone(self).set_params(random_state=seed, n_jobs=n_jobs, verbose=verbose)
 
 
 def fit_imputer(pilot: Encoded) -> dict[str, Any]:
@@ -126,12 +136,13 @@ def is_stable(estimator: Any) -> bool:
     return hasattr(estimator, "stability_bounds")
 
 
-def as_stable_model(estimator: Any, seed: int) -> StableModel:
+def as_stable_model(problem: Problem) -> StableModel:
+    estimator = problem.estimator
     if isinstance(estimator, StableModel):
-        return estimator._seeded(seed)
+        return estimator._inside(problem)
     if not hasattr(estimator, "tune"):
         raise ValueError(
             f"{type(estimator).__name__} has stability_bounds but no tune; add tune(X_pilot, "
             "y_pilot, *, n_samples), which may simply return clone(self)"
         )
-    return OwnModel(seeded_clone(estimator, seed))
+    return OwnModel(seeded_clone(estimator, problem.seed))

@@ -10,29 +10,7 @@ from sklearn.base import clone
 from sklearn.metrics.pairwise import rbf_kernel
 
 from leaveout import ConformalRegressor, LeaveoutWarning, StableHuber, coverage, mean_width
-from reference.stable import dense_bounds, huber_predictions
-
-LABELS = (-1e15, -1e3, -3.0, -0.3, 0.0, 1.0, 30.0, 1e15)
-
-
-def sample(seed, rows, cols):
-    rng = np.random.default_rng(seed)
-    X = rng.normal(size=(rows, cols))
-    return X, X[:, 0] + np.sin(2 * X[:, -1]) + 0.5 * rng.standard_cauchy(rows)
-
-
-def largest_share_of_bound(model, X, y, X_test, exact=None):
-    """The most, over test rows and labels, that a refit moves any prediction, over its bound."""
-    model.fit(X, y)
-    tau = dense_bounds(model.stability_bounds(X_test), len(X_test))
-    largest = 0.0
-    for row, bound in zip(X_test, tau, strict=True):
-        rows = np.vstack([X, row])
-        for label in LABELS:
-            refit = clone(exact or model).fit(rows, np.append(y, label))
-            moved = np.abs(refit.predict(rows) - model.predict(rows))
-            largest = max(largest, np.max(moved / (bound + 1e-7)))
-    return largest
+from reference.stable import dense_bounds, huber_predictions, largest_share_of_bound, sample
 
 
 @pytest.mark.parametrize("fit_intercept", [True, False])

@@ -1,0 +1,22 @@
+// Merges the intervals of K random splits, each made at the confidence level (1 + c)/2.
+//
+// By Markov's inequality, the labels that more than half of them hold cover with probability at
+// least c (Solari and Djordjilović, 2022). If the splits are exchangeable, so do the labels that
+// more than half of the first k hold for every k (Gasparin and Ramdas, 2024).
+#pragma once
+
+#include "leaveout/execution.hpp"
+#include "leaveout/matrix.hpp"
+
+namespace leaveout::conformal {
+
+inline constexpr Index kMostSplits = 1000;
+
+enum class SplitVote { majority, every_prefix };
+
+// `lower` and `upper` have a row for each test row and a column for each split. Returns rows of
+// (lower, upper): the hull of the labels that win the vote or, if none does, the row's `fallback`.
+Matrix merge_splits(MatrixView lower, MatrixView upper, VectorView fallback,
+                    SplitVote vote = SplitVote::majority, const Execution& execution = {});
+
+}  // namespace leaveout::conformal

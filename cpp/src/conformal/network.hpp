@@ -1,0 +1,54 @@
+// A dense network, one row at a time. Without hidden layers it is a linear model.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "leaveout/conformal/sgd.hpp"
+
+namespace leaveout::conformal {
+
+// Holds scratch space, so each thread needs its own. An input row ends in 1 if there is an
+// intercept.
+class Network {
+ public:
+  // Checks the sizes of the layers.
+  Network(const SgdOptions& options, Index cols);
+
+  Index inputs() const { return layers_.front().inputs; }
+  Index size() const { return size_; }
+  Vector initial_weights() const;
+
+  double forward(VectorView weights, VectorView row);
+  // Adds `push` times the gradient of the last prediction, made from `row`, and projects.
+  void backward(std::span<double> weights, VectorView row, double push);
+
+ private:
+  struct Layer {
+    Index first_weight;
+    Index inputs;
+    Index units;
+    // The units' values and then a 1; and the prediction's slope in each unit.
+    Vector values;
+    Vector slopes;
+  };
+
+  void project(std::span<double> weights) const;
+
+  std::vector<Layer> layers_;
+  Index size_ = 0;
+  bool tanh_;
+  double max_norm_;
+  std::uint64_t seed_;
+};
+
+double step_size(const SgdOptions& options, double norm);
+
+// From the rows' norms. Each training row counts `copies` times: 1, except in tuning.
+StabilityBound sgd_bound(const SgdOptions& options, VectorView training_norms,
+                         VectorView test_norms, double copies = 1);
+
+// ‖x‖ of the scaled rows, with the intercept's 1.
+Vector input_norms(const SgdOptions& options, MatrixView x, const Execution& execution);
+
+}  // namespace leaveout::conformal
