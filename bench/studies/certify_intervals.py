@@ -19,7 +19,7 @@ UNKNOWN = ("batch_means", "block_bootstrap", "effective_size")
 def score(method: Method, streams: Sequence[Booleans], rate: float) -> tuple[float, float]:
     """Coverage and mean width."""
     ends = np.array([(found.lower, found.upper) for found in map(method, streams)])
-    return np.mean((ends[:, 0] <= rate) & (rate <= ends[:, 1])), np.diff(ends).mean()
+    return float(np.mean((ends[:, 0] <= rate) & (rate <= ends[:, 1]))), np.diff(ends).mean()
 
 
 def shown(method: Method, streams: Sequence[Booleans], rate: float) -> str:

@@ -166,12 +166,13 @@ ErrorInterval error_interval(VectorView errors, const IntervalOptions& options,
     result.upper = std::clamp(result.upper, 0.0, 1.0);
   }
   add_warnings(x, bootstrap, result);
-  result.guarantee = {
-      GuaranteeKind::asymptotic,
+  result.guarantee.kind = GuaranteeKind::asymptotic;
+  result.guarantee.statement =
       join("the interval holds the stationary mean error, with confidence ",
-           options.confidence_level, " in the limit of many rows"),
-      {"the stream is stationary, and forgets its past in far fewer rows than a block has",
-       training_assumption(std::nullopt)}};
+           options.confidence_level, " in the limit of many rows");
+  result.guarantee.assumptions = {
+      "the stream is stationary, and forgets its past in far fewer rows than a block has",
+      training_assumption(std::nullopt)};
   return result;
 }
 

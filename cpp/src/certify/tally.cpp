@@ -25,7 +25,10 @@ bool outvoted(std::span<const Label> votes, Label label, double support, VectorV
   }
   std::map<Label, double> totals;
   for (Index j = 0; j < size; ++j) {
-    if (votes[j] != label && (totals[votes[j]] += weights[j]) >= support - kTie) return true;
+    if (votes[j] == label) continue;
+    double& total = totals[votes[j]];
+    total += weights[j];
+    if (total >= support - kTie) return true;
   }
   return false;
 }
@@ -46,7 +49,8 @@ std::vector<Index> first_copies(View<const Label> votes, const Execution& execut
     }
     if (!splits.empty()) std::erase_if(copies, [&](Index j) { return first[j] == j; });
     splits.clear();
-    if ((work += std::ssize(copies)) < 1'000'000) continue;
+    work += std::ssize(copies);
+    if (work < 1'000'000) continue;
     work = 0;
     core::checkpoint(execution);
   }

@@ -48,7 +48,7 @@ def _look_up(name: str, table: NDArray[Any], known: dict[Any, int]) -> NDArray[n
     for block in _blocks(table):
         labels = table[block].ravel().tolist()
         try:
-            codes[block].flat = [known[label] for label in labels]
+            codes[block].flat[:] = [known[label] for label in labels]
         except TypeError as error:
             raise ValueError(f"{name} must hold one label in each place: {error}") from error
         for label in dict.fromkeys(labels):

@@ -101,3 +101,19 @@ def test_large_irreversible_chain_names_the_limit():
     ring = sparse.eye(2000, k=1) + sparse.eye(2000, k=-1999) + sparse.eye(2000)
     with pytest.raises(ValueError, match=r"limit .* 1024"):
         lo.MarkovChain(ring / 2)
+
+
+@pytest.mark.parametrize("backward", [0, 0.01])
+def test_certificates_hold_on_a_slow_ring_with_hidden_states(backward):
+    rng, rates = np.random.default_rng(0), np.array([0.0, 0.1, 0.9, 0.2])
+    chances = {-1: backward, 0: 0.99 - backward, 1: 0.01}
+    chain = lo.MarkovChain(sum(p * np.roll(np.eye(4), step, 1) for step, p in chances.items()))
+    assert chain.reversible == (backward > 0)
+    steps = rng.choice(list(chances), (200, 10_000), p=list(chances.values()))
+    states = (rng.integers(4, size=(200, 1)) + steps.cumsum(axis=1)) % 4
+    streams = rng.random(states.shape) < rates[states]
+    uppers = np.array([lo.certify_error(errors, dependence=chain).upper for errors in streams])
+    slow.assert_rare(uppers < 0.3, 0.05)
+    assert np.median(uppers) < 0.7
+    naive = [lo.certify_error(errors, dependence=lo.Independent()).upper for errors in streams]
+    assert np.mean(np.less(naive, 0.3)) > 0.25
