@@ -1,5 +1,6 @@
 """Users' arrays, series and frames as clean NumPy arrays. Inputs are never written to."""
 
+import datetime
 import warnings
 from typing import Any
 
@@ -10,6 +11,10 @@ from sklearn.exceptions import DataConversionWarning
 
 from leaveout import _core
 from leaveout._types import Floats, Integers
+
+TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
+# NumPy would turn some of these into floats without a word.
+_NOT_NUMBERS = (str, bytes, complex, np.complexfloating, *TIMES)
 
 
 def library_of(data: Any) -> str:
@@ -29,6 +34,8 @@ def to_numpy(name: str, data: Any) -> NDArray[Any]:
     if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
         numeric = data.dtype.kind in "biuf"
         return np.ma.filled(data.astype(float if numeric else object), np.nan)
+    if library_of(data) == "polars" and _needs_objects(data):
+        return np.array(data.rows() if is_frame(data) else data.to_list(), dtype=object)
     try:
         array = np.asarray(data)
     except ValueError as error:
@@ -43,6 +50,13 @@ def to_numpy(name: str, data: Any) -> NDArray[Any]:
     return array
 
 
+def _needs_objects(data: Any) -> bool:
+    """Polars cannot export 128-bit integers, and exports dates beside numbers as numbers."""
+    kinds = data.dtypes if is_frame(data) else [data.dtype]
+    hides_dates = len(kinds) > 1 and any(kind.is_temporal() for kind in kinds)
+    return len(data) > 0 and (hides_dates or any(str(kind).endswith("Int128") for kind in kinds))
+
+
 def is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ == "NAType" or bool(value != value)
 
@@ -52,12 +66,18 @@ def to_floats(name: str, array: NDArray[Any]) -> Floats:
     if array.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {name} must hold real numbers")
     if array.dtype.kind not in "biuf":
+        absent = []
         for position, value in np.ndenumerate(array):
-            if array.dtype != object or isinstance(value, str | bytes):
+            if array.dtype != object or isinstance(value, _NOT_NUMBERS):
                 raise ValueError(
                     f"{name} must hold numbers, but row {position[0] if position else 0} holds "
                     f"{str(value)!r}; convert it"
                 )
+            if type(value).__name__ == "NAType":
+                absent.append(position)
+        array = array.copy() if absent else array
+        for position in absent:
+            array[position] = None
     if array.dtype != np.float64 or not array.flags.c_contiguous:
         _core.require_memory(8.0 * array.size, f"a float64 copy of {name}", "use fewer rows")
     try:
@@ -95,7 +115,8 @@ def require_2d(name: str, shape: tuple[int, ...]) -> None:
     if len(shape) != 2:
         raise ValueError(
             f"{name} has shape {shape}; it must be 2-D, rows by columns. Reshape your data with "
-            f"{name}.reshape(-1, 1) for one column or {name}.reshape(1, -1) for one row"
+            f"{name}.reshape(-1, 1) for one column or {name}.reshape(1, -1) for one row; a "
+            "series needs to_numpy() first"
         )
 
 
@@ -152,10 +173,21 @@ def take_rows(data: Any, rows: Integers) -> Any:
 
 def predict_vector(model: Any, X: Any) -> Floats:
     """A user's model's predictions as one finite float per row."""
+    return predict_with_rounding(model, X)[0]
+
+
+def predict_with_rounding(model: Any, X: Any) -> tuple[Floats, float]:
+    """The same, and the `batch_rounding` of the model's answer."""
     rows = count_rows("X", X)
     if rows == 0:
-        return np.empty(0)
+        return np.empty(0), 0.0
     name = f"the prediction of {type(model).__name__}"
-    predictions = as_vector(name, model.predict(X))
+    answer = as_column(name, model.predict(X))
+    predictions = as_vector(name, answer)
     require_same_rows(name, len(predictions), "X", rows)
-    return predictions
+    return predictions, batch_rounding(answer)
+
+
+def batch_rounding(answer: NDArray[Any]) -> float:
+    """The share of its size by which a model's answer for a row may move from batch to batch."""
+    return 32 * float(np.finfo(answer.dtype).eps) if answer.dtype.kind == "f" else 0.0

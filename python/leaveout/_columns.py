@@ -4,12 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from leaveout._arrays import count_rows, is_frame, require_2d, to_numpy
+from leaveout._arrays import count_rows, is_frame, is_missing, require_2d, to_numpy
 from leaveout._types import Table
 
 
 def column_names(X: Table) -> list[Any] | None:
-    return list(X.columns) if is_frame(X) else None
+    return [_comparable(name) for name in X.columns] if is_frame(X) else None
+
+
+def _comparable(name: Any) -> Any:
+    """A pivot can name a column NaN, which would differ from itself."""
+    if isinstance(name, tuple):
+        return tuple(map(_comparable, name))
+    return None if is_missing(name) else name
 
 
 def _shape(X: Table) -> tuple[int, ...]:

@@ -1,7 +1,6 @@
 """Frames with text, category and boolean columns as matrices of floats."""
 
 import copy
-import datetime
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -10,13 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaveout import _core
-from leaveout._arrays import is_frame, is_missing, library_of, require_2d, to_floats, to_numpy
+from leaveout._arrays import (
+    TIMES,
+    is_frame,
+    is_missing,
+    library_of,
+    require_2d,
+    to_floats,
+    to_numpy,
+)
 from leaveout._saving import Saved
 from leaveout._types import Floats, Integers, Table
 
 MOST_CATEGORIES = 500
-_NUMBER = re.compile(r"\s*[-+−(]?\s*[$€£]?\s*[-+]?[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?\s*[%$€£)]?\s*")
-_DATE = re.compile(r"\s*(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\w{1,3}\3\d\d(\d\d)?)([ T].*)?\s*")
+# The quantifiers are possessive, or padded text would take cubic time.
+_NUMBER = re.compile(
+    r"\s*+[-+−(]?\s*+[$€£]?\s*+[-+]?[.,]?\d[\d.,'\s]*+([eE][-+]?\d+)?\s*+[%$€£)]?\s*+"
+)
+_DATE = re.compile(r"\s*(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\w{1,3}\3\d\d(\d\d)?)([ T].*+)?\s*")
+_TEXT_TYPE = re.compile(r"(large_)?str(ing)?\b")
 _DATE_REMEDY = "turn it into numbers, such as the month or the days since a start, or drop it"
 
 
@@ -57,12 +68,11 @@ class Encoder(Saved):
     def seen_in(self, X: Table, *, keep: bool = False) -> "Encoder":
         """A copy that knows the categories of X, and with `keep` those that it knew as well."""
         other = copy.copy(self)
-        other.categories = [
-            None if found is None else _ordered(name, [*_category_keys(values), *(found * keep)])
-            for (name, values, _), found in zip(
-                _split_columns(_as_table(X)), self.categories, strict=True
-            )
-        ]
+        other.categories = list(self.categories)
+        for k, (name, values, _) in enumerate(_split_columns(_as_table(X))):
+            if (found := self.categories[k]) is not None:
+                _require_same_kind(name, values, found)
+                other.categories[k] = _ordered(name, [*_category_keys(values), *(found * keep)])
         return other
 
     def positions_of(self, narrower: "Encoder") -> Integers:
@@ -90,6 +100,7 @@ class Encoder(Saved):
                 encoded[:, first] = _as_numbers(name, values, allow_nan)
                 first += 1
                 continue
+            _require_same_kind(name, values, found)
             position = {category: first + k for k, category in enumerate(found)}
             first += len(found) + 1
             hot = [position.get(key, first - 1) for key in _category_keys(values)]
@@ -114,8 +125,19 @@ def _split_columns(table: Table) -> Iterator[tuple[str, NDArray[Any], bool]]:
             yield str(k), table[:, k], False
             continue
         series = table.iloc[:, k] if library_of(table) == "pandas" else table.to_series(k)
-        declared = str(series.dtype).lower().startswith(("categor", "enum", "dictionary"))
-        yield str(table.columns[k]), to_numpy("X", series), declared
+        name, kind = str(table.columns[k]), str(series.dtype).lower()
+        values = to_numpy(f"column '{name}' of X", series)
+        if values.ndim != 1:
+            raise ValueError(
+                f"column '{name}' of X has the nested type {series.dtype}; give each of its parts "
+                "a column"
+            )
+        if values.dtype.kind == "f" and "float" not in kind and np.any(np.abs(values) >= 2.0**53):
+            # A missing value made floats of integers, which no longer tell their categories apart.
+            values = np.array(series.to_list(), dtype=object)
+        # Text that is missing in all of these rows is still text in others.
+        empty_text = _TEXT_TYPE.match(kind) is not None and all(map(is_missing, values))
+        yield name, values, empty_text or kind.startswith(("categor", "enum", "dictionary"))
 
 
 def _category_keys(values: NDArray[Any]) -> list[str | None]:
@@ -128,15 +150,30 @@ def _category_keys(values: NDArray[Any]) -> list[str | None]:
         whole = isinstance(value, float | np.floating) and float(value).is_integer()
         return str(int(value) if whole else value)
 
+    # A category keeps its key whatever the unit or the width of the type that holds it.
+    if values.dtype.kind in "Mm":
+        values = values.astype(f"{values.dtype.kind}8[us]")
+    elif values.dtype == np.float32:
+        values = np.where(values == np.floor(values), values, values.astype(str).astype(float))
     return [key(value) for value in values.tolist()]
+
+
+def _require_same_kind(name: str, values: NDArray[Any], found: list[str | None]) -> None:
+    """Numbers where there was text would all pass as unseen categories."""
+    known = [category for category in found if category is not None]
+    numbers = values.dtype.kind in "iuf" and not np.isnan(values).all()
+    if numbers and known and not any(map(_NUMBER.fullmatch, known)):
+        raise ValueError(
+            f"column '{name}' of X holds numbers, but at fit it held categories such as "
+            f"'{known[0]}'; pass it in the same form"
+        )
 
 
 def _find_categories(name: str, values: NDArray[Any], declared: bool) -> list[str | None] | None:
     if len(values) == 0 and values.dtype.kind in "OUS":
         return []
     kinds = set(map(type, values)) if values.dtype == object else {values.dtype.type}
-    times = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
-    if not declared and any(issubclass(k, times) or k.__name__ == "Period" for k in kinds):
+    if not declared and any(issubclass(k, TIMES) or k.__name__ == "Period" for k in kinds):
         raise ValueError(f"column '{name}' of X holds dates or times; {_DATE_REMEDY}")
     if not declared and not any(issubclass(kind, str | bytes) for kind in kinds):
         return None
