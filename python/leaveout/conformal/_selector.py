@@ -198,7 +198,9 @@ def _read_outcomes(y: ArrayLike, rows: int, threshold: float) -> tuple[Floats, B
                 f"boolean that marks the wanted rows, such as y == '{classes[-1]}'"
             )
     outcomes = read_labels(column, rows)
-    wanted = outcomes > threshold
+    # In the type of y, as the user's own y > threshold is: float32(0.1) widens to above 0.1.
+    with np.errstate(over="ignore"):
+        wanted = (column if column.dtype.kind == "f" else outcomes) > threshold
     if wanted.all():
         warn(
             f"every training y exceeds threshold={threshold:g}, so every row will look wanted; "

@@ -8,9 +8,10 @@ from sklearn.pipeline import Pipeline
 
 from leaveout._arrays import (
     as_vector,
+    batch_rounding,
     count_rows,
     is_frame,
-    predict_vector,
+    predict_with_rounding,
     require_same_rows,
     take_rows,
 )
@@ -50,7 +51,7 @@ class SplitPValues(PValues):
             scored = np.flatnonzero(halves >= 0)
             X_scored = take_rows(problem.X, scored)
         self.n_scored = len(scored)
-        self.nulls = self._score(X_scored)[problem.y[scored] == 0]
+        self.nulls = self._score(X_scored)[0][problem.y[scored] == 0]
 
     def _fit(self, problem: Problem, outcomes: Floats, fit_on: str, rows: Integers) -> None:
         model = seeded_clone(self.model, problem.seed)
@@ -79,10 +80,11 @@ class SplitPValues(PValues):
     def _encode(self, X: Table) -> Table:
         return X if self.encoder is None else self.encoder.transform(X, allow_nan=True)
 
-    def _score(self, X: Table) -> Floats:
+    def _score(self, X: Table) -> tuple[Floats, float]:
+        """The scores, and the share of their size that may be rounding."""
         X = self._encode(X)
         if count_rows("X", X) == 0 or not _is_classifier(self.model):
-            return predict_vector(self.model, X)
+            return predict_with_rounding(self.model, X)
         method = next(name for name in CLASSIFIER_SCORES if hasattr(self.model, name))
         scores = np.asarray(getattr(self.model, method)(X))
         if scores.ndim == 2 and scores.shape[1] > 2:
@@ -93,13 +95,17 @@ class SplitPValues(PValues):
         name = f"the {method} of {type(self.model).__name__}"
         values = as_vector(name, scores[:, -1] if scores.ndim == 2 else scores)
         require_same_rows(name, len(values), "X", count_rows("X", X))
-        return values
+        return values, batch_rounding(scores)
 
     def compute(self, query: Query) -> Floats:
+        scores, rounding = self._score(query.X)
+        # Equal rows must tie, however their batches were rounded. A score near 0 is a difference of
+        # larger terms, whose size is judged from nulls and test rows alike to keep them symmetric.
+        typical = float(np.median(rounding * np.abs(np.concatenate([self.nulls, scores]))))
+        lowered = np.maximum(scores - rounding * np.abs(scores), np.finfo(float).min)
         with engine(query.n_jobs) as run:
-            scores = self._score(query.X)
             return _engine.conformal_p_values(
-                self.nulls, self.n_scored, scores, self.tolerance, run
+                self.nulls, self.n_scored, lowered, self.tolerance + typical, run
             )
 
 

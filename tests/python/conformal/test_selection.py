@@ -258,3 +258,30 @@ def test_plot_marks_the_selection():
 
 def test_scikit_learn_checks():
     assert_passes_sklearn_checks(ConformalSelector())
+
+
+class RoundsByBatch:
+    """Scores a row a few units in the last place higher alone than in a batch, as BLAS may."""
+
+    def __init__(self, dtype):
+        self.dtype = dtype
+
+    def predict(self, X):
+        return (X[:, 0] + (len(X) == 1) * 8 * np.finfo(self.dtype).eps).astype(self.dtype)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("top", [1.0, 0.0])
+def test_equal_rows_tie_whatever_the_precision_of_the_model(dtype, top):
+    X = np.repeat([top, top - 1], [10, 29])[:, None]
+    selector = ConformalSelector(RoundsByBatch(dtype)).fit(X, np.zeros(39))
+    assert selector.p_values(X[:1]) == [11 / 40]
+    assert selector.p_values(X[:1] + 0.25) == [1 / 40]
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_an_outcome_on_the_threshold_is_not_wanted_in_any_precision(dtype):
+    X = np.arange(40.0)[:, None]
+    y = np.repeat([0.1, 0.3, 0.5], [10, 20, 10]).astype(dtype)
+    expected = ConformalSelector().fit(X, y > 0.3).p_values(X)
+    assert np.array_equal(ConformalSelector(threshold=0.3).fit(X, y).p_values(X), expected)
