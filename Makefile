@@ -13,7 +13,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL ?= $(JOBS)
 # Packages are compiled to bytecode on first use, which is quicker than doing all at install.
 unexport PYTHONDONTWRITEBYTECODE PYTHONPATH
 
-.PHONY: demo test lint docs sanitize sanitize-address sanitize-thread bench widths
+.PHONY: demo test lint docs sanitize sanitize-address sanitize-thread check-install bench widths
 
 demo: .venv/leaveout
 	$(BIN)/python examples/diabetes_intervals.py
@@ -41,6 +41,9 @@ sanitize-address sanitize-thread: .venv/group-build
 		-DLEAVEOUT_SANITIZE=$(SANITIZERS) -DLEAVEOUT_EMULATE_AVX512=ON -DCMAKE_BUILD_TYPE=None
 	$(BIN)/cmake --build build/$@
 	$(BIN)/ctest --test-dir build/$@ --output-on-failure --parallel $(JOBS)
+
+check-install: .venv/group-build .venv/group-release
+	$(BIN)/python tests/install/check.py
 
 bench: .venv/leaveout .venv/group-bench
 	$(BIN)/python -m bench.speed --data $(DATA)

@@ -1,8 +1,8 @@
 """Learn something by leaving data out, and say exactly what the result is worth."""
 
 from leaveout import certify, conformal, levelset, voting
-from leaveout._core import cpu_level
 from leaveout._guarantee import Guarantee, LeaveoutWarning
+from leaveout._running import cpu_level
 from leaveout.certify import *  # noqa: F403
 from leaveout.conformal import *  # noqa: F403
 from leaveout.levelset import *  # noqa: F403

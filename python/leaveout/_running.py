@@ -8,6 +8,14 @@ from typing import Any
 from leaveout import _core
 
 
+def cpu_level() -> str:
+    """The vector instructions in use: "baseline", "avx2" or "avx512".
+
+    It is the best that the CPU has, capped by the environment variable `LEAVEOUT_CPU_LEVEL`.
+    """
+    return _core.cpu_level()
+
+
 def check_n_jobs(n_jobs: Any) -> int | None:
     if n_jobs is None:
         return None

@@ -3,6 +3,24 @@ set(work ${BUILD}/embedding)
 file(REMOVE_RECURSE ${work})
 file(COPY ${SOURCE}/examples/embed DESTINATION ${work})
 
+# Every C++ example of the manual is a whole program, and joins the project.
+file(GLOB pages ${SOURCE}/README.md ${SOURCE}/docs/*.md)
+foreach(page ${pages})
+  file(READ ${page} text)
+  get_filename_component(name ${page} NAME_WE)
+  while(text MATCHES "```cpp\n([^`]*)```(.*)")
+    string(APPEND name _example)
+    file(WRITE ${work}/embed/${name}.cpp "${CMAKE_MATCH_1}")
+    set(text "${CMAKE_MATCH_2}")
+    file(APPEND ${work}/embed/CMakeLists.txt "add_executable(${name} ${name}.cpp)\n"
+         "target_link_libraries(${name} PRIVATE leaveout::leaveout)\n")
+    list(APPEND examples ${name})
+  endwhile()
+endforeach()
+if(NOT examples)
+  message(FATAL_ERROR "no C++ example was found in the manual")
+endif()
+
 function(run)
   execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
   set(output ${output} PARENT_SCOPE)
@@ -12,6 +30,9 @@ run(${CMAKE_COMMAND} --install ${BUILD} --component engine --prefix ${work}/pref
 run(${CMAKE_COMMAND} -S ${work}/embed -B ${work}/build -DCMAKE_PREFIX_PATH=${work}/prefix
     -DCMAKE_CXX_COMPILER=${COMPILER} "-DCMAKE_CXX_FLAGS=-O0 -march=native -Wall -Wextra -Werror")
 run(${CMAKE_COMMAND} --build ${work}/build)
+foreach(example ${examples})
+  run(${work}/build/${example})
+endforeach()
 run(${work}/build/intervals)
 
 # The noise alone needs a width of 0.99, and coverage has a standard error of 0.018.

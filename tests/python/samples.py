@@ -1,0 +1,143 @@
+"""A small instance of every estimator and result, and what it answers.
+
+`python tests/python/samples.py` saves those that the current format version lacks.
+"""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+
+import leaveout as lo
+from leaveout._saving import FORMAT_VERSION
+
+FOLDER = Path(__file__).parent / "saved"
+
+# RandomState's stream is frozen, so that old samples stay comparable.
+_random = np.random.RandomState(0)
+X = _random.normal(size=(60, 2))
+Y = X[:, 0] + 0.5 * _random.normal(size=60)
+LABELS = np.where(Y > 0, "up", "down")
+MIXED = np.column_stack([X.astype(object), np.array(["a", "b", None] * 20, object)])
+ERRORS = _random.rand(400) < 0.1
+VOTES = np.where(_random.rand(400, 5) < 0.2, 0, 1)
+
+
+class Column:
+    """A fixed model. Those of scikit-learn would tie the samples to one of its versions."""
+
+    def __init__(self, column):
+        self.column = column
+
+    def predict(self, X):
+        return np.asarray(X)[:, self.column].astype(float)
+
+
+class Mean:
+    def fit(self, X, y):
+        self.classes_, self.mean_ = np.unique(y), np.mean(y)
+        return self
+
+    def predict(self, X):
+        return np.full(len(X), self.mean_)
+
+    def predict_proba(self, X):
+        return np.tile([1 - self.mean_, self.mean_], (len(X), 1))
+
+    def get_params(self, deep=True):
+        return {}
+
+
+def halving(lag):
+    return 0.5**lag
+
+
+def squared_distance(answer, rows):
+    return (rows - answer) ** 2
+
+
+def regressor(*arguments, **options):
+    return lo.ConformalRegressor(*arguments, **options).fit(MIXED, Y)
+
+
+BUILDERS = {
+    "default": lambda: regressor(adaptive=True),
+    "ridge": lambda: lo.StableRidge(1.0).fit(MIXED, Y),
+    "split": lambda: regressor(Column(0), adaptive=True),
+    "huber": lambda: regressor(lo.StableHuber()),
+    "replace_one": lambda: regressor(lo.StableHuber(kernel="rbf"), method="replace_one"),
+    "bound": lambda: lo.StabilityBound([0], [1.0, 2.0], [0.5], [0.25]),
+    "selector": lambda: lo.ConformalSelector().fit(MIXED, Y),
+    "selector_ridge_loo": lambda: lo.ConformalSelector(method="loo").fit(MIXED, Y),
+    "selector_loo": lambda: lo.ConformalSelector(lo.StableHuber(), method="loo").fit(MIXED, Y),
+    "selector_refits": lambda: lo.ConformalSelector(lo.StableHuber(), method="replace_one").fit(
+        MIXED, Y
+    ),
+    "move": lambda: lo.move(lambda rows: bool(rows.mean() > -1), Y),
+    "rove": lambda: lo.rove(np.mean, squared_distance, Y, n_candidates=5),
+    "rove_regressor": lambda: lo.ROVERegressor(n_candidates=5).fit(MIXED, Y),
+    "rove_classifier": lambda: lo.ROVEClassifier(Mean(), n_candidates=5).fit(MIXED, Y > 0),
+    "mlsa": lambda: lo.mlsa(X, Y, loss="squared_error"),
+    "mlsa_density": lambda: lo.mlsa_density(-(X**2)),
+    "stumps": lambda: lo.LevelSetClassifier().fit(MIXED, LABELS),
+    "levelset_regressor": lambda: lo.LevelSetRegressor([Column(0), Column(1)]).fit(MIXED, Y),
+    "logistic": lambda: lo.LevelSetLogistic(n_draws=1024).fit(X, LABELS),
+    "certificate": lambda: lo.certify_error(ERRORS, dependence=lo.ReversibleChain(2)),
+    "vote": lambda: lo.certify_vote(
+        VOTES, np.ones(400, int), dependence=lo.Independent(), class_size=5
+    ),
+    "error_interval": lambda: lo.error_interval(ERRORS),
+    "spaced_sample": lambda: lo.spaced_sample(100, dependence=lo.GeometricMixing(0.5)),
+    "independent": lo.Independent,
+    "geometric": lambda: lo.GeometricMixing(0.5),
+    "beta": lambda: lo.BetaMixing(halving),
+    "reversible": lambda: lo.ReversibleChain(3, n_states=4),
+    "chain": lambda: lo.MarkovChain([[0.9, 0.1], [0.2, 0.8]]),
+}
+
+
+def answers(sample):
+    """Its public data, and what its methods return."""
+    found = {
+        name: value
+        for name, value in vars(sample).items()
+        if not name.startswith("_")
+        and isinstance(value, np.ndarray | float | int | str | lo.Guarantee)
+    }
+    rows = (MIXED if getattr(sample, "n_features_in_", 2) == 3 else X)[:4]
+    for method in ("predict", "predict_interval", "predict_proba", "p_values"):
+        if hasattr(sample, method):
+            found[method] = getattr(sample, method)(rows)
+    if isinstance(sample, lo.Dependence):
+        found["beta"] = sample.beta(3)
+    return {
+        name: str(value) if isinstance(value, lo.Guarantee) else value
+        for name, value in found.items()
+    }
+
+
+def assert_same_answers(sample, expected):
+    """Later releases may add answers, and other CPU levels round differently."""
+    actual = answers(sample)
+    assert expected
+    for name, value in expected.items():
+        if np.asarray(value).dtype.kind == "f":
+            np.testing.assert_allclose(actual[name], value, rtol=1e-7, atol=1e-9, err_msg=name)
+        else:
+            np.testing.assert_array_equal(actual[name], value, err_msg=name)
+
+
+def save_missing():
+    folder = FOLDER / f"version_{FORMAT_VERSION}"
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, build in BUILDERS.items():
+        if not (path := folder / f"{name}.pkl").exists():
+            sample = build()
+            path.write_bytes(pickle.dumps((sample, answers(sample)), protocol=4))
+
+
+if __name__ == "__main__":
+    # Imported by name, so that pickles do not refer to __main__.
+    import samples
+
+    samples.save_missing()
