@@ -17,6 +17,10 @@ def is_auto(value: object) -> bool:
     return isinstance(value, str) and value == "auto"
 
 
+def is_sequence(value: object) -> bool:
+    return np.iterable(value) and not isinstance(value, str | bytes)
+
+
 def _as_real(value: Any) -> float:
     """The value as a float, or NaN if it is no number."""
     if isinstance(value, bool) or not isinstance(value, Real):

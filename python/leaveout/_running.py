@@ -6,6 +6,9 @@ from numbers import Integral
 from typing import Any
 
 from leaveout import _core
+from leaveout._options import check_count
+
+MOST_JOBS = 10_000
 
 
 def cpu_level() -> str:
@@ -21,7 +24,7 @@ def check_n_jobs(n_jobs: Any) -> int | None:
         return None
     if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs={n_jobs!r} must be None, a positive count, or -1 for all cores")
-    return int(n_jobs)
+    return check_count("n_jobs", n_jobs, -MOST_JOBS, MOST_JOBS)
 
 
 def _thread_count(n_jobs: Any) -> int:

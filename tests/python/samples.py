@@ -48,6 +48,19 @@ class Mean:
         return {}
 
 
+class OwnMean(Mean):
+    def tune(self, X_pilot, y_pilot, *, n_samples):
+        return OwnMean()
+
+    def fit(self, X, y):
+        self.rows_ = len(y)
+        return super().fit(X, np.clip(y, -1, 1))
+
+    def stability_bounds(self, X_test):
+        shift = np.full(len(X_test), 2 / (self.rows_ + 1))
+        yield lo.StabilityBound(np.arange(len(X_test)), np.ones(self.rows_), shift, shift)
+
+
 def halving(lag):
     return 0.5**lag
 
@@ -66,6 +79,13 @@ BUILDERS = {
     "split": lambda: regressor(Column(0), adaptive=True),
     "huber": lambda: regressor(lo.StableHuber()),
     "replace_one": lambda: regressor(lo.StableHuber(kernel="rbf"), method="replace_one"),
+    "sgd": lambda: regressor(lo.StableSGD()),
+    "mlp": lambda: regressor(lo.StableMLP((3,))),
+    "bagging": lambda: regressor(lo.StableBagging(Mean(), n_estimators=5)),
+    "own_model": lambda: regressor(OwnMean()),
+    "full": lambda: lo.ConformalRegressor(Mean(), method="full").fit(X, Y),
+    "multi_split": lambda: regressor(Mean(), method="multi_split"),
+    "exchangeable_split": lambda: regressor(Mean(), method="exchangeable_split"),
     "bound": lambda: lo.StabilityBound([0], [1.0, 2.0], [0.5], [0.25]),
     "selector": lambda: lo.ConformalSelector().fit(MIXED, Y),
     "selector_ridge_loo": lambda: lo.ConformalSelector(method="loo").fit(MIXED, Y),

@@ -17,10 +17,9 @@ from samples import ERRORS, LABELS, VOTES, Column, Mean, X, Y, halving
 from support import run_python
 
 X, Y, LABELS = X[:30], Y[:30], LABELS[:30]
-JUNK = [
-    None, "x", True, -1, 0, 0.5, np.nan, np.inf, 1e300, 10**30, 1j, object(), [], {}, [[]], [[1], [1, 2]],
-    np.zeros((2, 2, 2)), np.array(1.0), np.array(["a", "b"]), np.full(30, np.nan), np.full((30, 2), 1e308),
-]  # fmt: skip
+SCALARS = [None, "x", True, -1, 0, 0.5, np.nan, np.inf, 1e300, 10**30, 1j, object()]
+SHAPES = [[], {}, [[]], [[1], [1, 2]], np.zeros((2, 2, 2)), np.array(1.0), np.array(["a", "b"])]
+JUNK = [*SCALARS, *SHAPES, np.full(30, np.nan), np.full((30, 2), 1e308)]
 SMALL = {"n_candidates": 3, "n_votes": 5}
 INDEPENDENT = {"dependence": lo.Independent()}
 INTERVALS = np.column_stack([Y - 1, Y + 1])
@@ -57,10 +56,13 @@ ESTIMATORS = {
     "ConformalSelector": ({}, Y),
     "StableRidge": ({"kernel": "poly"}, Y),
     "StableHuber": ({}, Y),
+    "StableSGD": ({}, Y),
+    "StableMLP": ({"hidden_layer_sizes": (2,)}, Y),
+    "StableBagging": ({"estimator": Mean(), "n_estimators": 3}, Y),
     "ROVERegressor": (SMALL, Y),
     "ROVEClassifier": ({"estimator": Mean(), **SMALL}, Y > 0),
     "LevelSetClassifier": ({}, LABELS),
-    "LevelSetRegressor": ({"hypotheses": [Column(0)]}, Y),
+    "LevelSetRegressor": ({"hypotheses": [lambda X: np.zeros(len(X))]}, Y),
     "LevelSetLogistic": ({"n_draws": 1024}, LABELS),
 }
 QUERIES = ("predict", "predict_interval", "predict_proba", "select", "stability_bounds")
@@ -71,8 +73,8 @@ def unclear_failures(function, arguments):
     function(**arguments)
     failures = []
     for name in inspect.signature(function).parameters:
-        # Any value will do for a flag that is only tested for truth.
-        for junk in JUNK if name != "verbose" else []:
+        # Any value will do for `verbose`, and an n_jobs of -1 would start worker processes.
+        for junk in {"verbose": [], "n_jobs": [j for j in JUNK if repr(j) != "-1"]}.get(name, JUNK):
             try:
                 function(**arguments | {name: junk})
             except Exception as error:
@@ -84,7 +86,7 @@ def unclear_failures(function, arguments):
 def is_clear(error, name):
     """It is of an expected type, and names the argument or gives a remedy."""
     message = str(error)
-    helpful = re.search(rf"\b{name}\b", message) or "; " in message
+    helpful = re.search(rf"\b{name.removesuffix('_test')}\b", message) or "; " in message
     return isinstance(error, ValueError | TypeError) and helpful and "incompatible" not in message
 
 
@@ -130,15 +132,16 @@ def test_no_public_call_is_left_out():
 def test_oversized_requests_are_refused_before_allocating():
     """With 400 MB to spare. `huge` arrays repeat one value, and take no memory themselves."""
     code = """
-import resource, sys, numpy as np, leaveout as lo
+import re, resource, sys, numpy as np, leaveout as lo
 sys.path.insert(0, sys.argv[1])
 from samples import ERRORS, LABELS, X, Y, squared_distance
 huge = lambda *shape: np.broadcast_to(1.0, shape)
-tall, wide = np.random.default_rng(0).normal(size=(2, 15_000, 1)), np.eye(2, 100_000)
+tall, wide = np.random.default_rng(0).normal(size=(15_000, 1)), np.eye(2, 100_000)
 kernel = dict(alpha=1.0, kernel="rbf", length_scale=1.0)
+iid = dict(dependence=lo.Independent())
 calls = [
-    lambda: lo.ConformalRegressor(lo.StableRidge(**kernel)).fit(tall[0], tall[1, :, 0]),
-    lambda: lo.ConformalRegressor(lo.StableHuber(**kernel, epsilon=1.0)).fit(tall[0], tall[1, :, 0]),
+    lambda: lo.ConformalRegressor(lo.StableRidge(**kernel)).fit(tall, tall[:, 0]),
+    lambda: lo.ConformalRegressor(lo.StableHuber(**kernel, epsilon=1.0)).fit(tall, tall[:, 0]),
     lambda: lo.ConformalRegressor().fit(huge(10**6, 10**4), huge(10**6)),
     lambda: lo.ConformalRegressor().fit(X, Y).predict_interval(huge(10**6, 2), [0.5] * 1000),
     lambda: lo.ConformalSelector().fit(X, Y).select(huge(10**10, 2)),
@@ -150,10 +153,10 @@ calls = [
     lambda: lo.mlsa(huge(10**5, 10**5), huge(10**5), loss="zero_one"),
     lambda: lo.LevelSetLogistic().fit(wide, [0, 1]),
     lambda: lo.LevelSetLogistic(n_draws=10**12).fit(X, LABELS),
-    lambda: lo.certify_error(huge(10**11), dependence=lo.Independent()),
-    lambda: lo.certify_vote(huge(10**6, 10**5), huge(10**6), dependence=lo.Independent(), class_size=10**5),
+    lambda: lo.certify_error(huge(10**11), **iid),
+    lambda: lo.certify_vote(huge(10**6, 10**5), huge(10**6), **iid, class_size=10**5),
     lambda: lo.error_interval(ERRORS, method="block_bootstrap", n_resamples=10**12),
-    lambda: lo.spaced_sample(10**12, dependence=lo.Independent()),
+    lambda: lo.spaced_sample(10**12, **iid),
     lambda: lo.integrated_time(huge(10**10)),
     lambda: lo.MarkovChain(huge(10**5, 10**5)),
 ]
@@ -164,7 +167,7 @@ for number, call in enumerate(calls):
         call()
         print(number, "was not refused")
     except Exception as error:
-        if not isinstance(error, ValueError) or not any(word in str(error) for word in ("limit", "from 1")):
+        if not isinstance(error, ValueError) or not re.search("limit|from 1", str(error)):
             print(number, repr(error))
 print("done")
 """

@@ -61,7 +61,7 @@ void sweep(std::span<Line> lines, Index k, VectorView factors, std::span<double>
   if (factors.empty()) return;
   if (lines.size() > 10'000) core::checkpoint(execution);
   Index total = 0;
-  const auto dropped = std::ranges::partition(lines, [&](const Line& line) {
+  const auto dropped = std::partition(lines.begin(), lines.end(), [&](const Line& line) {
     if (line.at(factors.back()) <= low) {
       k -= line.count;
       return false;
@@ -74,7 +74,7 @@ void sweep(std::span<Line> lines, Index k, VectorView factors, std::span<double>
     std::ranges::fill(out, k <= 0 ? low : high);
     return;
   }
-  lines = lines.first(lines.size() - dropped.size());
+  lines = lines.first(dropped - lines.begin());
   if (merge) lines = merge_repeats(lines);
   const std::size_t middle = factors.size() / 2;
   const double value = out[middle] = std::clamp(select_line(lines, k, factors[middle]), low, high);

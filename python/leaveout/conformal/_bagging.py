@@ -94,7 +94,9 @@ class StableBagging(RandomisedModel):
 
     def _range(self) -> tuple[float, float]:
         given = self.prediction_range
-        if np.shape(given) != (2,):
+        if not isinstance(given, list | tuple | np.ndarray) or np.asarray(given, object).shape != (
+            2,
+        ):
             raise ValueError(f'prediction_range={given!r} must be "auto" or a pair (low, high)')
         low = check_real("prediction_range[0]", given[0])
         return low, check_real("prediction_range[1]", given[1], low)

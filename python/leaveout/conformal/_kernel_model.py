@@ -8,7 +8,14 @@ from sklearn.base import clone
 from leaveout import _core
 from leaveout._arrays import as_vector
 from leaveout._core import conformal as _engine
-from leaveout._options import check_choice, check_count, check_flag, check_positive, is_auto
+from leaveout._options import (
+    check_choice,
+    check_count,
+    check_flag,
+    check_positive,
+    is_auto,
+    is_sequence,
+)
 from leaveout._types import Floats
 from leaveout.conformal._model import BuiltInModel, Encoded, Tuning
 
@@ -29,7 +36,7 @@ class KernelModel(BuiltInModel):
         check_flag("fit_intercept", self.fit_intercept)
         if not is_auto(self.alpha):
             check_positive("alpha", self.alpha)
-        if not is_auto(self.length_scale) and np.ndim(self.length_scale) == 0:
+        if not is_auto(self.length_scale) and not is_sequence(self.length_scale):
             check_positive("length_scale", self.length_scale)
         tunes_lengths = self.kernel != "linear" and is_auto(self.length_scale)
         return is_auto(self.alpha) or self.kernel == "auto" or tunes_lengths
@@ -42,7 +49,7 @@ class KernelModel(BuiltInModel):
     def _given(self, pilot: Encoded) -> dict[str, Any]:
         """The engine's tuning options, with None for "auto"."""
         fixed_length = not is_auto(self.length_scale) and self.kernel != "linear"
-        if fixed_length and np.ndim(self.length_scale) > 0:
+        if fixed_length and is_sequence(self.length_scale):
             raise ValueError(
                 "length_scale has one value per column, which cannot be combined with tuning; "
                 "give alpha and kernel too, or one length_scale for all columns"
@@ -88,7 +95,7 @@ class KernelModel(BuiltInModel):
     def _length_scales(self, rows: Encoded) -> Floats:
         if self.kernel == "linear":
             return np.ones(1)
-        if np.ndim(self.length_scale) == 0:
+        if not is_sequence(self.length_scale):
             return np.full(1, float(self.length_scale))
         lengths = as_vector("length_scale", self.length_scale)
         if len(lengths) != len(rows.encoder.names):

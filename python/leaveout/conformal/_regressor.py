@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from leaveout._arrays import count_rows
 from leaveout._base import Estimator, all_or_nothing
 from leaveout._columns import check_columns, record_columns
-from leaveout._options import check_count, check_flag, check_fraction, draw_seed
+from leaveout._options import check_count, check_flag, check_fraction, draw_seed, is_sequence
 from leaveout._running import check_n_jobs
 from leaveout._types import Floats, Integers, RandomState, Table
 from leaveout.conformal._choice import METHODS, choose_method
@@ -176,7 +176,7 @@ class ConformalRegressor(RegressorMixin, Estimator):
             (−∞, ∞) and a warning says why.
         """
         check_is_fitted(self)
-        several = np.ndim(confidence_level) > 0
+        several = is_sequence(confidence_level)
         given: Any = confidence_level if several else [confidence_level]
         levels = [check_fraction("confidence_level", level) for level in given]
         if not levels:
