@@ -40,6 +40,7 @@ struct Fields<conformal::SgdOptions> {
     LEAVEOUT_FIELD(fit_intercept), LEAVEOUT_FIELD(hidden_layers), LEAVEOUT_FIELD(activation);
     LEAVEOUT_FIELD(bound), LEAVEOUT_FIELD(max_norm), LEAVEOUT_FIELD(scaling);
     LEAVEOUT_FIELD(target_center), LEAVEOUT_FIELD(target_scale), LEAVEOUT_FIELD(seed);
+    LEAVEOUT_FIELD(initial_weights);
   }
 };
 
@@ -125,6 +126,7 @@ void bind_huber(py::module_& module) {
     HuberTuningOptions options{tuning_options(given),
                                given["epsilon"].cast<std::optional<double>>()};
     from_plain(given["bound"], options.bound);
+    from_plain(given["count_bound"], options.count_bound);
     return without_gil(
         [&] { return tune_huber(matrix(x), vector(y), n_samples, options, execution); });
   });
@@ -146,6 +148,7 @@ void bind_sgd(py::module_& module) {
                              given["learning_rate"].cast<std::optional<double>>(),
                              given["epsilon"].cast<std::optional<double>>()};
     from_plain(given["variables"], options.variables);
+    from_plain(given["count_bound"], options.count_bound);
     return without_gil(
         [&] { return tune_sgd(matrix(x), vector(y), n_samples, options, execution); });
   });

@@ -178,7 +178,7 @@ HuberFit fit_huber(MatrixView x, VectorView y, const HuberOptions& options,
   HuberFit fit{.options = options,
                .column_offsets = Vector(x.cols),
                .target_offset = options.fit_intercept ? core::median(y) : 0,
-               .features = Matrix(x.rows, size)};
+               .features = Matrix::uninitialized(x.rows, size)};
   (is_linear(options) ? set_linear_features
    : is_dual(options) ? set_dual_features
                       : set_landmark_features)(fit, x, execution);

@@ -12,6 +12,8 @@
 namespace leaveout::conformal {
 namespace {
 
+// On the squared length of the gradient against the Hessian, in units of a typical force.
+constexpr double kTolerance = 1e-12;
 constexpr const char* kOverflow =
     "the fit overflows; divide y and the largest columns of X by a constant";
 
@@ -109,6 +111,19 @@ Matrix factor_hessian(const HuberProblem& problem, HuberSolution& at, double dam
   }
 }
 
+// With many rows to a feature, the fit of every 24th is close enough for one Hessian to serve.
+Vector rough_weights(const HuberProblem& problem, VectorView targets, const Execution& execution) {
+  constexpr Index kStep = 24;
+  const MatrixView x = problem.features;
+  if (x.rows < kStep * std::max<Index>(20 * x.cols, 500)) return {};
+  HuberProblem thinned = problem;
+  thinned.features = {x.data, x.rows / kStep, x.cols, x.stride * kStep};
+  thinned.alpha /= kStep;
+  Vector kept(thinned.features.rows);
+  for (Index i = 0; i < std::ssize(kept); ++i) kept[i] = targets[i * kStep];
+  return solve_huber(thinned, kept, {}, 6, execution).weights;
+}
+
 }  // namespace
 
 Matrix curvature(const HuberProblem& problem, VectorView weights, const Execution& execution) {
@@ -138,12 +153,14 @@ HuberSolution solve_huber(const HuberProblem& problem, VectorView targets, Vecto
                           Index max_iterations, const Execution& execution) {
   const MatrixView x = problem.features;
   HuberSolution at{.weights = Vector(x.cols), .residuals = Vector(x.rows)};
+  const Vector rough = start.empty() ? rough_weights(problem, targets, execution) : Vector();
+  if (start.empty()) start = rough;
   std::ranges::copy(start, at.weights.begin());
   differentiate(problem, at, targets, execution);
   double unit = 1e-300;
   for (const double target : targets) unit += std::abs(problem.force(target)) / x.rows;
 
-  double damping = start.empty() ? 1 : 0.01;
+  double damping = start.empty() ? 1 : 1e-3;
   Matrix root = factor_hessian(problem, at, damping, execution);
   // The Newton direction, and the squared length of the gradient against the Hessian.
   Vector direction;
@@ -154,20 +171,20 @@ HuberSolution solve_huber(const HuberProblem& problem, VectorView targets, Vecto
                               [&](double a, double b) { return a / unit * (b / unit); });
   };
   double decrement = aim();
-  for (; at.iterations < max_iterations && decrement > 1e-14; ++at.iterations) {
+  for (; at.iterations < max_iterations && decrement > kTolerance; ++at.iterations) {
     const Vector moves = along(problem, direction, execution);
     const double t = line_search(problem, at, direction, moves, unit);
     for (Index k = 0; k < x.cols; ++k) at.weights[k] -= t * direction[k];
     for (Index i = 0; i < x.rows; ++i) at.residuals[i] += t * moves[i];
     differentiate(problem, at, {}, execution);
     const double before = std::exchange(decrement, aim());
-    // A Hessian that still gains two digits a step is cheaper to keep than to renew.
-    if (at.iterations > 0 && decrement < 1e-4 * before) continue;
+    // A Hessian that still gains over a digit a step is cheaper to keep than to renew.
+    if (damping < 1 && decrement < 2e-3 * before) continue;
     damping = t > 0.5 ? std::max(damping / 1000, 1e-9) : std::min(damping * 10, 1.0);
     root = factor_hessian(problem, at, damping, execution);
     decrement = aim();
   }
-  at.converged = decrement <= 1e-14;
+  at.converged = decrement <= kTolerance;
   // The bounds need the gradient of the weights as stored, without the updates' rounding.
   differentiate(problem, at, targets, execution);
   Norms norms = measure_rows(problem, training_panels(problem), all_rows(x.rows),

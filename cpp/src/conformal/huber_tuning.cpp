@@ -21,17 +21,18 @@ std::vector<Index> spaced_rows(Index size, Index most) {
 // Foresees a fit on `growth` times as many rows, by counting each pilot row that many times.
 class Trial {
  public:
-  Trial(MatrixView x, VectorView y, Index n_samples, HuberOptions options,
+  Trial(MatrixView x, VectorView y, Index n_samples, bool count_bound, HuberOptions options,
         const Execution& execution)
       : growth_(std::clamp(static_cast<double>(n_samples) / x.rows, 1.0, 5.0)),
+        reach_(count_bound ? 0.5 * (1 - 1 / growth_) : 1),
         execution_(execution) {
     options.max_iterations = 0;
     fit_ = fit_huber(x, y, options, execution);
     targets_ = residuals_of(y, Vector(y.size(), fit_.target_offset));
   }
 
-  // The residuals to expect. More rows move them from the pilot's own towards its leave-one-out
-  // ones, at most half way.
+  // The residuals to expect. More rows move the training residuals from the pilot's own towards its
+  // leave-one-out ones, at most half way. Without the bound, those of new rows are what counts.
   Vector residuals(double alpha, double epsilon) {
     fit_.options.alpha = alpha / growth_;
     fit_.options.epsilon = epsilon;
@@ -42,7 +43,7 @@ class Trial {
     for (Index i = 0; i < std::ssize(expected); ++i) {
       const double leverage = std::pow(fit_.solution.metric_norms[i], 2);
       const double rest = std::abs(expected[i]) <= epsilon ? std::max(1 - leverage, 1e-6) : 1;
-      expected[i] += 0.5 * (1 - 1 / growth_) * problem.force(expected[i]) * leverage / rest;
+      expected[i] += reach_ * problem.force(expected[i]) * leverage / rest;
       // A new row lies further from the training rows than they do from each other.
       outside_[i] = problem.alpha * leverage * (1 / std::sqrt(rest) - 1);
     }
@@ -74,6 +75,7 @@ class Trial {
 
  private:
   double growth_;
+  double reach_;
   const Execution& execution_;
   HuberFit fit_;
   Vector targets_;
@@ -84,8 +86,8 @@ void narrow(MatrixView x, VectorView y, Index n_samples, const HuberTuningOption
             HuberOptions& model, const Execution& execution) {
   const bool linear = model.kernel.type == KernelType::linear;
   const std::vector<Index> rows = spaced_rows(x.rows, linear ? x.rows : kMostKernelTrialRows);
-  Trial trial(core::gather_rows(x, rows), core::gather<double>(y, rows), n_samples, model,
-              execution);
+  Trial trial(core::gather_rows(x, rows), core::gather<double>(y, rows), n_samples,
+              given.count_bound, model, execution);
   const double least_epsilon = 1e-6 * model.epsilon;
   for (int round = 0; round < 3 && !given.epsilon; ++round) {
     const double before = model.epsilon;
@@ -93,7 +95,12 @@ void narrow(MatrixView x, VectorView y, Index n_samples, const HuberTuningOption
     model.epsilon = std::max(kUsualEpsilon * spread, least_epsilon);
     if (model.epsilon > 0.7 * before) break;
   }
-  const auto width = [&] { return trial.half_width(model.alpha, model.epsilon); };
+  const auto width = [&] {
+    if (given.count_bound) return trial.half_width(model.alpha, model.epsilon);
+    Vector errors = trial.residuals(model.alpha, model.epsilon);
+    for (double& error : errors) error = std::abs(error);
+    return core::all_finite(errors) ? typical_radius(std::move(errors)) : kInfinity;
+  };
   double best = width();
   const auto tune_alpha = [&] {
     return !given.model.alpha && descend(model.alpha, 2.5, 16, best, width);

@@ -72,7 +72,10 @@ Network::Network(const SgdOptions& options, Index cols)
 }
 
 // The output layer starts at zero, so that a short run adds no noise of its own.
-Vector Network::initial_weights() const {
+Vector Network::initial_weights(VectorView given) const {
+  core::require(given.empty() || std::ssize(given) == size_, "initial_weights has ", given.size(),
+                " values but these layers have ", size_, "; tune the model again");
+  core::require_finite("initial_weights", given);
   Vector weights(size_);
   core::Random random(seed_, kWeightStream);
   for (const Layer& layer : std::span(layers_).first(layers_.size() - 1)) {
@@ -80,6 +83,7 @@ Vector Network::initial_weights() const {
       weights[layer.first_weight + k] = random.normal() / std::sqrt(layer.inputs);
     }
   }
+  std::ranges::copy(given, weights.begin());
   project(weights);
   return weights;
 }

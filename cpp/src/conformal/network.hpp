@@ -17,7 +17,8 @@ class Network {
 
   Index inputs() const { return layers_.front().inputs; }
   Index size() const { return size_; }
-  Vector initial_weights() const;
+  // `given` is empty, or the weights to project.
+  Vector initial_weights(VectorView given) const;
 
   double forward(VectorView weights, VectorView row);
   // Adds `push` times the gradient of the last prediction, made from `row`, and projects.

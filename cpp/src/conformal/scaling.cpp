@@ -96,6 +96,13 @@ void scale_row(const Scaling& scaling, VectorView offsets, MatrixView x, Index r
   if (scaling.scale.empty()) {
     if (kernels::panels().subtract(values.data(), offsets.data(), x.cols, out.data())) return;
   } else {
+    if (scaling.limit == Scaling{}.limit) {
+      // With nothing to clip, a row without NaN needs no branches.
+      for (Index j = 0; j < x.cols; ++j) {
+        out[j] = (values[j] - scaling.center[j]) / scaling.scale[j] - offsets[j];
+      }
+      if (core::all_finite(out)) return;
+    }
     for (Index j = 0; j < x.cols; ++j) {
       const double value = std::isnan(values[j]) ? scaling.fill[j] : values[j];
       const double scaled = (value - scaling.center[j]) / scaling.scale[j];

@@ -86,7 +86,7 @@ SgdFit fit_sgd(MatrixView x, VectorView y, const SgdOptions& options, const Exec
   const Index width = network.inputs();
   core::require_memory(8.0 * x.rows * (width + 5), "this SGD fit", "use fewer rows");
 
-  SgdFit fit{options, x.cols, network.initial_weights(), Vector(x.rows)};
+  SgdFit fit{options, x.cols, network.initial_weights(options.initial_weights), Vector(x.rows)};
   // A row's label and step size follow its inputs, so that one visit to memory brings them all.
   Matrix rows(x.rows, width + 2);
   for_each_input(options, x, execution, [&](Index i, VectorView input, Network&) {

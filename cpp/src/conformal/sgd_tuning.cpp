@@ -8,35 +8,82 @@
 namespace leaveout::conformal {
 namespace {
 
-constexpr Index kFolds = 3;
-
-// The half width to expect on `n_samples` rows. A fold goes as far as that fit will, by running
-// more epochs and, beyond four times as many, by longer steps.
-double half_width(MatrixView x, VectorView y, Index n_samples, const SgdOptions& model,
-                  const Execution& execution) {
-  const Vector norms = input_norms(model, x, execution);
-  const double copies = std::max(1.0, static_cast<double>(n_samples) / x.rows);
-  const StabilityBound bound = sgd_bound(model, norms, norms, copies);
-  const double test = core::mean(bound.test);
-  if (!std::isfinite(test) || !core::all_finite(bound.train)) return kInfinity;
-
-  Vector scores;
-  for (Index fold = 0; fold < kFolds && std::ssize(scores) < 200; ++fold) {
-    std::vector<Index> learning;
-    std::vector<Index> held;
-    for (Index i = 0; i < x.rows; ++i) (i % kFolds == fold ? held : learning).push_back(i);
-    const double growth = copies * x.rows / std::ssize(learning);
-    SgdOptions trial = model;
-    trial.epochs = std::min<Index>(kMostEpochs, std::lround(model.epochs * std::min(growth, 4.0)));
-    trial.learning_rate *= growth * model.epochs / trial.epochs;
-    const SgdFit fit = fit_sgd(core::gather_rows(x, learning), core::gather<double>(y, learning),
-                               trial, execution);
-    const Vector predictions = predict(fit, core::gather_rows(x, held), execution);
-    for (Index k = 0; k < std::ssize(held); ++k) {
-      scores.push_back(std::abs(y[held[k]] - predictions[k]) + bound.train[held[k]] * test);
+// Cross-validates the half width of intervals on the pilot.
+class Folds {
+ public:
+  Folds(MatrixView x, VectorView y, const Execution& execution)
+      : x_(x), y_(y), execution_(execution) {
+    constexpr Index kFolds = 3;
+    constexpr Index kEnoughHeld = 200;
+    for (Index k = 0; k < kFolds && k * x.rows < kFolds * kEnoughHeld; ++k) {
+      Fold& fold = folds_.emplace_back();
+      std::vector<Index> learning;
+      for (Index i = 0; i < x.rows; ++i) (i % kFolds == k ? fold.held : learning).push_back(i);
+      fold.x = core::gather_rows(x, learning);
+      fold.y = core::gather<double>(y, learning);
     }
   }
-  return typical_radius(scores) + core::mean(bound.own);
+
+  // From now on, each fold starts where this model ends on its rows.
+  void start_from(const SgdOptions& model) {
+    for (Fold& fold : folds_) fold.start = fit(fold, model, x_.rows).weights;
+  }
+
+  double half_width(const SgdOptions& model, Index n_samples, bool with_bound) const {
+    const Vector norms = input_norms(model, x_, execution_);
+    const StabilityBound bound = sgd_bound(model, norms, norms, 1.0 * n_samples / x_.rows);
+    const double test = with_bound ? core::mean(bound.test) : 0;
+    if (!std::isfinite(test) || !core::all_finite(bound.train)) return kInfinity;
+    Vector scores;
+    for (const Fold& fold : folds_) {
+      const Vector predictions =
+          predict(fit(fold, model, n_samples), core::gather_rows(x_, fold.held), execution_);
+      for (Index k = 0; k < std::ssize(fold.held); ++k) {
+        const Index i = fold.held[k];
+        scores.push_back(std::abs(y_[i] - predictions[k]) + bound.train[i] * test);
+      }
+    }
+    return typical_radius(scores) + (with_bound ? core::mean(bound.own) : 0);
+  }
+
+ private:
+  struct Fold {
+    Matrix x;
+    Vector y;
+    std::vector<Index> held;
+    Vector start;
+  };
+
+  // Goes as far as a fit on `n_samples` rows would: by more epochs, and then by longer steps.
+  SgdFit fit(const Fold& fold, SgdOptions model, Index n_samples) const {
+    const double epochs = 1.0 * model.epochs * n_samples / fold.x.rows();
+    model.epochs =
+        std::clamp<Index>(std::lround(std::min(epochs, 2.0 * model.epochs)), 1, kMostEpochs);
+    model.learning_rate *= epochs / model.epochs;
+    model.initial_weights = fold.start;
+    return fit_sgd(fold.x, fold.y, model, execution_);
+  }
+
+  MatrixView x_;
+  VectorView y_;
+  const Execution& execution_;
+  std::vector<Fold> folds_;
+};
+
+void narrow(const Folds& folds, Index n_samples, bool with_bound, const SgdTuningOptions& given,
+            SgdOptions& model) {
+  const auto width = [&] { return folds.half_width(model, n_samples, with_bound); };
+  double best = width();
+  const auto tune_rate = [&] {
+    return !given.learning_rate && descend(model.learning_rate, 0.5, 30, best, width);
+  };
+  tune_rate();
+  if (!given.epsilon && descend(model.epsilon, 0.6, 6, best, width)) tune_rate();
+}
+
+// The rate at which all steps sum to `travel`. At 4, independent standardised columns converge.
+double rate_for(double travel, const SgdOptions& model, Index rows) {
+  return travel / static_cast<double>(model.epochs) / static_cast<double>(rows);
 }
 
 }  // namespace
@@ -53,26 +100,34 @@ SgdOptions tune_sgd(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
   if (options.epsilon) core::require_positive("epsilon", *options.epsilon);
 
   SgdOptions model = options.model;
+  model.initial_weights.clear();
   model.scaling = fit_scaling(x_pilot, options.variables);
   // Centring would bring back an intercept.
   if (!model.fit_intercept) std::ranges::fill(model.scaling.center, 0.0);
   model.target_center = model.fit_intercept ? core::median(y_pilot) : 0;
   model.target_scale = label_spread(y_pilot);
   model.epsilon = options.epsilon.value_or(kUsualEpsilon * model.target_scale);
-  const bool few = x_pilot.rows < kLeastRowsToCompareWidths;
-  const bool chain = !model.hidden_layers.empty() && model.bound == NetworkBound::proven;
-  // The sum of all steps. At 4, standardised columns that are independent have almost converged.
-  const double travel = chain ? 1e-3 : few ? 1 : 4;
-  model.learning_rate = options.learning_rate.value_or(travel / model.epochs / n_samples);
-  if (few || (options.learning_rate && options.epsilon)) return model;
+  const bool linear = model.hidden_layers.empty();
+  if (x_pilot.rows < kLeastRowsToCompareWidths) {
+    const double travel = linear || model.bound != NetworkBound::proven ? 1 : 1e-3;
+    model.learning_rate = options.learning_rate.value_or(rate_for(travel, model, n_samples));
+    return model;
+  }
 
-  const auto width = [&] { return half_width(x_pilot, y_pilot, n_samples, model, execution); };
-  double best = width();
-  const auto tune_rate = [&] {
-    return !options.learning_rate && descend(model.learning_rate, 0.5, 20, best, width);
-  };
-  tune_rate();
-  if (!options.epsilon && descend(model.epsilon, 0.6, 6, best, width)) tune_rate();
+  Folds folds(x_pilot, y_pilot, execution);
+  const double travel = linear ? 8 : 32;
+  if (options.count_bound && !options.learning_rate) {
+    // Steps on the pilot alone add nothing to the bound, so most of the way is gone there.
+    SgdOptions first = model;
+    first.epochs = 30;
+    first.learning_rate = rate_for(travel, first, x_pilot.rows);
+    narrow(folds, x_pilot.rows, false, options, first);
+    folds.start_from(first);
+    model.initial_weights = fit_sgd(x_pilot, y_pilot, first, execution).weights;
+    model.epsilon = first.epsilon;
+  }
+  model.learning_rate = options.learning_rate.value_or(rate_for(travel, model, n_samples));
+  narrow(folds, n_samples, options.count_bound, options, model);
   return model;
 }
 

@@ -41,8 +41,23 @@ class DescentModel(RandomisedModel):
         fields |= {"epochs": int(self.epochs), "seed": draw_seed(self.random_state)}
         return _engine.SgdOptions(fields | self._architecture())
 
-    def _tune(self, pilot: Encoded, y: Floats, n_samples: int, run: _core.Execution) -> Self:
-        given = {**self._given(), "model": self._options(), "variables": pilot.encoder.sources}
+    def _tune_alone(self, rows: Encoded, y: Floats, n_samples: int, run: _core.Execution) -> Self:
+        return self._tune(rows, y, n_samples, run, count_bound=False)
+
+    def _tune(
+        self,
+        pilot: Encoded,
+        y: Floats,
+        n_samples: int,
+        run: _core.Execution,
+        count_bound: bool = True,
+    ) -> Self:
+        given = {
+            **self._given(),
+            "model": self._options(),
+            "variables": pilot.encoder.sources,
+            "count_bound": count_bound,
+        }
         learned = _engine.tune_sgd(pilot.values, y, n_samples, given, run).fields()
         return clone(self).set_params(
             learning_rate=learned["learning_rate"],

@@ -22,7 +22,7 @@ class StableHuber(KernelModel, StableModel):
     """Linear or kernel regression that wild labels cannot drag far, with a stability bound.
 
     It minimises the sum of Huber losses plus `alpha`/2 times the squared norm. If a parameter that
-    matters is "auto", it is tuned for narrow intervals, and the model also standardises numeric
+    matters is "auto", the model also standardises numeric
     columns and imputes missing values. Otherwise it uses the columns as they are.
 
     Parameters
@@ -113,10 +113,21 @@ class StableHuber(KernelModel, StableModel):
             check_positive("epsilon", self.epsilon)
         return tunes or is_auto(self.epsilon)
 
-    def _tune(self, pilot: Encoded, y: Floats, n_samples: int, run: _core.Execution) -> Self:
+    def _tune_alone(self, rows: Encoded, y: Floats, n_samples: int, run: _core.Execution) -> Self:
+        return self._tune(rows, y, n_samples, run, count_bound=False)
+
+    def _tune(
+        self,
+        pilot: Encoded,
+        y: Floats,
+        n_samples: int,
+        run: _core.Execution,
+        count_bound: bool = True,
+    ) -> Self:
         given = self._given(pilot) | {
             "epsilon": None if is_auto(self.epsilon) else float(self.epsilon),
             "bound": BOUNDS.index(self.bound),
+            "count_bound": count_bound,
         }
         options = _engine.tune_huber(pilot.values, y, n_samples, given, run)
         return self._with_options(options, pilot).set_params(epsilon=options.fields()["epsilon"])

@@ -19,9 +19,9 @@ BOUNDS = ("approximate", "proven")
 class StableMLP(DescentModel):
     """A dense network fitted by stochastic gradient descent on the Huber loss.
 
-    If a parameter is "auto", it is tuned for narrow intervals, and the model also standardises
-    numeric columns and y, and imputes missing values. Inside a `ConformalRegressor`, a frame with
-    categories has the same effect.
+    If a parameter is "auto", the model also standardises numeric columns and y, and imputes missing
+    values; inside a `ConformalRegressor`, so does a frame with categories. It starts from random
+    weights or, where `tune` chooses the learning rate, from a fit to the pilot.
 
     Parameters
     ----------
@@ -30,7 +30,7 @@ class StableMLP(DescentModel):
     bound : {"approximate", "proven"}
         "approximate" borrows the formula of `StableSGD`, which is no theorem for a network, so its
         intervals are labelled heuristic. "proven" grows exponentially with the number of steps, and
-        is small only for a network that has hardly learned.
+        is small only if they hardly move the network.
     activation : {"tanh", "logistic"}
         Of the hidden units.
     learning_rate : float or "auto"

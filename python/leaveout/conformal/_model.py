@@ -92,6 +92,10 @@ class BuiltInModel(RegressorMixin, Estimator):
     def _tune(self, pilot: Encoded, y: Floats, n_samples: int, run: _core.Execution) -> Self:
         raise NotImplementedError
 
+    def _tune_alone(self, rows: Encoded, y: Floats, n_samples: int, run: _core.Execution) -> Self:
+        """The same for a plain fit, where only accuracy counts."""
+        return self._tune(rows, y, n_samples, run)
+
     def _fit_tuned(self, rows: Encoded, y: Floats, tuned: Self, run: _core.Execution) -> None:
         """Set this model's fitted attributes, taking the parameters from `tuned`."""
         raise NotImplementedError
@@ -149,7 +153,7 @@ class BuiltInModel(RegressorMixin, Estimator):
                 rows.require_usable(allow_nan=True)
                 count = min(len(labels), MOST_TUNING_ROWS)
                 some = _core.draw_subset(len(labels), count, draw_seed(self.random_state))
-                tuned = self._tune(rows.take(some), labels[some], len(labels), run)
+                tuned = self._tune_alone(rows.take(some), labels[some], len(labels), run)
             self._fit_tuned(rows, labels, tuned, run)
         return self
 

@@ -12,9 +12,9 @@ from leaveout.conformal._model import Encoded, Tuning
 class StableSGD(DescentModel):
     """Linear regression by stochastic gradient descent on the Huber loss, with a proven bound.
 
-    It starts from zero and has no penalty: stopping after a fixed number of steps is what makes it
-    stable. If a parameter is "auto", it is tuned for narrow intervals, and the model also
-    standardises numeric columns and y, and imputes missing values.
+    It has no penalty: stopping after a fixed number of steps is what makes it stable. If a
+    parameter is "auto", the model also standardises numeric columns and y, and imputes missing
+    values. It starts from zero or, where `tune` chooses the learning rate, from a fit to the pilot.
 
     Parameters
     ----------

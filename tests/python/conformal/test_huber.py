@@ -57,6 +57,13 @@ def test_the_bound_of_a_tuned_kernel_holds(n_samples):
     assert 0.3 < largest_share_of_bound(model, X[:150], y[:150], X[150:]) <= 1
 
 
+def test_a_fit_on_many_rows_is_a_minimum():
+    X, y = sample(7, 30_000, 4)
+    model = StableHuber(2.0, epsilon=0.3).fit(X, y)
+    forces = np.clip(y - model.predict(X), -0.3, 0.3)
+    np.testing.assert_allclose([*(X.T @ forces - 2 * model.coef_), forces.sum()], 0, atol=1e-4)
+
+
 def test_the_curvature_bound_is_nearly_reached():
     X, y = sample(2, 1003, 3)
     model = StableHuber(0.01, epsilon=1.0)

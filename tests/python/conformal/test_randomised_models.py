@@ -13,7 +13,16 @@ from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import ExtraTreeRegressor
 
-from leaveout import ConformalRegressor, LeaveoutWarning, StableBagging, StableMLP, StableSGD, _core
+from leaveout import (
+    ConformalRegressor,
+    LeaveoutWarning,
+    StableBagging,
+    StableMLP,
+    StableSGD,
+    _core,
+    coverage,
+    mean_width,
+)
 from reference.stable import dense_bounds, largest_share_of_bound, sample
 
 
@@ -138,6 +147,16 @@ def test_a_network_steps_along_its_gradient(activation):
     gradient = [(predict(before + h) - predict(before - h)) / 2e-6 for h in 1e-6 * np.eye(20)]
     np.testing.assert_allclose(after - before, 0.1 * 0.5 * np.array(gradient), atol=1e-9)
     assert model.predict(row)[0] == pytest.approx(predict(after))
+
+
+def test_a_start_from_the_pilot_lets_the_proven_network_learn():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-2, 2, size=(1500, 1))
+    y = np.abs(X[:, 0]) + 0.1 * rng.normal(size=1500)
+    model = ConformalRegressor(StableMLP(bound="proven")).fit(X[:500], y[:500])
+    intervals = model.predict_interval(X[500:])
+    # A straight line needs a width of 1.8.
+    assert coverage(y[500:], intervals) > 0.86 and mean_width(intervals) < 1
 
 
 def test_only_the_proven_network_bound_claims_coverage():

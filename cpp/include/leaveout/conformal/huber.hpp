@@ -93,6 +93,8 @@ struct HuberTuningOptions {
   TuningOptions model;
   std::optional<double> epsilon;
   HuberBound bound = HuberBound::curvature;
+  // False tunes for accuracy alone, as suits a point prediction or a split.
+  bool count_bound = true;
 };
 
 // Takes the kernel from tune_ridge, and then the alpha and ε that promise the narrowest intervals,

@@ -39,7 +39,7 @@ struct SgdOptions {
   // In the units of y.
   double epsilon = 1;
   bool fit_intercept = true;
-  // Empty is the linear model, which starts from zero and ignores `activation` and `bound`.
+  // Empty is the linear model, which ignores `activation` and `bound`.
   std::vector<Index> hidden_layers;
   Activation activation = Activation::tanh;
   NetworkBound bound = NetworkBound::approximate;
@@ -49,6 +49,8 @@ struct SgdOptions {
   // The weights predict (y − target_center)/target_scale.
   double target_center = 0;
   double target_scale = 1;
+  // Laid out as in SgdFit. Empty means zeros, but random weights in hidden layers.
+  Vector initial_weights;
   std::uint64_t seed = 0;
 };
 
@@ -76,16 +78,19 @@ std::vector<StabilityBound> stability_bounds(const SgdFit& fit, MatrixView x,
 // Heuristic for a network with the approximate bound.
 Guarantee coverage_guarantee(const SgdOptions& options, bool per_stratum = false);
 
-// What is left empty is tuned. The rest of `model` is kept, except its scaling of X and y.
+// What is left empty is tuned. The rest of `model` is kept, except its scaling and initial weights.
 struct SgdTuningOptions {
   SgdOptions model;
   std::optional<double> learning_rate;
   std::optional<double> epsilon;
   // As for fit_scaling.
   std::vector<Index> variables;
+  // False tunes for accuracy alone, as suits a point prediction or a split.
+  bool count_bound = true;
 };
 
-// Standardises X and y, and cross-validates the width, bound included, on `n_samples` rows.
+// Standardises X and y, and cross-validates the width, bound included, on `n_samples` rows. If it
+// tunes the learning rate and counts the bound, the initial weights are a fit to the pilot.
 SgdOptions tune_sgd(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
                     const SgdTuningOptions& options = {}, const Execution& execution = {});
 
