@@ -4,6 +4,7 @@ import functools
 from pathlib import Path
 
 import numpy as np
+from sklearn.datasets import load_diabetes
 from sklearn.linear_model import HuberRegressor
 
 from bench.speed.cases import Job, Race, Scaling
@@ -18,14 +19,16 @@ def _sample(rows: int, cols: int) -> tuple[Floats, Floats, Floats]:
     return X, X @ rng.normal(size=cols) + rng.standard_t(3, rows), X_test
 
 
-def _intervals(X: Floats, y: Floats, X_test: Floats, method: str, n_jobs: int | None) -> Floats:
-    model = ConformalRegressor(StableHuber(), method=method, n_jobs=n_jobs)
+def _intervals(
+    huber: StableHuber, X: Floats, y: Floats, X_test: Floats, method: str, n_jobs: int | None
+) -> Floats:
+    model = ConformalRegressor(huber, method=method, n_jobs=n_jobs)
     return model.fit(X, y).predict_interval(X_test)
 
 
 def _job(rows: int, cols: int = 10) -> Job:
     inputs = _sample(rows, cols)
-    return Job(inputs, functools.partial(_intervals, *inputs, "loo"))
+    return Job(inputs, functools.partial(_intervals, StableHuber(), *inputs, "loo"))
 
 
 def against_a_plain_fit(_: Path | None) -> Job:
@@ -35,18 +38,20 @@ def against_a_plain_fit(_: Path | None) -> Job:
 
 
 def against_replace_one(_: Path | None) -> Job:
-    X, y, X_test = _sample(5000, 20)
-    inputs = (X, y, X_test[:100])
+    """The penalty is fixed, since tuning would add the same time to both sides."""
+    X, y = load_diabetes(return_X_y=True)
+    inputs = (X[100:], y[100:], X[:100])
+    run = functools.partial(_intervals, StableHuber(0.01, epsilon=70.0), *inputs)
     return Job(
         inputs,
-        functools.partial(_intervals, *inputs, "loo"),
-        {"replace_one": functools.partial(_intervals, *inputs, "replace_one", None)},
-        lambda ends: f"width {np.diff(ends).mean():.3f}",
+        functools.partial(run, "loo"),
+        {"replace_one": functools.partial(run, "replace_one", 1)},
+        lambda ends: f"width {np.diff(ends).mean():.1f}",
     )
 
 
 CASES = [
     Race("Huber, 100,000 × 50: tune, fit and 100,000 intervals", 1 / 3, against_a_plain_fit),
-    Race("Huber, 5,000 × 20: tune, fit and 100 intervals", 1 / 30, against_replace_one),
+    Race("Huber, diabetes: fit and 100 intervals", 1 / 30, against_replace_one),
     Scaling("Huber, 10 columns: tune, fit and as many intervals as rows", _job),
 ]
