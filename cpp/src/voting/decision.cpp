@@ -62,12 +62,16 @@ std::string doubt(MatrixView gaps, double epsilon, const std::vector<Index>& vot
 }
 
 Guarantee rove_guarantee(Index vote_size) {
-  return {GuaranteeKind::heuristic,
-          core::join("the winner is the candidate most often within epsilon of the best on ",
-                     vote_size, " rows; no bound on its error is proven"),
-          {"the rows are i.i.d.",
-           "what is typically best on that many rows is what is wanted; skewed noise and rare "
-           "events make it differ from what is best on average"}};
+  Guarantee guarantee;
+  guarantee.kind = GuaranteeKind::heuristic;
+  guarantee.statement =
+      core::join("the winner is the candidate most often within epsilon of the best on ", vote_size,
+                 " rows; no bound on its error is proven");
+  guarantee.assumptions = {
+      "the rows are i.i.d.",
+      "what is typically best on that many rows is what is wanted; skewed noise and rare "
+      "events make it differ from what is best on average"};
+  return guarantee;
 }
 
 }  // namespace

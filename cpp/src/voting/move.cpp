@@ -24,14 +24,19 @@ std::string doubt(const Nominations& nominations, Index winner, Index n_subsampl
 
 Guarantee move_guarantee(const Subsamples& subsamples) {
   const Index size = subsamples.sizes()[0];
-  return {GuaranteeKind::finite_sample,
-          core::join("the winner is bad with probability at most vote_tail_bound(p_best, p_bad, ",
-                     "n_samples=", subsamples.n_rows(), ", subsample_size=", size,
-                     ", n_subsamples=", subsamples.count(), ")"),
-          {"the rows are i.i.d., and each answer depends only on its own subsample and fresh "
-           "randomness",
-           core::join("on ", size, " fresh rows, the likeliest answer has probability p_best and ",
-                      "all bad ones together p_bad; the vote shares are not these probabilities")}};
+  Guarantee guarantee;
+  guarantee.kind = GuaranteeKind::finite_sample;
+  guarantee.statement =
+      core::join("the winner is bad with probability at most vote_tail_bound(p_best, p_bad, ",
+                 "n_samples=", subsamples.n_rows(), ", subsample_size=", size,
+                 ", n_subsamples=", subsamples.count(), ")");
+  guarantee.assumptions = {
+      "the rows are i.i.d., and each answer depends only on its own subsample and fresh "
+      "randomness",
+      core::join("on ", size, " fresh rows, the likeliest answer has probability p_best and ",
+                 "all bad ones together p_bad; the vote shares are not these probabilities"),
+      "answers that count as the same are all good or all bad"};
+  return guarantee;
 }
 
 }  // namespace
