@@ -1,7 +1,9 @@
 #include "certify/budget.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <utility>
 
 #include "core/checks.hpp"
@@ -63,6 +65,19 @@ Spacing choose_spacing(Index n_samples, const MixingCurve& beta, double delta) {
     return space_by(step, n_samples, beta).cost <= delta / 2;
   };
   return space_by(first_that(n_samples, affordable), n_samples, beta);
+}
+
+MixingCurve sketch(const MixingCurve& beta) {
+  return [&beta](Index lag) {
+    const auto step = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(lag)) / 4);
+    if (step == 0 || lag % step == 0) return beta(lag);
+    const Index below = lag - lag % step;
+    const double from = beta(below);
+    const double to = beta(below + step);
+    // A curve that drops to 0 may do so anywhere in between.
+    if (from == 0 || to == 0) return beta(lag);
+    return from * std::pow(to / from, static_cast<double>(lag - below) / static_cast<double>(step));
+  };
 }
 
 std::optional<Index> rows_needed(Index n_samples, const std::function<double(Index)>& bound) {

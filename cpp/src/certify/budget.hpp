@@ -44,6 +44,10 @@ Spacing choose_spacing(Index n_samples, const MixingCurve& beta, double delta);
 // The first value in [1, last] for which `holds` is true, taking it to be so at `last`.
 Index first_that(Index last, const std::function<bool(Index)>& holds);
 
+// About β, from its values at a few lags in each doubling, since a chain pays matrix products for
+// every new lag. It serves projections such as rows_needed, and never a bound.
+MixingCurve sketch(const MixingCurve& beta);
+
 // About the fewest rows above n_samples at which `bound` falls below 1, to two digits.
 std::optional<Index> rows_needed(Index n_samples, const std::function<double(Index)>& bound);
 

@@ -44,7 +44,7 @@ class OneSided {
   // Bounds the share of rows that equal `counted`.
   Certificate certify(VectorView errors, double counted) const {
     const Index n = std::ssize(errors);
-    const Spacing spacing = space(n);
+    const Spacing spacing = space(n, beta_);
     const auto share = [&](Index step, Index rows) {
       Index count = 0;
       for (Index i = 0; i < n; i += step) count += errors[i] == counted ? 1 : 0;
@@ -75,9 +75,9 @@ class OneSided {
     return method_ == ErrorMethod::spectral ? "spectral" : "hoeffding";
   }
 
-  Spacing space(Index n) const {
+  Spacing space(Index n, const MixingCurve& beta) const {
     if (!spaced() || budget_.left() == 0) return {.rows = n};
-    return choose_spacing(n, beta_, budget_.left());
+    return choose_spacing(n, beta, budget_.left());
   }
 
   double bound(double rate, const Spacing& spacing) const {
@@ -100,8 +100,9 @@ class OneSided {
               ? one_row_reason(result.n_samples)
               : join("the stream is too short for its dependence: its ", result.n_samples,
                      " rows have an effective size of about ", std::ceil(result.effective_size));
-      result.rows_needed =
-          rows_needed(result.n_samples, [&](Index n) { return bound(result.estimate, space(n)); });
+      const MixingCurve rough_beta = sketch(beta_);
+      result.rows_needed = rows_needed(
+          result.n_samples, [&](Index n) { return bound(result.estimate, space(n, rough_beta)); });
     }
   }
 

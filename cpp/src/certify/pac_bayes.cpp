@@ -126,9 +126,9 @@ void bound_by_pac_bayes(const VoteProblem& problem, Budget& budget, VoteCertific
   static const Grid grid;
   const Index n = result.n_samples;
   const double delta = budget.left();
-  const auto space = [&](Index rows) { return choose_spacing(rows, problem.beta, delta); };
   const std::optional<Index> given = problem.options.block_length;
-  const Spacing spacing = given ? space_by(*given, n, problem.beta) : space(n);
+  const Spacing spacing =
+      given ? space_by(*given, n, problem.beta) : choose_spacing(n, problem.beta, delta);
   budget.spend("mixing", spacing.cost);
   const Best best = minimise(grid, committee_losses(problem.support, spacing.step, grid.points),
                              result.divergence, spacing, budget.left());
@@ -150,7 +150,9 @@ void bound_by_pac_bayes(const VoteProblem& problem, Budget& budget, VoteCertific
                       ? one_row_reason(n)
                       : core::join("the stream is too short for this class: its ", n,
                                    " rows have an effective size of ", spacing.rows);
-  result.rows_needed = rows_needed(n, [&](Index rows) { return projected(space(rows)); });
+  const MixingCurve rough_beta = sketch(problem.beta);
+  result.rows_needed = rows_needed(
+      n, [&](Index rows) { return projected(choose_spacing(rows, rough_beta, delta)); });
 }
 
 }  // namespace leaveout::certify

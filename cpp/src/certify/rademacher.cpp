@@ -25,17 +25,18 @@ double confidence_term(double delta, Index pairs) {
 
 // The part of the bound that does not depend on the data, as a function of the block length.
 struct Penalty {
-  const VoteProblem& problem;
+  const VoteOptions& options;
+  const MixingCurve& beta;
   Index n;
   double delta;
 
   Index pairs(Index length) const { return n / (2 * length); }
   double mixing(Index length) const {
-    return pairs(length) > 1 ? 4.0 * (pairs(length) - 1) * problem.beta(length) : 0;
+    return pairs(length) > 1 ? 4.0 * (pairs(length) - 1) * beta(length) : 0;
   }
   // No length from `shortest` to `longest` does better; with the two equal, this is the penalty.
   double at_least(Index shortest, Index longest) const {
-    return 4 / problem.options.margin * massart(problem.options.class_size, pairs(shortest)) +
+    return 4 / options.margin * massart(options.class_size, pairs(shortest)) +
            confidence_term(delta - mixing(longest), pairs(shortest));
   }
   double at(Index length) const { return at_least(length, length); }
@@ -88,7 +89,7 @@ double empirical_complexity(const VoteProblem& problem, Index length, Index pair
 void bound_by_rademacher(const VoteProblem& problem, Budget& budget, VoteCertificate& result) {
   const VoteOptions& options = problem.options;
   const Index n = result.n_samples;
-  const Penalty penalty{problem, n, budget.left()};
+  const Penalty penalty{options, problem.beta, n, budget.left()};
   const Index length = options.block_length ? *options.block_length : penalty.best_length(1e-5);
   const Index pairs = penalty.pairs(length);
   budget.spend("mixing", penalty.mixing(length));
@@ -115,8 +116,9 @@ void bound_by_rademacher(const VoteProblem& problem, Budget& budget, VoteCertifi
   }
   result.reason = core::join("the stream is too short for this bound: its ", n, " rows make ",
                              pairs, " pairs of blocks; method='pac_bayes' needs far fewer");
+  const MixingCurve rough_beta = sketch(problem.beta);
   result.rows_needed = rows_needed(n, [&](Index rows) {
-    const Penalty longer{problem, rows, penalty.delta};
+    const Penalty longer{options, rough_beta, rows, penalty.delta};
     const Index best = longer.best_length(1e-2);
     // The measured complexity is taken to keep its ratio to Massart's bound.
     const double saved = (1 - complexity / worst_case) * 4 / options.margin *

@@ -182,3 +182,21 @@ def test_labels_that_are_missing_or_coded_differently():
             certify(broken, y)
         with pytest.raises(ValueError, match=r"y contains .* at row 7"):
             certify(votes, broken[:, 2])
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("time", [200, 20_000])
+def test_a_vacuous_bound_asks_for_few_lags(method, time):
+    """Each new lag costs a MarkovChain several matrix products."""
+    lags = set()
+
+    def beta(lag):
+        value = (1 - 1 / time) ** lag
+        if value > 1e-60:
+            lags.add(lag)
+        return value
+
+    votes, y = voters(2000, 8, accuracy=0.9)
+    found = certify(votes, y, dependence=lo.BetaMixing(beta), method=method)
+    assert found.vacuous and found.rows_needed > 2000
+    assert len(lags) < 100
