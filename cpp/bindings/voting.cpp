@@ -33,42 +33,79 @@ py::tuple to_tuple(const LinearFit& fit) {
   return py::make_tuple(to_numpy(fit.coefficients), fit.intercept);
 }
 
+// One subsample's rows as bits, and where the next of them goes.
+struct Destination {
+  std::vector<std::uint64_t> members;
+  char* next = nullptr;
+};
+
 template <Index kPiece>
-void copy_members(const std::vector<std::uint64_t>& members, const char* from, Index bytes,
-                  char* to) {
-  for (Index word = 0; word < std::ssize(members); ++word) {
-    for (std::uint64_t rest = members[word]; rest != 0; rest &= rest - 1, to += bytes) {
-      const char* row = from + (word * 64 + std::countr_zero(rest)) * bytes;
-      for (Index k = 0; k + kPiece < bytes; k += kPiece) std::memcpy(to + k, row + k, kPiece);
-      std::memcpy(to + bytes - kPiece, row + bytes - kPiece, kPiece);
+void copy_members(const char* from, Index bytes, std::span<Destination> destinations) {
+  for (Index word = 0; word < std::ssize(destinations[0].members); ++word) {
+    for (Destination& destination : destinations) {
+      char* to = destination.next;
+      for (std::uint64_t rest = destination.members[word]; rest != 0; rest &= rest - 1) {
+        const char* row = from + (word * 64 + std::countr_zero(rest)) * bytes;
+        for (Index k = 0; k + kPiece < bytes; k += kPiece) std::memcpy(to + k, row + k, kPiece);
+        std::memcpy(to + bytes - kPiece, row + bytes - kPiece, kPiece);
+        to += bytes;
+      }
+      destination.next = to;
     }
   }
 }
 
-// A subsample of each array, copied straight from its bits. Memory bandwidth is the limit, and a
-// list of the rows would take a share of it.
-py::list take(const Subsamples& subsamples, Index b, const std::vector<py::array>& arrays) {
-  const std::vector<std::uint64_t> members = subsamples.members(b);
-  py::list taken;
-  for (const py::array& array : arrays) {
-    core::require(array.ndim() > 0 && array.shape(0) == subsamples.n_rows() &&
-                      (array.flags() & py::array::c_style) != 0 &&
-                      std::string_view("biuf").find(array.dtype().kind()) != std::string_view::npos,
-                  "expected a C-ordered array of numbers with ", subsamples.n_rows(), " rows");
-    std::vector<Index> shape(array.shape(), array.shape() + array.ndim());
-    shape[0] = subsamples.sizes()[b];
-    py::array copy(array.dtype(), shape);
-    if (const Index bytes = array.nbytes() / array.shape(0); bytes > 0) {
+// Copies subsamples of arrays straight from their bits. Memory bandwidth is the limit, so several
+// subsamples share one reading of the arrays, and memory that has been given up is used again.
+class Sampler {
+ public:
+  Sampler(const Subsamples& subsamples, std::vector<py::array> arrays)
+      : subsamples_(subsamples), arrays_(std::move(arrays)) {}
+
+  // A list of copies for each of `count` subsamples.
+  std::vector<py::list> take(Index first, Index count) {
+    core::require_count("count", count, 1, subsamples_.count());
+    std::vector<Destination> destinations(count);
+    for (Index k = 0; k < count; ++k) destinations[k].members = subsamples_.members(first + k);
+    stores_.resize(count * arrays_.size());
+    auto store = stores_.begin();
+    std::vector<py::list> taken(count);
+    for (const py::array& array : arrays_) {
+      core::require(array.ndim() > 0 && array.shape(0) == subsamples_.n_rows() &&
+                        (array.flags() & py::array::c_style) != 0 &&
+                        std::string_view("biuf").find(array.dtype().kind()) != std::string::npos,
+                    "expected a C-ordered array of numbers with ", subsamples_.n_rows(), " rows");
+      for (Index k = 0; k < count; ++k) {
+        py::array copy = blank(array, subsamples_.sizes()[first + k], *store++);
+        destinations[k].next = static_cast<char*>(copy.mutable_data());
+        taken[k].append(copy);
+      }
+      const Index bytes = array.nbytes() / array.shape(0);
       const auto run = bytes >= 32  ? copy_members<32>
                        : bytes >= 8 ? copy_members<8>
                                     : copy_members<1>;
-      run(members, static_cast<const char*>(array.data()), bytes,
-          static_cast<char*>(copy.mutable_data()));
+      if (bytes > 0) run(static_cast<const char*>(array.data()), bytes, destinations);
     }
-    taken.append(copy);
+    return taken;
   }
-  return taken;
-}
+
+ private:
+  // Every view of a store holds a reference to it, so one that a learner kept is left alone.
+  static py::array blank(const py::array& like, Index rows, std::optional<py::array>& store) {
+    std::vector<Index> shape(like.shape(), like.shape() + like.ndim());
+    shape[0] = rows;
+    if (!store || store->ref_count() > 1 || !store->writeable() ||
+        store->nbytes() != like.nbytes() / like.shape(0) * rows) {
+      store.reset();
+      store = py::array(like.dtype(), shape);
+    }
+    return {like.dtype(), shape, store->mutable_data(), *store};
+  }
+
+  const Subsamples& subsamples_;
+  std::vector<py::array> arrays_;
+  std::vector<std::optional<py::array>> stores_;
+};
 
 void bind_subsamples(py::module_& module) {
   const auto save = [](const Subsamples& self) {
@@ -83,9 +120,11 @@ void bind_subsamples(py::module_& module) {
   py::class_<Subsamples>(module, "Subsamples")
       .def("__len__", &Subsamples::count)
       .def("rows", [](const Subsamples& self, Index b) { return to_numpy(self.rows(b)); })
-      .def("take", &take)
       .def("size", [](const Subsamples& self, Index b) { return self.sizes().at(b); })
       .def(py::pickle(save, restore));
+  py::class_<Sampler>(module, "Sampler")
+      .def(py::init<const Subsamples&, std::vector<py::array>>(), py::keep_alive<1, 2>())
+      .def("take", &Sampler::take);
   py::class_<Nominations>(module, "Nominations")
       .def(py::init([](const std::vector<Index>& labels) { return nominate(labels); }))
       .def_readonly("subsamples", &Nominations::subsamples);

@@ -1,6 +1,7 @@
 """Users' data of any container type, and subsamples of it in the same type."""
 
 import copy
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ from scipy import sparse
 from leaveout._arrays import count_rows, library_of, require_same_rows, take_rows
 from leaveout._core import voting as core
 from leaveout._types import Integers
+
+# Up to this size of the data, a second subsample in memory is a small price for reading it less.
+_MOST_PAIRED_BYTES = 2**26
 
 
 class Data:
@@ -32,8 +36,21 @@ class Data:
     def take(self, subsamples: core.Subsamples, number: int) -> Any:
         """A copy of one subsample."""
         if self._all_plain:
-            return self._assemble(subsamples.take(number, self._parts))
+            return self._assemble(core.Sampler(subsamples, self._parts).take(number, 1)[0])
         return self._assemble(self._take_parts(subsamples.rows(number)))
+
+    def take_each(self, subsamples: core.Subsamples) -> Iterator[Any]:
+        """A copy of every subsample in turn. It is quickest if each is dropped before the next."""
+        total = len(subsamples)
+        if not self._all_plain:
+            yield from (self.take(subsamples, number) for number in range(total))
+            return
+        sampler = core.Sampler(subsamples, self._parts)
+        step = 2 if sum(part.nbytes for part in self._parts) <= _MOST_PAIRED_BYTES else 1
+        for first in range(0, total, step):
+            taken = sampler.take(first, min(step, total - first))
+            while taken:
+                yield self._assemble(taken.pop(0))
 
     def lend(self, rows: Integers) -> "Loan":
         return Loan(self, self._take_parts(rows))

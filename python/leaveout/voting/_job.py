@@ -32,8 +32,17 @@ class Job:
 
 def fit(job: Job, number: int) -> tuple[Any, Hashable]:
     """The answer on one subsample, and its fingerprint if answers are discrete."""
+    return _fit_on(job, job.data.take(job.subsamples, number), number)
+
+
+def fit_each(job: Job) -> Iterator[tuple[Any, Hashable]]:
+    """`fit` on every subsample in turn."""
+    subsamples = job.data.take_each(job.subsamples)
+    return (_fit_on(job, next(subsamples), number) for number in range(len(job.subsamples)))
+
+
+def _fit_on(job: Job, subsample: Any, number: int) -> tuple[Any, Hashable]:
     assert job.learn is not None
-    subsample = job.data.take(job.subsamples, number)
     with _configured(job):
         try:
             answer = job.learn(subsample, number)

@@ -11,7 +11,7 @@ from leaveout._guarantee import warn
 from leaveout._running import Progress
 from leaveout._types import Floats, Integers
 from leaveout.voting._answers import nominate
-from leaveout.voting._job import Job, fit, score
+from leaveout.voting._job import Job, fit, fit_each, score
 from leaveout.voting._results import MoVEResult, ROVEResult
 from leaveout.voting._workers import Workers, workers
 
@@ -62,7 +62,8 @@ def _retrieve(job: Job, pool: Workers, progress: Progress) -> tuple[list[Any], c
     total = len(job.subsamples)
     answers, fingerprints = [], []
     progress("fitting", 0, total)
-    for answer, fingerprint in pool.run(fit, [(b,) for b in range(total)]):
+    fits = fit_each(job) if pool.in_caller else pool.run(fit, [(b,) for b in range(total)])
+    for answer, fingerprint in fits:
         answers.append(answer)
         fingerprints.append(fingerprint)
         progress("fitting", len(answers), total)

@@ -20,6 +20,8 @@ class Workers:
     count: int
     # run(task, arguments) yields task(shared, *each), in order.
     run: Callable[[Task, Arguments], Iterator[Any]]
+    # Tasks run one after another in the calling thread.
+    in_caller: bool = False
 
 
 @contextmanager
@@ -34,7 +36,7 @@ def workers(shared: Any, n_jobs: int | None) -> Iterator[Workers]:
         return
     count = 1 if n_jobs == 1 else joblib.effective_n_jobs(n_jobs)
     if count == 1:
-        yield Workers(1, lambda task, arguments: (task(shared, *each) for each in arguments))
+        yield Workers(1, lambda task, arguments: (task(shared, *each) for each in arguments), True)
         return
     if name == "MultiprocessingBackend":
         raise ValueError(

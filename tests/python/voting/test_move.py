@@ -1,6 +1,7 @@
 import collections
 import gc
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -235,3 +236,35 @@ def test_rows_of_any_type_and_width_are_copied_exactly(dtype, shape):
         return subsample[0].dtype == data.dtype and np.array_equal(subsample[0], data[subsample[1]])
 
     assert move(learn, (data, np.arange(40)), n_subsamples=9).candidates == [True]
+
+
+@pytest.mark.parametrize("count", [1, 2, 7])
+@pytest.mark.parametrize(
+    "keep",
+    [
+        lambda part: part,
+        lambda part: part[::-1][::-1],
+        lambda part: part.data,
+        lambda part: pd.DataFrame(part, copy=False),
+    ],
+)
+def test_a_subsample_that_the_learner_keeps_is_never_written_again(keep, count):
+    data = (COSTS, np.arange(len(COSTS), dtype=np.int16))
+    kept = []
+
+    def learn(subsample):
+        costs, rows = subsample
+        np.testing.assert_array_equal(costs, COSTS[rows])
+        if rows[0] % 3:
+            kept.append((keep(costs), rows.copy()))
+        rows[:] = 0
+        rows.flags.writeable = False
+        return 0
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for seed in range(4):
+            move(learn, data, n_subsamples=count, random_state=seed)
+    assert kept
+    for costs, rows in kept:
+        np.testing.assert_array_equal(np.asarray(costs), COSTS[rows])
