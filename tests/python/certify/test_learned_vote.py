@@ -185,7 +185,7 @@ def test_labels_that_are_missing_or_coded_differently():
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("time", [200, 20_000])
+@pytest.mark.parametrize("time", [2000, 20_000])
 def test_a_vacuous_bound_asks_for_few_lags(method, time):
     """Each new lag costs a MarkovChain several matrix products."""
     lags = set()
