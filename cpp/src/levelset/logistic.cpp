@@ -114,16 +114,16 @@ void report(const std::vector<Estimate>& estimates, Labels y, LogisticResult& re
     for (Index c = 0; c < kChains; ++c) deviations[c] += slope * estimate.deviations[c];
   }
   result.loo_monte_carlo_error = standard_error(deviations);
-  result.guarantee = {
-      GuaranteeKind::heuristic,
-      core::join("up to Monte Carlo error, estimated at ",
-                 std::ceil(result.loo_monte_carlo_error * 1e6) / 1e6,
-                 " in the log loss, no leave-one-out prediction depends on its own label, and "
-                 "their error is unbiased for that on a new row given ",
-                 n - 1, " labelled rows"),
-      {"the rows are exchangeable", "the options were chosen without these rows' labels",
-       "the chains have reached all of every level set",
-       "the new row's features help to scale the columns, as each left-out row's do"}};
+  result.guarantee.kind = GuaranteeKind::heuristic;
+  result.guarantee.statement = core::join(
+      "up to Monte Carlo error, estimated at ", std::ceil(result.loo_monte_carlo_error * 1e6) / 1e6,
+      " in the log loss, no leave-one-out prediction depends on its own label, and "
+      "their error is unbiased for that on a new row given ",
+      n - 1, " labelled rows");
+  result.guarantee.assumptions = {
+      "the rows are exchangeable", "the options were chosen without these rows' labels",
+      "the chains have reached all of every level set",
+      "the new row's features help to scale the columns, as each left-out row's do"};
 }
 
 void keep_draws(const Ball& ball, Draws draws, LogisticModel& model) {

@@ -33,12 +33,15 @@ class Census {
 };
 
 Guarantee honest_error(Index rows) {
-  return {GuaranteeKind::finite_sample,
-          core::join("no leave-one-out prediction depends on its own label, so their error is "
-                     "unbiased for that on a new row given ",
-                     rows - 1, " labelled rows; it never exceeds the oracle bound"),
-          {"the rows are exchangeable",
-           "the candidates and the options were chosen without these rows' labels"}};
+  Guarantee guarantee;
+  guarantee.kind = GuaranteeKind::finite_sample;
+  guarantee.statement = core::join(
+      "no leave-one-out prediction depends on its own label, so their error is "
+      "unbiased for that on a new row given ",
+      rows - 1, " labelled rows; it never exceeds the oracle bound");
+  guarantee.assumptions = {"the rows are exchangeable",
+                           "the candidates and the options were chosen without these rows' labels"};
+  return guarantee;
 }
 
 }  // namespace
