@@ -8,6 +8,7 @@ from scipy import sparse
 
 from leaveout._arrays import is_frame, library_of
 from leaveout._core import voting as core
+from leaveout.voting._parcel import copy_by_pickle
 
 
 def fingerprint(answer: Any, key: Callable[[Any], Any] | None) -> Hashable:
@@ -66,3 +67,23 @@ def nominate(
                 "sklearn.base.clone does, or pass discrete=True if it picks among fixed ones"
             )
     return core.Nominations(labels)
+
+
+def require_portable(fingerprint: Hashable, answer: Any) -> None:
+    """Copies of an object that equals only itself would split its votes among the workers."""
+    if copy_by_pickle(fingerprint) not in {fingerprint}:
+        raise TypeError(
+            f"an answer of type {type(answer).__name__} does not equal a copy of itself, so the "
+            "votes of several workers cannot be added up; pass a function as key that turns one "
+            "into a number, text, tuple or array, or use n_jobs=1"
+        )
+
+
+def require_unchanged(
+    answer: Any, key: Callable[[Any], Any] | None, voted_for: Hashable, subsample: int
+) -> None:
+    if fingerprint(answer, key) not in {voted_for}:
+        raise ValueError(
+            f"the answer on subsample {subsample} changed after learn returned it, as when a later "
+            "call overwrites an array inside it; return a copy"
+        )

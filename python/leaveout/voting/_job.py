@@ -12,7 +12,7 @@ from sklearn import config_context, get_config
 from leaveout._arrays import as_vector
 from leaveout._core import voting as core
 from leaveout._types import Floats, Integers
-from leaveout.voting._answers import fingerprint
+from leaveout.voting._answers import fingerprint, require_portable
 from leaveout.voting._data import Data
 
 
@@ -28,6 +28,10 @@ class Job:
     discrete: bool = False
     key: Callable[[Any], Any] | None = None
     sklearn_config: dict[str, Any] = field(default_factory=get_config)
+    is_copy: bool = field(default=False, init=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, is_copy=True)
 
 
 def fit(job: Job, number: int) -> tuple[Any, Hashable]:
@@ -48,8 +52,12 @@ def _fit_on(job: Job, subsample: Any, number: int) -> tuple[Any, Hashable]:
             answer = job.learn(subsample, number)
             if type(answer) in (np.ndarray, list, dict, set):
                 answer = copy.copy(answer)  # A learner may reuse its buffer.
-            compared = job.discrete and answer is not None
-            return answer, fingerprint(answer, job.key) if compared else None
+            if not job.discrete or answer is None:
+                return answer, None
+            value = fingerprint(answer, job.key)
+            if job.is_copy:
+                require_portable(value, answer)
+            return answer, value
         except Exception as error:
             size = job.subsamples.size(number)
             error.add_note(f"while fitting subsample {number}, of {size} rows")

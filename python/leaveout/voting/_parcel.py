@@ -39,3 +39,8 @@ class Parcel:
 
 def _unpack(stream: NDArray[np.uint8], *buffers: NDArray[np.uint8]) -> Parcel:
     return Parcel(pickle.loads(stream.data, buffers=[buffer.data for buffer in buffers]))
+
+
+def copy_by_pickle(value: Any) -> Any:
+    """The value as another process would receive it."""
+    return pickle.loads(cloudpickle.dumps(value))

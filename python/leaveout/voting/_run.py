@@ -10,7 +10,7 @@ from leaveout._core import voting as core
 from leaveout._guarantee import warn
 from leaveout._running import Progress
 from leaveout._types import Floats, Integers
-from leaveout.voting._answers import nominate
+from leaveout.voting._answers import nominate, require_unchanged
 from leaveout.voting._job import Job, fit, fit_each, score
 from leaveout.voting._results import MoVEResult, ROVEResult
 from leaveout.voting._workers import Workers, workers
@@ -67,4 +67,9 @@ def _retrieve(job: Job, pool: Workers, progress: Progress) -> tuple[list[Any], c
         answers.append(answer)
         fingerprints.append(fingerprint)
         progress("fitting", len(answers), total)
-    return answers, nominate(answers, fingerprints if job.discrete else None)
+    if not job.discrete:
+        return answers, nominate(answers)
+    nominations = nominate(answers, fingerprints)
+    for b in nominations.subsamples:
+        require_unchanged(answers[b], job.key, fingerprints[b], b)
+    return answers, nominations

@@ -95,6 +95,21 @@ def test_a_reused_buffer_or_model_cannot_forge_votes():
         move(lambda costs: overwrite(model, costs), COSTS, key=tuple)
 
 
+@pytest.mark.parametrize(
+    "wrap",
+    [lambda a: (a, 1), lambda a: [a], lambda a: {"x": a}, lambda a: pd.Series(a, copy=False)],
+)
+def test_an_answer_that_a_later_call_overwrites_cannot_win(wrap):
+    buffer, calls = np.zeros(1), iter([1] * 19 + [0])
+
+    def learn(_):
+        buffer[0] = next(calls)
+        return wrap(buffer)
+
+    with pytest.raises(ValueError, match="subsample 0 changed after learn returned it"):
+        move(learn, COSTS, n_subsamples=20)
+
+
 Pair = collections.namedtuple("Pair", "costs rows")
 
 

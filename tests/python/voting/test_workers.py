@@ -1,6 +1,8 @@
 """Functions are defined inside the tests, so that workers get them by value."""
 
 import collections
+import dataclasses
+import enum
 import os
 import time
 
@@ -17,7 +19,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.tree import ExtraTreeRegressor
 
 from leaveout import ROVERegressor, move, rove
-from leaveout.voting._parcel import Parcel
+from leaveout.voting._parcel import Parcel, copy_by_pickle
 from leaveout.voting._workers import workers
 from reference import voting as reference
 
@@ -174,3 +176,32 @@ def test_a_dying_worker_is_an_error(backend):
 
     with pytest.raises(TerminatedWorkerError if backend == "loky" else KilledWorker):
         rove(learn, np.subtract, y, n_candidates=3, candidate_size=[11, 13, 12])
+
+
+def test_workers_never_split_the_votes_of_an_answer_that_equals_only_itself(monkeypatch):
+    def open_remotely(parcel, task, *arguments):
+        return copy_by_pickle(task(copy_by_pickle(parcel).contents, *arguments))
+
+    class Option:
+        def __init__(self, name):
+            self.name = name
+
+    @dataclasses.dataclass(frozen=True)
+    class Plan:
+        name: str
+
+    def vote(options, **settings):
+        with joblib.parallel_config(backend="threading", n_jobs=2):
+            return move(lambda rows: options[int(rows[0] > 8)], range(10, 0, -1), **settings)
+
+    settings = {"n_subsamples": 20, "subsample_size": 9}
+    unique = [Option("a"), Option("b")]
+    assert vote(unique, **settings).winner is unique[1]
+    # Real processes would be started anew after each error.
+    monkeypatch.setattr("leaveout.voting._workers._open", open_remotely)
+    for options in (unique, [(unique[0], 1), (unique[1], 1)], [lambda: 0, lambda: 1]):
+        with pytest.raises(TypeError, match="does not equal a copy of itself"):
+            vote(options, **settings)
+    assert vote(unique, key=lambda option: option.name, **settings).winner.name == "b"
+    for options in ([Plan("a"), Plan("b")], list(enum.Enum("Side", "a b")), [min, max]):
+        assert vote(options, **settings).winner == options[1]
