@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leaveout._arrays import is_missing
+from leaveout._arrays import is_frame, is_missing, library_of
 from leaveout._core import require_memory
 from leaveout._guarantee import warn
 
@@ -107,3 +107,17 @@ def encode_together(
     if predicted.size > 0:
         _check_coding(name, predicted, y)
     return codes, truth[:, 0]
+
+
+def require_same_order(name: str, indexed: Any, table_name: str, table: Any) -> None:
+    """Values pair with a table's columns by position; refuse an index that says otherwise."""
+    if library_of(indexed) != "pandas" or not hasattr(indexed, "axes") or not is_frame(table):
+        return
+    index, columns = list(indexed.index), list(table.columns)
+    if index != columns and Counter(index) == Counter(columns):
+        place = next(j for j, label in enumerate(index) if label != columns[j])
+        raise ValueError(
+            f"the index of {name} lists the columns of {table_name} in another order: it has "
+            f"{index[place]!r} where they have {columns[place]!r}; pass "
+            f"{name}.loc[{table_name}.columns]"
+        )

@@ -14,7 +14,7 @@ from leaveout._running import engine
 from leaveout._types import Floats, RandomState, Table
 from leaveout.certify._certificate import Certificate
 from leaveout.certify._dependence import Dependence, check_rows, native_model
-from leaveout.certify._labels import encode_together
+from leaveout.certify._labels import encode_together, require_same_order
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -134,6 +134,7 @@ def certify_vote(
     table, labels = to_numpy("votes", votes), as_column("y", y)
     require_2d("votes", table.shape)
     require_same_rows("votes", len(table), "y", len(labels))
+    require_same_order("weights", weights, "votes", votes)
     shares = np.empty(0) if weights is None else as_vector("weights", weights, finite=False)
     if weights is not None and len(shares) == 0:
         raise ValueError("weights is empty; give one weight for each voter, or None for equal ones")

@@ -13,6 +13,7 @@ from leaveout._running import engine
 from leaveout._saving import pack, unpack
 from leaveout._types import Floats
 from leaveout.certify._dependence import Dependence
+from leaveout.certify._labels import require_same_order
 
 
 def _compressed_rows(P: Any) -> tuple[Floats, NDArray[Any], NDArray[Any]]:
@@ -27,6 +28,8 @@ def _compressed_rows(P: Any) -> tuple[Floats, NDArray[Any], NDArray[Any]]:
 class MarkovChain(Dependence):
     """The rows are independent given the states of a stationary chain with a known matrix.
 
+    Each row's law must depend on its own state alone, so rolling windows belong to the state.
+
     Up to 1,024 states, β is exact. A larger chain must be reversible, and gets the β of a
     `ReversibleChain`. Eigenvalues are always rounded to the slow side.
 
@@ -40,6 +43,7 @@ class MarkovChain(Dependence):
     """
 
     def __init__(self, P: Any, *, n_jobs: int | None = None) -> None:
+        require_same_order("P", P, "P", P)
         with engine(n_jobs) as run:
             if sparse.issparse(P):
                 self._chain = core.sparse_chain(*_compressed_rows(P), False, run)

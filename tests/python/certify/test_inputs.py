@@ -2,6 +2,7 @@ import pickle
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -158,3 +159,20 @@ def test_plots_draw_the_data():
     margins, shares = found.plot().lines[1].get_data()
     assert shares[np.searchsorted(margins, 0)] == found.estimate
     pyplot.close("all")
+
+
+@pytest.mark.parametrize("names", [["a", "b"], [0, 1]])
+def test_labels_in_another_order_are_not_paired_by_position(names):
+    P = pd.DataFrame([[0.99, 0.01], [0.02, 0.98]], index=names, columns=names)
+    votes, weights = pd.DataFrame(VOTES[:, :2], columns=names), pd.Series([3, 1], index=names)
+
+    def certify(weights):
+        y = np.zeros(len(votes))
+        return lo.certify_vote(votes, y, weights=weights, dependence=MODELS[0], class_size=2)
+
+    assert lo.MarkovChain(P).relaxation_time == pytest.approx(1 / 0.03)
+    assert certify(weights).upper == certify(pd.Series([3, 1], index=[7, 5])).upper
+    with pytest.raises(ValueError, match=r"another order.*P\.loc\[P\.columns\]"):
+        lo.MarkovChain(P[names[::-1]])
+    with pytest.raises(ValueError, match=r"another order.*weights\.loc\[votes\.columns\]"):
+        certify(weights.sort_values())
