@@ -124,6 +124,8 @@ class BetaMixing(Dependence):
 class ReversibleChain(Dependence):
     """The rows are independent given the states of a stationary, reversible Markov chain.
 
+    Each row's law must depend on its own state alone, so rolling windows belong to the state.
+
     Parameters
     ----------
     relaxation_time : float

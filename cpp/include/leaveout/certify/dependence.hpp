@@ -2,7 +2,8 @@
 //
 // β(a) is the total variation distance between the joint law of the stream's past and of its
 // future from a rows on, and the law that they would have if they were independent. A chain model
-// says that the rows are independent given the states of a hidden Markov chain.
+// says that the rows are independent given the states of a hidden Markov chain, and that each row's
+// law depends on its own state alone.
 #pragma once
 
 #include <functional>
