@@ -61,7 +61,7 @@ def samples(name: str, folder: Path | None, rows: int, runs: int) -> list[tuple[
 
 
 def measure(model: Any, method: str, runs: list[tuple[Floats, Floats]]) -> Floats:
-    """Mean coverage, width and processor seconds, on one thread."""
+    """For each run: coverage, mean width, and processor seconds on one thread."""
     figures = []
     for run, (X, y) in enumerate(runs):
         start = time.process_time()
@@ -69,11 +69,11 @@ def measure(model: Any, method: str, runs: list[tuple[Floats, Floats]]) -> Float
         intervals = fitted.fit(X[TEST_ROWS:], y[TEST_ROWS:]).predict_interval(X[:TEST_ROWS])
         seconds = time.process_time() - start
         figures.append((coverage(y[:TEST_ROWS], intervals), mean_width(intervals), seconds))
-    return np.mean(figures, axis=0)
+    return np.array(figures)
 
 
 def row(label: str, model: Any, method: str, data: list[list[tuple[Floats, Floats]]]) -> list[str]:
-    figures = np.array([measure(model, method, runs) for runs in data])
+    figures = np.array([measure(model, method, runs).mean(axis=0) for runs in data])
     cells = [f"{width:.3g} ({covered:.3f})" for covered, width, _ in figures]
     return [label, *cells, f"{1000 * figures[:, 2].mean():,.1f}"]
 
@@ -84,6 +84,12 @@ def model_rows(data: list[list[tuple[Floats, Floats]]]) -> Iterator[list[str]]:
         yield row(f"{name}, split", model, "split", data)
 
 
+def cauchy_rows(runs: list[tuple[Floats, Floats]]) -> Iterator[list[object]]:
+    for name in ("Huber", "ridge"):
+        covered, widths, _ = measure(MODELS[name], "auto", runs).T
+        yield [name, covered.mean(), widths.mean(), np.median(widths)]
+
+
 def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("--runs", type=int, default=30, help="samples of each data set")
@@ -91,14 +97,14 @@ def main() -> None:
     parser.add_argument("--table", choices=("methods", "models", "cauchy"), default="methods")
     options = parser.parse_args()
     warnings.simplefilter("ignore", LeaveoutWarning)
-    names = ("Cauchy",) if options.table == "cauchy" else DATA
-    data = [samples(name, options.data, options.rows, options.runs) for name in names]
-    rows = {
-        "methods": (row(method, StableHuber(), method, data) for method in METHODS),
-        "models": model_rows(data),
-        "cauchy": (row(name, MODELS[name], "auto", data) for name in ("Huber", "ridge")),
-    }
-    print_table(["width (coverage)", *names, "ms"], rows[options.table])
+    if options.table == "cauchy":
+        runs = samples("Cauchy", None, options.rows, options.runs)
+        print_table(["model", "coverage", "mean width", "median width"], cauchy_rows(runs))
+        return
+    data = [samples(name, options.data, options.rows, options.runs) for name in DATA]
+    methods = (row(method, StableHuber(), method, data) for method in METHODS)
+    rows = methods if options.table == "methods" else model_rows(data)
+    print_table(["width (coverage)", *DATA, "ms"], rows)
 
 
 if __name__ == "__main__":

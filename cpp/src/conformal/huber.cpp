@@ -175,10 +175,10 @@ HuberFit fit_huber(MatrixView x, VectorView y, const HuberOptions& options,
                                    " is above the limit of ", kMostHuberFeatures, "; ", remedy);
   core::require_memory(8.0 * x.rows * (size + 8) + 96.0 * size * size, "this Huber fit", remedy);
 
-  HuberFit fit{.options = options,
-               .column_offsets = Vector(x.cols),
-               .target_offset = options.fit_intercept ? core::median(y) : 0,
-               .features = Matrix::uninitialized(x.rows, size)};
+  HuberFit fit{.options = options};
+  fit.column_offsets.resize(x.cols);
+  fit.target_offset = options.fit_intercept ? core::median(y) : 0;
+  fit.features = Matrix::uninitialized(x.rows, size);
   (is_linear(options) ? set_linear_features
    : is_dual(options) ? set_dual_features
                       : set_landmark_features)(fit, x, execution);

@@ -55,11 +55,13 @@ class PenaltyBound {
 
   double resisted(const HuberProblem& problem, const HuberSolution& solution, double side) const {
     const Index n = std::ssize(solution.residuals);
-    for (double shift = 2 * pull_ / n + 1e-300; std::isfinite(shift); shift *= kRungRatio) {
+    double shift = 2 * pull_ / n + 1e-300;
+    while (std::isfinite(shift)) {
       double force = 0;
       for (const double residual : solution.residuals)
         force += problem.force(shift - side * residual);
       if (force > pull_ * (1 + 1e-6)) return shift;
+      shift *= kRungRatio;
     }
     return kInfinity;
   }

@@ -23,6 +23,8 @@ def draw_pilot(problem: Problem, tunes: bool) -> Integers:
 class Pilot:
     """Draws the pilot if anything needs one, and tunes the preprocessor and a built-in model."""
 
+    training: Encoded
+
     def __init__(self, problem: Problem, run: _core.Execution) -> None:
         model: BuiltInModel = problem.estimator
         tunes = model._needs_tuning()
@@ -49,6 +51,6 @@ class Pilot:
         self.rows: Integers = np.flatnonzero(self.scored_strata < 0)
         self.preprocessor = fit_preprocessor(problem, self.rows)
         self.table = preprocess_dense(self.preprocessor, problem.X)
-        self.training: Encoded = problem.estimator._encode(self.table)
+        self.training = problem.estimator._encode(self.table)
         if len(self.rows) > 0:
             self.training.require_usable(problem.estimator._imputes())
