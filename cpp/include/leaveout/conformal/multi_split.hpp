@@ -1,8 +1,8 @@
 // Merges the intervals of K random splits, each made at the confidence level (1 + c)/2.
 //
 // By Markov's inequality, the labels that more than half of them hold cover with probability at
-// least c (Solari and Djordjilović, 2022). If the splits are exchangeable, so do the labels that
-// more than half of the first k hold for every k (Gasparin and Ramdas, 2024).
+// least c. If the splits are exchangeable, the running share of misses is a reverse martingale, and
+// so do the labels that more than half of the first k hold for every k.
 #pragma once
 
 #include "leaveout/execution.hpp"
