@@ -22,11 +22,11 @@ struct MarkovChain::Analysis {
 };
 
 MarkovChain::MarkovChain(MatrixView transitions, const Execution& execution)
-    : MarkovChain(compress(transitions).view(), false, execution) {}
+    : MarkovChain(compress(transitions, Pacer(execution)).view(), false, execution) {}
 
 MarkovChain::MarkovChain(SparseView transitions, bool estimated, const Execution& execution) {
-  Analysis chain{checked_transitions(transitions), estimated};
-  chain.reversible = balance(chain.transitions);
+  Analysis chain{checked_transitions(transitions, Pacer(execution)), estimated};
+  chain.reversible = balance(chain.transitions, Pacer(execution));
   if (chain.reversible) {
     chain.stationary = chain.reversible->stationary;
     chain.spectrum = bound_spectrum(*chain.reversible, execution);
@@ -53,11 +53,16 @@ MarkovChain MarkovChain::estimate(std::span<const std::int64_t> states,
           "; number them from 0, leaving none out");
   // Each state's neighbours in time, grouped by state.
   std::vector<Index> starts(highest + 2);
-  for (Index i = 0; i < n; ++i) starts[states[i] + 1] += i == 0 || i == n - 1 ? 1 : 2;
+  Pacer pace(execution);
+  for (Index i = 0; i < n; ++i) {
+    pace();
+    starts[states[i] + 1] += i == 0 || i == n - 1 ? 1 : 2;
+  }
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   std::vector<Index> next = starts;
   std::vector<Index> neighbours(starts.back());
   for (Index i = 1; i < n; ++i) {
+    pace();
     neighbours[next[states[i - 1]]++] = states[i];
     neighbours[next[states[i]]++] = states[i - 1];
   }
@@ -68,6 +73,7 @@ MarkovChain MarkovChain::estimate(std::span<const std::int64_t> states,
     require(total > 0, "states lacks ", state, "; number them from 0, leaving none out");
     std::vector<Index> seen;
     for (const Index other : std::span(neighbours).subspan(starts[state], total)) {
+      pace();
       if (counts[other]++ == 0) seen.push_back(other);
     }
     std::ranges::sort(seen);

@@ -65,8 +65,9 @@ struct Recurrence {
   Vector norms;
 
   // The point beyond all roots of p, on the side `sign`, at which ln|p| reaches `level`.
-  double reach(double sign, double level) const {
+  double reach(double sign, double level, Pacer pace) const {
     return bisect(-1, 1, [&](double t) {
+      pace(std::ssize(diagonal));
       double pivot = 1;
       double log_size = 0;
       for (Index i = 0; i < std::ssize(diagonal); ++i) {
@@ -97,6 +98,7 @@ Spectrum lanczos(const Reversible& chain, const Execution& execution) {
   scale_to_unit(current);
 
   Recurrence p;
+  const Pacer pace(execution);
   for (Index step = 1, next_look = 8;; ++step) {
     matrix.apply(current, next);
     if (step > 1) add_multiple(next, -p.norms.back(), previous);
@@ -108,10 +110,10 @@ Spectrum lanczos(const Reversible& chain, const Execution& execution) {
     const bool last = step == matrix.most_steps() || p.norms.back() <= 1e-150;
     if (step < next_look && !last) continue;
     next_look += next_look / 4;
-    const double second = p.reach(1, level);
-    const double radius = std::max(second, p.reach(-1, level));
-    const double inner_second = p.reach(1, kRoots);
-    const double inner_radius = std::max(inner_second, p.reach(-1, kRoots));
+    const double second = p.reach(1, level, pace);
+    const double radius = std::max(second, p.reach(-1, level, pace));
+    const double inner_second = p.reach(1, kRoots, pace);
+    const double inner_radius = std::max(inner_second, p.reach(-1, kRoots, pace));
     if (last || (second - inner_second <= kAccuracy * (1 - inner_second) &&
                  radius - inner_radius <= kAccuracy * (1 - inner_radius))) {
       const double rounding = 16 * kEpsilon * static_cast<double>(step);

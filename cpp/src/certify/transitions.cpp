@@ -12,13 +12,17 @@ namespace {
 
 using core::require;
 
-Sparse transposed(const Sparse& matrix) {
+Sparse transposed(const Sparse& matrix, Pacer pace) {
   Sparse result{std::vector<std::int64_t>(matrix.starts.size()), matrix.columns, matrix.values};
-  for (const Index column : matrix.columns) ++result.starts[column + 1];
+  for (const Index column : matrix.columns) {
+    pace();
+    ++result.starts[column + 1];
+  }
   std::partial_sum(result.starts.begin(), result.starts.end(), result.starts.begin());
   std::vector<std::int64_t> next = result.starts;
   for (Index i = 0; i < matrix.size(); ++i) {
     for (Index k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
+      pace();
       const Index place = next[matrix.columns[k]]++;
       result.columns[place] = i;
       result.values[place] = matrix.values[k];
@@ -30,13 +34,14 @@ Sparse transposed(const Sparse& matrix) {
 // Searches breadth first from state 0, and calls visit(from, entry, is_new) on every edge reached.
 // Returns each state's distance, or −1.
 template <class Visit>
-std::vector<Index> search(const Sparse& graph, const Visit& visit) {
+std::vector<Index> search(const Sparse& graph, Pacer pace, const Visit& visit) {
   std::vector<Index> distance(graph.size(), -1);
   std::vector<Index> queue = {0};
   distance.at(0) = 0;
   for (Index head = 0; head < std::ssize(queue); ++head) {
     const Index from = queue[head];
     for (Index k = graph.starts[from]; k < graph.starts[from + 1]; ++k) {
+      pace();
       const Index to = graph.columns[k];
       const bool is_new = distance[to] < 0;
       if (is_new) {
@@ -49,12 +54,13 @@ std::vector<Index> search(const Sparse& graph, const Visit& visit) {
   return distance;
 }
 
-void require_ergodic(const Sparse& chain) {
+void require_ergodic(const Sparse& chain, Pacer pace) {
   const auto ignore = [](Index, Index, bool) {};
-  const std::vector<Index> outward = search(chain, ignore);
-  const std::vector<Index> homeward = search(transposed(chain), ignore);
+  const std::vector<Index> outward = search(chain, pace, ignore);
+  const std::vector<Index> homeward = search(transposed(chain, pace), pace, ignore);
   Index period = 0;
   for (Index i = 0; i < chain.size(); ++i) {
+    pace();
     const bool reached = outward[i] >= 0;
     require(reached && homeward[i] >= 0, "the chain is reducible: state ", reached ? i : 0,
             " never leads to state ", reached ? 0 : i,
@@ -74,17 +80,19 @@ void normalise(std::span<double> values) {
 
 }  // namespace
 
-Sparse compress(MatrixView dense) {
+Sparse compress(MatrixView dense, Pacer pace) {
   core::require_shape("P", dense);
   require(dense.rows == dense.cols, "P has shape (", dense.rows, ", ", dense.cols,
           "); it must be square");
   double entries = 0;
   for (Index i = 0; i < dense.rows; ++i) {
+    pace(dense.cols);
     entries += static_cast<double>(dense.cols - std::ranges::count(dense.row(i), 0.0));
   }
   core::require_memory(64 * entries, "the analysis of P", "use ReversibleChain");
   Sparse result;
   for (Index i = 0; i < dense.rows; ++i) {
+    pace(dense.cols);
     for (Index j = 0; j < dense.cols; ++j) result.add(j, dense(i, j));
     result.end_row();
   }
@@ -101,7 +109,7 @@ Matrix expand(const Sparse& matrix) {
   return dense;
 }
 
-Sparse checked_transitions(SparseView given) {
+Sparse checked_transitions(SparseView given, Pacer pace) {
   const Index size = std::ssize(given.starts) - 1;
   core::require_count("the number of states of P", size, 1, kMostStates);
   require(given.starts[0] == 0 && std::ranges::is_sorted(given.starts) &&
@@ -115,6 +123,7 @@ Sparse checked_transitions(SparseView given) {
     double total = 0;
     Index previous = -1;
     for (Index k = given.starts[i]; k < given.starts[i + 1]; ++k) {
+      pace();
       const Index column = given.columns[k];
       require(previous < column && column < size, "P has column ", column, " in row ", i,
               "; columns must increase and lie from 0 to ", size - 1);
@@ -129,12 +138,12 @@ Sparse checked_transitions(SparseView given) {
     normalise(std::span(chain.values).subspan(chain.starts.back()));
     chain.end_row();
   }
-  require_ergodic(chain);
+  require_ergodic(chain, pace);
   return chain;
 }
 
-std::optional<Reversible> balance(const Sparse& transitions) {
-  Sparse reverse = transposed(transitions);
+std::optional<Reversible> balance(const Sparse& transitions, Pacer pace) {
+  Sparse reverse = transposed(transitions, pace);
   if (reverse.starts != transitions.starts || reverse.columns != transitions.columns) return {};
   // π(y)/π(x) = Pₓᵧ/Pᵧₓ. Along a long path the product leaves the range of a double, so its
   // binary exponent is kept apart.
@@ -144,7 +153,7 @@ std::optional<Reversible> balance(const Sparse& transitions) {
     return std::ldexp(value, static_cast<int>(std::clamp<Index>(power, -2000, 2000)));
   };
   bool balanced = true;
-  search(transitions, [&](Index from, Index k, bool is_new) {
+  search(transitions, pace, [&](Index from, Index k, bool is_new) {
     int out = 0;
     int back = 0;
     int carry = 0;
@@ -162,10 +171,12 @@ std::optional<Reversible> balance(const Sparse& transitions) {
   if (!balanced) return {};
   const Index top = std::ranges::max(exponent);
   for (Index i = 0; i < transitions.size(); ++i) {
+    pace();
     fraction[i] = scaled(fraction[i], exponent[i] - top);
   }
   normalise(fraction);
   for (Index k = 0; k < std::ssize(reverse.values); ++k) {
+    pace();
     reverse.values[k] = std::sqrt(reverse.values[k]) * std::sqrt(transitions.values[k]);
   }
   return Reversible{std::move(fraction), std::move(reverse)};

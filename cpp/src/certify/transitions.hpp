@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/parallel.hpp"
 #include "leaveout/certify/markov_chain.hpp"
 
 namespace leaveout::certify {
@@ -25,11 +26,27 @@ struct Sparse {
   void end_row() { starts.push_back(std::ssize(values)); }
 };
 
-Sparse compress(MatrixView dense);
+// Polls for cancellation now and then, in a loop whose steps are too short to poll each.
+class Pacer {
+ public:
+  explicit Pacer(const Execution& execution) : execution_(execution) {}
+  void operator()(Index work = 1) {
+    work_ += work;
+    if (work_ < 1 << 16) return;
+    work_ = 0;
+    core::checkpoint(execution_);
+  }
+
+ private:
+  const Execution& execution_;
+  Index work_ = 0;
+};
+
+Sparse compress(MatrixView dense, Pacer pace);
 Matrix expand(const Sparse& matrix);
 
 // A copy whose rows sum to 1. Throws unless it is an irreducible, aperiodic transition matrix.
-Sparse checked_transitions(SparseView given);
+Sparse checked_transitions(SparseView given, Pacer pace);
 
 struct Reversible {
   Vector stationary;
@@ -37,7 +54,7 @@ struct Reversible {
   Sparse symmetric;
 };
 // Nothing if no law is in detailed balance with the chain.
-std::optional<Reversible> balance(const Sparse& transitions);
+std::optional<Reversible> balance(const Sparse& transitions, Pacer pace);
 
 // π for any irreducible chain, by an elimination that never subtracts.
 Vector stationary_law(Matrix transitions, const Execution& execution);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <numeric>
 
 #include "certify/ballots.hpp"
 #include "certify/resampling.hpp"
@@ -191,4 +192,27 @@ TEST(certify_odd_input_gets_an_answer_or_an_error) {
         answers([&] { return 0.5 / integrated_time(errors) / bootstrap_block_length(errors); });
   }
   CHECK(answered > 400);
+}
+
+TEST(certify_a_large_chain_can_be_cancelled_before_its_eigenvalues) {
+  // Left to run, each of these ends in another error.
+  const Execution stopped{.should_stop = [] { return true; }};
+  const auto cancelled = [](const auto& call) {
+    try {
+      call();
+    } catch (const Cancelled&) {
+      return true;
+    }
+    return false;
+  };
+  constexpr Index kStates = 100'000;
+  std::vector<std::int64_t> counting(kStates + 1);
+  std::iota(counting.begin(), counting.end(), 0);
+  const Vector ones(kStates, 1.0);
+  const SparseView identity{counting, std::span(counting).first(kStates), ones};
+  CHECK(cancelled([&] { return MarkovChain(identity, false, stopped); }));
+  CHECK(cancelled([&] { return MarkovChain(Matrix(300, 300), stopped); }));
+  std::vector<std::int64_t> path(kStates);
+  path.back() = 2;
+  CHECK(cancelled([&] { return MarkovChain::estimate(path, stopped); }));
 }
