@@ -63,10 +63,10 @@ py::dict to_dict(const Summary& summary) {
 
 template <class Prediction>
 py::tuple to_tuple(MlsaResult<Prediction> result) {
-  py::dict report = to_dict(result.summary);
+  py::dict report = to_dict(result);
   report["loo_predictions"] = to_numpy(std::move(result.loo_predictions));
   report["candidate_errors"] = to_numpy(std::move(result.candidate_errors));
-  const Ensemble& fitted = result.ensemble;
+  const Ensemble& fitted = result.model;
   return py::make_tuple(
       report,
       py::dict("loss"_a = static_cast<int>(fitted.loss), "n_candidates"_a = fitted.n_candidates,
@@ -82,7 +82,7 @@ Ensemble to_ensemble(const py::dict& state) {
 }
 
 py::tuple to_tuple(RuleResult result) {
-  py::dict report = to_dict(result.summary);
+  py::dict report = to_dict(result);
   report["loo_predictions"] = to_numpy(std::move(result.loo_predictions));
   const RuleModel& model = result.model;
   return py::make_tuple(

@@ -17,7 +17,7 @@ template <class Vote>
 py::dict common_fields(const Vote& vote) {
   return py::dict("winner_index"_a = vote.winner_index,
                   "vote_shares"_a = to_numpy(vote.vote_shares),
-                  "n_abstentions"_a = vote.nominations.n_abstentions, "warning"_a = vote.warning,
+                  "n_abstentions"_a = vote.nominations.n_abstentions, "warnings"_a = vote.warnings,
                   "guarantee"_a = to_python(vote.guarantee));
 }
 
@@ -29,7 +29,7 @@ py::dict fields(const RoveVote& vote) {
   return result;
 }
 
-py::tuple to_tuple(const LinearFit& fit) {
+py::tuple to_tuple(const LinearModel& fit) {
   return py::make_tuple(to_numpy(fit.coefficients), fit.intercept);
 }
 
@@ -191,7 +191,7 @@ void bind_least_squares(py::module_& module) {
     const auto loss = squared ? RegressionLoss::squared_error : RegressionLoss::absolute_error;
     const auto result = without_gil(
         [&] { return rove_least_squares(matrix(x), vector(y), loss, options, execution); });
-    return py::make_tuple(to_tuple(result.winner()), fields(result.vote));
+    return py::make_tuple(to_tuple(result.winner()), fields(result));
   });
   module.def("fit_least_squares", [](const Array& x, const Array& y, const Subsamples& subsamples,
                                      const Execution& execution) {
@@ -205,7 +205,7 @@ void bind_least_squares(py::module_& module) {
   module.def("predict", [](const Array& coefficients, double intercept, const Array& x,
                            const Execution& execution) {
     const VectorView values = vector(coefficients);
-    const LinearFit fit{Vector(values.begin(), values.end()), intercept};
+    const LinearModel fit{Vector(values.begin(), values.end()), intercept};
     return to_numpy(without_gil([&] { return predict(fit, matrix(x), execution); }));
   });
 }

@@ -83,4 +83,31 @@ void parallel_blocks(const Execution& execution, Index size, Index block,
   parallel_for(execution, ceil_div(size, block), run_block, stage);
 }
 
+void parallel_polling(
+    const Execution& execution, Index tasks,
+    const std::function<void(Index task, int worker, const Execution& inner)>& body,
+    std::string_view stage) {
+  std::atomic<bool> stopped = false;
+  std::atomic<Index> done = 0;
+  const auto poll = [&] {
+    checkpoint(execution, stage, done, tasks);
+    return stopped.load();
+  };
+  const Execution on_caller{1, poll};
+  const Execution on_others{1, [&] { return stopped.load(); }};
+  const auto run = [&](Index task, int worker) {
+    const Execution& inner = worker == 0 ? on_caller : on_others;
+    try {
+      checkpoint(inner);
+      body(task, worker, inner);
+      ++done;
+    } catch (...) {
+      // Only the first failure is news; it stops the other tasks, which then fail too.
+      if (!stopped.exchange(true)) throw;
+    }
+  };
+  parallel_for({execution.threads}, tasks, run);
+  if (tasks > 0) checkpoint(execution, stage, tasks, tasks);
+}
+
 }  // namespace leaveout::core

@@ -32,6 +32,12 @@ void parallel_blocks(const Execution& execution, Index size, Index block,
                      const std::function<void(Index begin, Index end, int worker)>& body,
                      std::string_view stage = {});
 
+// For tasks that may be long: each polls `inner`, an Execution of one thread.
+void parallel_polling(
+    const Execution& execution, Index tasks,
+    const std::function<void(Index task, int worker, const Execution& inner)>& body,
+    std::string_view stage);
+
 constexpr Index ceil_div(Index size, Index block) { return (size + block - 1) / block; }
 constexpr Index round_up(Index size, Index block) { return ceil_div(size, block) * block; }
 

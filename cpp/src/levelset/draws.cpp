@@ -1,7 +1,7 @@
 #include "levelset/draws.hpp"
 
+#include "core/parallel.hpp"
 #include "kernels/tiles.hpp"
-#include "levelset/polling.hpp"
 
 namespace leaveout::levelset {
 
@@ -22,7 +22,7 @@ Draws draw_shared(const Ball& ball, const Chains& warm, Index count, std::uint64
       }
     }
   };
-  parallel_polling(execution, kBranches, run_branch, "sampling");
+  core::parallel_polling(execution, kBranches, run_branch, "sampling");
   const double greatest = std::ranges::max(draws.excesses);
   for (const double excess : draws.excesses) {
     draws.weights.push_back(std::exp(warm.beta() * (excess - greatest)));

@@ -3,8 +3,8 @@
 
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
+#include "core/parallel.hpp"
 #include "levelset/draws.hpp"
-#include "levelset/polling.hpp"
 #include "levelset/standardise.hpp"
 #include "levelset/summary.hpp"
 
@@ -79,7 +79,7 @@ std::vector<Estimate> leave_out(const Ball& ball, const Chains& warm, const Draw
     std::ranges::copy(estimate_rows(draws, grid, rows, std::span(left_out).subspan(first)),
                       estimates.begin() + first);
   };
-  parallel_polling(execution, core::ceil_div(n, kRowsAtOnce), reweigh, "leaving out");
+  core::parallel_polling(execution, core::ceil_div(n, kRowsAtOnce), reweigh, "leaving out");
 
   // A row that keeps few of the draws that a new row gets has sets that reach past them.
   const Estimate new_row = estimate_rows(draws, grid, ball.rows.view().middle_rows(0, 1), {})[0];
@@ -95,7 +95,7 @@ std::vector<Estimate> leave_out(const Ball& ball, const Chains& warm, const Draw
     estimates[i] = estimate_afresh(ball, std::move(chains), grid, i, left_out[i], 1.5 * enough,
                                    2 * options.n_draws, inner);
   };
-  parallel_polling(execution, std::ssize(resampled), resample, "sampling afresh");
+  core::parallel_polling(execution, std::ssize(resampled), resample, "sampling afresh");
   return estimates;
 }
 

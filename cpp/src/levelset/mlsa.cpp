@@ -97,10 +97,9 @@ MlsaResult<double> fit(const Listing& listing, const MlsaOptions& options,
   for (const double total : totals.of_candidates) {
     result.candidate_errors.push_back((total + evidence.offset) / rows);
   }
-  result.summary = summarise(grid, evidence);
-  result.ensemble = {listing.loss, cols,
-                     level_sets(totals.of_candidates, result.summary.tolerances),
-                     listing.smoothing};
+  static_cast<Summary&>(result) = summarise(grid, evidence);
+  result.model = {listing.loss, cols, level_sets(totals.of_candidates, result.tolerances),
+                  listing.smoothing};
   return result;
 }
 
@@ -126,7 +125,7 @@ MlsaResult<double> mlsa(MatrixView predictions, VectorView y, const MlsaOptions&
   listing.custom_losses =
       score_custom(options.custom_loss, y, predictions, 0, "candidate", execution);
   MlsaResult<double> result = fit(listing, options, execution);
-  Summary& summary = result.summary;
+  Summary& summary = result;
   summary.guarantee.assumptions.emplace_back("the loss is convex in the prediction");
   core::require(summary.loo_error <= summary.oracle_bound * (1 + 1e-6),
                 "loss is not convex: the leave-one-out error, ", summary.loo_error,
@@ -142,11 +141,11 @@ MlsaResult<double> mlsa_density(MatrixView log_densities, const Tolerances& tole
   MlsaResult<double> result =
       fit({log_densities, no_labels, Loss::density, 1.0 / log_densities.rows},
           {.loss = Loss::density, .tolerances = tolerances}, execution);
-  result.summary.guarantee.statement =
+  result.guarantee.statement =
       "no row shapes the function that scores it, so the leave-one-out error is unbiased for that "
       "function's on a new row, and never exceeds the oracle bound; the function need not "
       "integrate to 1";
-  result.summary.guarantee.assumptions.back() =
+  result.guarantee.assumptions.back() =
       "the candidates and the options were chosen without these rows";
   return result;
 }

@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "core/checks.hpp"
-#include "levelset/polling.hpp"
+#include "core/parallel.hpp"
 #include "levelset/summary.hpp"
 #include "levelset/tally.hpp"
 
@@ -92,7 +92,7 @@ Election elect_rows(const RuleModel& model, MatrixView x, Labels y, const Execut
   // Threads take whole batches if there are enough, and otherwise share each.
   const Index batches = core::ceil_div(x.rows, size);
   if (batches > 2 * workers) {
-    parallel_polling(execution, batches, run_batch, "voting");
+    core::parallel_polling(execution, batches, run_batch, "voting");
   } else {
     const Execution team{workers, execution.should_stop, execution.progress};
     for (Index batch = 0; batch < batches; ++batch) run_batch(batch, 0, team);
@@ -150,8 +150,8 @@ RuleResult mlsa_rules(MatrixView x, Labels y, const RuleOptions& options,
   }
   for (Index i = 0; i < x.rows; ++i) evidence.loo_loss += election.winners[i] != y[i];
   result.loo_predictions = std::move(election.winners);
-  result.summary = summarise(grid, evidence);
-  result.summary.guarantee.assumptions.emplace_back(
+  static_cast<Summary&>(result) = summarise(grid, evidence);
+  result.guarantee.assumptions.emplace_back(
       "the new row's features help to place the cuts, as each left-out row's do");
   return result;
 }

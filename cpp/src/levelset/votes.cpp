@@ -106,10 +106,10 @@ MlsaResult<std::int64_t> fit(View<const Vote> votes, Labels y, const Tolerances&
   result.loo_predictions =
       elect_rows(votes, y, span, sets, shells.of_tolerance, evidence.tolerance_losses, execution);
   for (Index i = 0; i < votes.rows; ++i) evidence.loo_loss += result.loo_predictions[i] != y[i];
-  result.summary = summarise(grid, evidence);
-  sets.sizes = result.summary.level_sizes;
+  static_cast<Summary&>(result) = summarise(grid, evidence);
+  sets.sizes = result.level_sizes;
   sets.members.resize(sets.sizes.back());
-  result.ensemble = {Loss::zero_one, votes.cols, std::move(sets)};
+  result.model = {Loss::zero_one, votes.cols, std::move(sets)};
   for (double& total : totals) total /= votes.rows;
   result.candidate_errors = std::move(totals);
   return result;

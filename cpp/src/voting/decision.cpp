@@ -29,21 +29,21 @@ Vector median_gaps(MatrixView gaps) {
   return medians;
 }
 
-std::string doubt(MatrixView gaps, double epsilon, const std::vector<Index>& votes, Index winner,
-                  const RoveOptions& options) {
+std::vector<std::string> doubts(MatrixView gaps, double epsilon, const std::vector<Index>& votes,
+                                Index winner, const RoveOptions& options) {
   constexpr std::string_view kOpening = "the vote was not decisive: ";
   if (gaps.cols == 1) {
     if (options.discrete) return {};  // The subsamples agree.
-    return core::join(kOpening, "there was only one candidate. Raise n_candidates, or ",
-                      "candidate_size if the others abstained");
+    return {core::join(kOpening, "there was only one candidate. Raise n_candidates, or ",
+                       "candidate_size if the others abstained")};
   }
   if (std::ranges::min(votes) == gaps.rows) {
-    return core::join(kOpening, "every candidate got every vote. ",
-                      options.epsilon ? "Lower epsilon" : "The loss does not tell them apart");
+    return {core::join(kOpening, "every candidate got every vote. ",
+                       options.epsilon ? "Lower epsilon" : "The loss does not tell them apart")};
   }
   if (4 * votes[winner] < gaps.rows) {
-    return core::join(kOpening, "the winner has only ", votes[winner], " of ", gaps.rows,
-                      " votes. Raise ", options.epsilon ? "epsilon" : "vote_size");
+    return {core::join(kOpening, "the winner has only ", votes[winner], " of ", gaps.rows,
+                       " votes. Raise ", options.epsilon ? "epsilon" : "vote_size")};
   }
   // Continuous candidates are close to each other by design, so a near tie is no news.
   if (!options.discrete) return {};
@@ -53,9 +53,9 @@ std::string doubt(MatrixView gaps, double epsilon, const std::vector<Index>& vot
       disputed += (gaps(b, j) <= epsilon) != (gaps(b, winner) <= epsilon);
     }
     if (j != winner && too_close(votes[winner] - votes[j], disputed)) {
-      return core::join(kOpening, "the winner has ", votes[winner], " of ", gaps.rows,
-                        " votes and candidate ", j, " has ", votes[j],
-                        ", so another seed may reverse them. Raise n_votes or vote_size");
+      return {core::join(kOpening, "the winner has ", votes[winner], " of ", gaps.rows,
+                         " votes and candidate ", j, " has ", votes[j],
+                         ", so another seed may reverse them. Raise n_votes or vote_size")};
     }
   }
   return {};
@@ -87,7 +87,7 @@ RoveVote decide(const RovePlan& plan, const Nominations& nominations, Matrix tot
     vote.vote_shares = {1.0};
     vote.median_gaps = {0.0};
     vote.epsilon = options.epsilon.value_or(0);
-    vote.warning = no_vote_warning(plan.candidates().n_rows());
+    vote.warnings = {no_vote_warning(plan.candidates().n_rows())};
     vote.guarantee = no_vote_guarantee();
     return vote;
   }
@@ -114,7 +114,7 @@ RoveVote decide(const RovePlan& plan, const Nominations& nominations, Matrix tot
     vote.median_gaps.push_back(std::ldexp(medians[j], unit_exponent));
   }
   vote.epsilon = options.epsilon.value_or(std::ldexp(epsilon, unit_exponent));
-  vote.warning = doubt(gaps, epsilon, votes, vote.winner_index, options);
+  vote.warnings = doubts(gaps, epsilon, votes, vote.winner_index, options);
   vote.guarantee = rove_guarantee(vote_size);
   return vote;
 }

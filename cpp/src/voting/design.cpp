@@ -72,9 +72,9 @@ void Design::write_block(Index first, Index count, double* z) const {
 
 void Design::write_rows(Rows rows, double* z) const { write(rows.data(), 0, std::ssize(rows), z); }
 
-LinearFit Design::to_fit(VectorView weights) const {
+LinearModel Design::to_fit(VectorView weights) const {
   const Index d = n_features();
-  LinearFit fit{.intercept = centres_[d] - std::ldexp(weights[d + 1], y_exponent())};
+  LinearModel fit{.intercept = centres_[d] - std::ldexp(weights[d + 1], y_exponent())};
   for (Index j = 0; j < d; ++j) {
     fit.coefficients.push_back(0 - std::ldexp(weights[j], y_exponent() - exponents_[j]));
     fit.intercept -= fit.coefficients[j] * centres_[j];

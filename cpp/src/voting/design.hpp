@@ -25,7 +25,7 @@ class Design {
   void write_rows(Rows rows, double* z) const;
 
   // The fit in the caller's units, from weights w for which w·z is the residual.
-  LinearFit to_fit(VectorView weights) const;
+  LinearModel to_fit(VectorView weights) const;
 
  private:
   void write(const Index* rows, Index first, Index count, double* z) const;

@@ -16,7 +16,7 @@ namespace {
 
 struct Solution {
   Vector weights;
-  std::optional<LinearFit> fit;
+  std::optional<LinearModel> fit;
 };
 
 std::vector<Solution> solve_all(const Design& design, const Subsamples& subsamples,
@@ -28,7 +28,7 @@ std::vector<Solution> solve_all(const Design& design, const Subsamples& subsampl
     for (Index j = begin; j < end; ++j) {
       Vector weights = residual_weights({grams.row(j).data(), width, width}, design.n_features());
       if (weights.empty()) continue;
-      LinearFit fit = design.to_fit(weights);
+      LinearModel fit = design.to_fit(weights);
       if (!core::all_finite(fit.coefficients) || !std::isfinite(fit.intercept)) continue;
       solutions[j] = {std::move(weights), std::move(fit)};
     }
@@ -81,8 +81,8 @@ Matrix total_losses(const Design& design, const Ballot& ballot, const Matrix& we
 
 }  // namespace
 
-RoveResult<LinearFit> rove_least_squares(MatrixView x, VectorView y, RegressionLoss loss,
-                                         const RoveOptions& options, const Execution& execution) {
+RoveResult<LinearModel> rove_least_squares(MatrixView x, VectorView y, RegressionLoss loss,
+                                           const RoveOptions& options, const Execution& execution) {
   core::require(!options.discrete && !options.maximize,
                 "least squares is continuous and minimises; leave discrete and maximize false");
   const Design design(x, y);
@@ -92,7 +92,7 @@ RoveResult<LinearFit> rove_least_squares(MatrixView x, VectorView y, RegressionL
   const RovePlan plan(x.rows, completed);
 
   std::vector<Solution> solutions = solve_all(design, plan.candidates(), execution);
-  RoveResult<LinearFit> result;
+  RoveResult<LinearModel> result;
   std::vector<Index> labels;
   for (Solution& solution : solutions) {
     labels.push_back(solution.fit ? std::ssize(labels) : kAbstained);
@@ -112,25 +112,25 @@ RoveResult<LinearFit> rove_least_squares(MatrixView x, VectorView y, RegressionL
   const bool squared = loss == RegressionLoss::squared_error;
   Matrix totals;
   if (!ballot.rows().empty()) totals = total_losses(design, ballot, weights, squared, execution);
-  result.vote =
+  static_cast<RoveVote&>(result) =
       decide(plan, nominations, std::move(totals), design.y_exponent() * (squared ? 2 : 1));
   return result;
 }
 
-std::vector<std::optional<LinearFit>> fit_least_squares(MatrixView x, VectorView y,
-                                                        const Subsamples& subsamples,
-                                                        const Execution& execution) {
+std::vector<std::optional<LinearModel>> fit_least_squares(MatrixView x, VectorView y,
+                                                          const Subsamples& subsamples,
+                                                          const Execution& execution) {
   const Design design(x, y);
   core::require_count("the number of subsamples", subsamples.count(), 1, kMostCandidates);
   core::require_same_rows("X", x.rows, "the subsamples' data", subsamples.n_rows());
-  std::vector<std::optional<LinearFit>> fits;
+  std::vector<std::optional<LinearModel>> fits;
   for (Solution& solution : solve_all(design, subsamples, execution)) {
     fits.push_back(std::move(solution.fit));
   }
   return fits;
 }
 
-Vector predict(const LinearFit& fit, MatrixView x, const Execution& execution) {
+Vector predict(const LinearModel& fit, MatrixView x, const Execution& execution) {
   core::require_shape("X", x);
   core::require(x.cols == std::ssize(fit.coefficients), "X has ", x.cols,
                 " columns but the fit has ", fit.coefficients.size(), "; they must be the same");

@@ -6,20 +6,20 @@
 namespace leaveout::voting {
 namespace {
 
-std::string doubt(const Nominations& nominations, Index winner, Index n_subsamples) {
+std::vector<std::string> doubts(const Nominations& nominations, Index winner, Index n_subsamples) {
   const Index most = nominations.counts[winner];
   if (most == 1 && nominations.counts.size() > 1) {
-    return core::join("the vote was not decisive: no answer came up twice in ", n_subsamples,
-                      " subsamples. Use rove for continuous answers, or round them with a key");
+    return {core::join("the vote was not decisive: no answer came up twice in ", n_subsamples,
+                       " subsamples. Use rove for continuous answers, or round them with a key")};
   }
   Index second = 0;
   for (Index j = 0; j < std::ssize(nominations.counts); ++j) {
     if (j != winner) second = std::max(second, nominations.counts[j]);
   }
   if (!too_close(most - second, most + second)) return {};
-  return core::join("the vote was not decisive: the winner has ", most, " of ", n_subsamples,
-                    " votes and the runner-up ", second,
-                    ", so another seed may reverse them. Raise n_subsamples or subsample_size");
+  return {core::join("the vote was not decisive: the winner has ", most, " of ", n_subsamples,
+                     " votes and the runner-up ", second,
+                     ", so another seed may reverse them. Raise n_subsamples or subsample_size")};
 }
 
 Guarantee move_guarantee(const Subsamples& subsamples) {
@@ -61,8 +61,8 @@ MoveVote count_move(const Subsamples& subsamples, const Nominations& nominations
     vote.vote_shares.push_back(static_cast<double>(votes) / subsamples.count());
   }
   const bool held = size < subsamples.n_rows();
-  vote.warning =
-      held ? doubt(nominations, vote.winner_index, subsamples.count()) : no_vote_warning(size);
+  vote.warnings = held ? doubts(nominations, vote.winner_index, subsamples.count())
+                       : std::vector{no_vote_warning(size)};
   vote.guarantee = held ? move_guarantee(subsamples) : no_vote_guarantee();
   return vote;
 }

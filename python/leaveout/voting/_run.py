@@ -51,11 +51,11 @@ def run_rove(
 
 
 def announce(fields: dict[str, Any]) -> dict[str, Any]:
-    """Issue the engine's warning, if it has one, and put `decisive` in its place."""
-    warning = fields.pop("warning")
-    if warning:
+    """Issue the engine's warnings, and put `decisive` in their place."""
+    warnings = fields.pop("warnings")
+    for warning in warnings:
         warn(warning)
-    return {**fields, "decisive": not warning}
+    return {**fields, "decisive": not warnings}
 
 
 def _retrieve(job: Job, pool: Workers, progress: Progress) -> tuple[list[Any], core.Nominations]:

@@ -40,7 +40,7 @@ void check_votes(core::Random& random) {
   }
   const Vector grid = {0, 1, 2.5, 6};
   const auto result = mlsa_votes(View<const Vote>(votes), y, given(grid));
-  const auto predicted = predict_votes(result.ensemble, View<const Vote>(votes));
+  const auto predicted = predict_votes(result.model, View<const Vote>(votes));
   for (Index i = 0; i < rows; ++i) {
     const auto elect = [&](const LevelSets& sets) {
       std::vector<std::int64_t> winners;
@@ -52,9 +52,9 @@ void check_votes(core::Random& random) {
       return plurality(winners);
     };
     CHECK(result.loo_predictions[i] == elect(level_sets_without(losses, i, grid)));
-    CHECK(predicted[i] == elect(result.ensemble.sets));
+    CHECK(predicted[i] == elect(result.model.sets));
   }
-  CHECK(result.summary.loo_error <= result.summary.oracle_bound);
+  CHECK(result.loo_error <= result.oracle_bound);
 }
 
 }  // namespace
@@ -114,8 +114,8 @@ TEST(levelset_means_match_the_definition_and_ignore_their_own_label) {
     y[row] = 1e15;
     CHECK(mlsa(predictions, y).loo_predictions[row] == before);
     const auto density = mlsa_density(predictions);
-    CHECK(density.summary.loo_error <= density.summary.oracle_bound);
-    CHECK(core::all_finite(predict(density.ensemble, predictions)));
+    CHECK(density.loo_error <= density.oracle_bound);
+    CHECK(core::all_finite(predict(density.model, predictions)));
   }
 }
 
@@ -133,7 +133,7 @@ TEST(levelset_listed_calls_reject_bad_input) {
   const std::vector<std::int64_t> far = {std::numeric_limits<std::int64_t>::min(), 1};
   const View<const std::int64_t> votes(far.data(), 1, 2);
   CHECK_REJECTS("number the labels", mlsa_votes(votes, std::span(far).first(1)));
-  Ensemble ensemble = mlsa(good, y).ensemble;
+  Ensemble ensemble = mlsa(good, y).model;
   CHECK_REJECTS("does not vote", predict_votes(ensemble, votes));
   ensemble.sets.members[0] = 2;
   CHECK_REJECTS("damaged", predict(ensemble, good));

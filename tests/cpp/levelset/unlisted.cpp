@@ -87,8 +87,8 @@ TEST(levelset_rules_equal_their_listed_matrix) {
     const auto expected = mlsa_votes(votes, std::vector<std::int64_t>(y.begin(), y.end()), grid);
     const RuleResult result = mlsa_rules(x, y, {rule_class, grid}, {.threads = 2});
     CHECK(std::ranges::equal(result.loo_predictions, expected.loo_predictions));
-    CHECK(result.summary.level_sizes == expected.summary.level_sizes);
-    CHECK(std::ranges::equal(predict(result.model, x), predict_votes(expected.ensemble, votes)));
+    CHECK(result.level_sizes == expected.level_sizes);
+    CHECK(std::ranges::equal(predict(result.model, x), predict_votes(expected.model, votes)));
   }
 }
 
@@ -159,7 +159,7 @@ TEST(levelset_unlisted_calls_reject_bad_input) {
   CHECK_REJECTS("6 rows but y has 1", mlsa_logistic(x, Labels{1}));
   CHECK_REJECTS("at least 1 row", mlsa_rules({}, {}));
   CHECK_REJECTS("needs data", mlsa_logistic({nullptr, 6, 2}, y));
-  CHECK(mlsa_rules(one_row, Labels{1}).summary.n_candidates == 2);
+  CHECK(mlsa_rules(one_row, Labels{1}).n_candidates == 2);
 
   const RuleModel rules = mlsa_rules(x, y, {RuleClass::pairs}).model;
   CHECK_REJECTS("1 columns but the fit had 2", predict(rules, x.view().block(0, 0, 6, 1)));

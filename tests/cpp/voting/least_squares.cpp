@@ -8,7 +8,7 @@
 namespace leaveout::voting {
 namespace {
 
-LinearFit slow_fit(MatrixView x, VectorView y, Rows rows) {
+LinearModel slow_fit(MatrixView x, VectorView y, Rows rows) {
   const Index d = x.cols;
   Matrix gram(d + 1, d + 1);
   Vector right(d + 1);
@@ -38,22 +38,22 @@ TEST(voting_native_least_squares_matches_the_generic_path) {
                               .size_rule = SizeRule::ladder,
                               .n_features = d,
                               .seed = random.bits()};
-    const auto loss = [&](const LinearFit& fit, Index row) {
+    const auto loss = [&](const LinearModel& fit, Index row) {
       const double residual = y[row] - fit.intercept - core::dot(x.row(row), fit.coefficients);
       return squared ? residual * residual : std::abs(residual);
     };
     const auto slow = rove([&](Rows rows) { return slow_fit(x, y, rows); }, loss, n, options);
     const auto kind = squared ? RegressionLoss::squared_error : RegressionLoss::absolute_error;
     const auto fast = rove_least_squares(x, y, kind, options, {.threads = 1});
-    CHECK(fast.vote.winner_index == slow.vote.winner_index);
-    CHECK(fast.vote.vote_shares == slow.vote.vote_shares);
-    CHECK_NEAR(fast.vote.epsilon, slow.vote.epsilon, 1e-10);
+    CHECK(fast.winner_index == slow.winner_index);
+    CHECK(fast.vote_shares == slow.vote_shares);
+    CHECK_NEAR(fast.epsilon, slow.epsilon, 1e-10);
     for (Index j = 0; j < std::ssize(slow.candidates); ++j) {
       const MatrixView some = x.middle_rows(0, 3);
       CHECK_NEAR(predict(fast.candidates[j], some)[2], predict(slow.candidates[j], some)[2], 1e-9);
     }
     const auto threaded = rove_least_squares(x, y, kind, options, {.threads = 3});
-    CHECK(threaded.vote.median_gaps == fast.vote.median_gaps);
+    CHECK(threaded.median_gaps == fast.median_gaps);
     CHECK(threaded.winner().coefficients == fast.winner().coefficients);
   }
 }
@@ -66,7 +66,7 @@ TEST(voting_least_squares_abstains_where_sums_overflow) {
   const Subsamples subsamples(100, std::vector<Index>(20, 50), 0);
   const auto fits = fit_least_squares(x, y, subsamples);
   for (Index j = 0; j < 20; ++j) CHECK(fits[j].has_value() == !(subsamples.members(j)[0] >> 7 & 1));
-  CHECK(rove_least_squares(x, y).vote.nominations.n_abstentions > 0);
+  CHECK(rove_least_squares(x, y).nominations.n_abstentions > 0);
 }
 
 TEST(voting_least_squares_survives_extreme_values) {
@@ -82,7 +82,7 @@ TEST(voting_least_squares_survives_extreme_values) {
     const RoveOptions options{.split = trial % 2 == 1, .n_candidates = 6, .n_votes = 9};
     try {
       const auto result = rove_least_squares(x, y, RegressionLoss::squared_error, options);
-      CHECK(core::all_finite(result.winner().coefficients) && result.vote.epsilon >= 0);
+      CHECK(core::all_finite(result.winner().coefficients) && result.epsilon >= 0);
       ++finite;
     } catch (const InvalidArgument& error) {
       CHECK(std::string_view(error.what()).starts_with("least squares overflows"));

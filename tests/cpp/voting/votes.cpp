@@ -61,12 +61,12 @@ TEST(voting_rove_matches_brute_force_on_extreme_losses) {
     }
     const auto result = vote_on(losses, options, 1 + trial % 3);
     const std::vector<Vector> gaps = slow_gaps(losses, plan.votes());
-    CHECK(result.vote.epsilon == epsilon);
+    CHECK(result.epsilon == epsilon);
     for (Index j = 0; j < count; ++j) {
       const auto votes = std::ranges::count_if(gaps[j], [&](double gap) { return gap <= epsilon; });
-      CHECK(result.vote.vote_shares[j] == static_cast<double>(votes) / options.n_votes);
+      CHECK(result.vote_shares[j] == static_cast<double>(votes) / options.n_votes);
     }
-    CHECK(result.vote.vote_shares[result.winner()] == std::ranges::max(result.vote.vote_shares));
+    CHECK(result.vote_shares[result.winner()] == std::ranges::max(result.vote_shares));
   }
 }
 
@@ -77,11 +77,10 @@ TEST(voting_move_counts_answers_and_abstentions) {
   };
   const MoveOptions options{.n_subsamples = 1000, .subsample_size = 1};
   const auto result = voting::move(learn, 10, options);
-  CHECK(result.winner() == "high" && result.candidates.size() == 2 && result.vote.warning.empty());
-  CHECK_NEAR(result.vote.vote_shares[result.vote.winner_index], 0.6, 4 * 0.016);
-  CHECK_NEAR(result.vote.nominations.n_abstentions, 100, 4 * 9.5);
-  CHECK(voting::move(learn, 10, options, {.threads = 3}).vote.vote_shares ==
-        result.vote.vote_shares);
+  CHECK(result.winner() == "high" && result.candidates.size() == 2 && result.warnings.empty());
+  CHECK_NEAR(result.vote_shares[result.winner_index], 0.6, 4 * 0.016);
+  CHECK_NEAR(result.nominations.n_abstentions, 100, 4 * 9.5);
+  CHECK(voting::move(learn, 10, options, {.threads = 3}).vote_shares == result.vote_shares);
   CHECK(voting::move([](Rows) { return true; }, 10).winner());
 }
 

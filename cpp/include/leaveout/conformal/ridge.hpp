@@ -14,6 +14,7 @@
 #include "leaveout/conformal/calibration.hpp"
 #include "leaveout/conformal/transforms.hpp"
 #include "leaveout/execution.hpp"
+#include "leaveout/linear_model.hpp"
 
 namespace leaveout::conformal {
 
@@ -59,10 +60,6 @@ Vector predict(const RidgeFit& fit, MatrixView x, const Execution& execution = {
 // that alone determines its own prediction gets the offset of y.
 Vector leave_one_out_predictions(const RidgeFit& fit, VectorView y);
 
-struct LinearModel {
-  Vector coefficients;
-  double intercept = 0;
-};
 // For the linear kernel: the fit in the columns' own units, predicting the mapped y.
 LinearModel linear_model(const RidgeFit& fit);
 

@@ -49,11 +49,10 @@ struct Ensemble {
 };
 
 template <class Prediction>
-struct MlsaResult {
+struct MlsaResult : Summary {
   std::vector<Prediction> loo_predictions;
   Vector candidate_errors;
-  Ensemble ensemble;
-  Summary summary;
+  Ensemble model;
 };
 
 // Convex losses: the lower median, over tolerances, of the level sets' means.

@@ -50,10 +50,9 @@ struct RuleModel {
   std::vector<std::uint16_t> bins;
 };
 
-struct RuleResult {
+struct RuleResult : Summary {
   std::vector<std::uint8_t> loo_predictions;
   RuleModel model;
-  Summary summary;
 };
 
 // Labels are 0 and 1. Ties go to 0.

@@ -7,6 +7,7 @@
 // undetermined.
 #pragma once
 
+#include "leaveout/linear_model.hpp"
 #include "leaveout/voting/rove.hpp"
 
 namespace leaveout::voting {
@@ -15,24 +16,19 @@ inline constexpr Index kMostFeatures = 2'000;
 
 enum class RegressionLoss { squared_error, absolute_error };
 
-struct LinearFit {
-  Vector coefficients;
-  double intercept = 0;
-};
-
 // The subsamples and the winner are those of rove() with the same options and sizes. A candidate
 // whose sums overflow abstains. `discrete` and `maximize` must be false.
-RoveResult<LinearFit> rove_least_squares(MatrixView x, VectorView y,
-                                         RegressionLoss loss = RegressionLoss::squared_error,
-                                         const RoveOptions& options = {},
-                                         const Execution& execution = {});
+RoveResult<LinearModel> rove_least_squares(MatrixView x, VectorView y,
+                                           RegressionLoss loss = RegressionLoss::squared_error,
+                                           const RoveOptions& options = {},
+                                           const Execution& execution = {});
 
 // The fits alone, one for each subsample, to vote on with a loss of one's own. Those whose sums
 // overflow are empty.
-std::vector<std::optional<LinearFit>> fit_least_squares(MatrixView x, VectorView y,
-                                                        const Subsamples& subsamples,
-                                                        const Execution& execution = {});
+std::vector<std::optional<LinearModel>> fit_least_squares(MatrixView x, VectorView y,
+                                                          const Subsamples& subsamples,
+                                                          const Execution& execution = {});
 
-Vector predict(const LinearFit& fit, MatrixView x, const Execution& execution = {});
+Vector predict(const LinearModel& fit, MatrixView x, const Execution& execution = {});
 
 }  // namespace leaveout::voting

@@ -29,16 +29,15 @@ struct MoveVote {
   Vector vote_shares;
   Nominations nominations;
   // Empty if the vote was decisive; otherwise why it was not, and what to do.
-  std::string warning;
+  std::vector<std::string> warnings;
   Guarantee guarantee;
 };
 
 template <class Answer>
-struct MoveResult {
+struct MoveResult : MoveVote {
   std::vector<Answer> candidates;
-  MoveVote vote;
 
-  decltype(auto) winner() const { return candidates[vote.winner_index]; }
+  decltype(auto) winner() const { return candidates[winner_index]; }
 };
 
 // The two halves of move(), for callers who run the learner elsewhere. Subsamples that would hold
@@ -55,8 +54,8 @@ MoveResult<detail::AnswerOf<Learn>> move(const Learn& learn, Index n_rows,
                                          const Execution& execution = {.threads = 1}) {
   const Subsamples subsamples = plan_move(n_rows, options);
   MoveResult<detail::AnswerOf<Learn>> result;
-  result.vote = count_move(subsamples,
-                           detail::retrieve(subsamples, learn, true, execution, result.candidates));
+  static_cast<MoveVote&>(result) = count_move(
+      subsamples, detail::retrieve(subsamples, learn, true, execution, result.candidates));
   return result;
 }
 

@@ -59,16 +59,15 @@ struct RoveVote {
   double epsilon = 0;
   Nominations nominations;
   // Empty if the vote was decisive; otherwise why it was not, and what to do.
-  std::string warning;
+  std::vector<std::string> warnings;
   Guarantee guarantee;
 };
 
 template <class Answer>
-struct RoveResult {
+struct RoveResult : RoveVote {
   std::vector<Answer> candidates;
-  RoveVote vote;
 
-  decltype(auto) winner() const { return candidates[vote.winner_index]; }
+  decltype(auto) winner() const { return candidates[winner_index]; }
 };
 
 // Checked options and the subsamples that follow from them. If the candidates' subsamples or the
@@ -119,7 +118,7 @@ RoveResult<detail::AnswerOf<Learn>> rove(const Learn& learn, const Loss& loss, I
     detail::for_each_task(execution, block.rows(), score, {});
     return block;
   };
-  result.vote = count_rove(plan, nominations, losses, execution);
+  static_cast<RoveVote&>(result) = count_rove(plan, nominations, losses, execution);
   return result;
 }
 
