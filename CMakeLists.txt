@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(leaveout VERSION 0.1.0 LANGUAGES CXX)
 
-option(LEAVEOUT_PYTHON "Build the Python extension" ${SKBUILD})
+option(LEAVEOUT_PYTHON "Build the Python extension" OFF)
 option(LEAVEOUT_TESTS "Build the C++ tests" OFF)
 option(LEAVEOUT_WERROR "Treat compiler warnings as errors" OFF)
 option(LEAVEOUT_EMULATE_AVX512 "Build the 8-lane kernels from AVX2 instructions, to test them" OFF)

@@ -28,7 +28,7 @@ endfunction()
 
 run(${CMAKE_COMMAND} --install ${BUILD} --component engine --prefix ${work}/prefix)
 run(${CMAKE_COMMAND} -S ${work}/embed -B ${work}/build -DCMAKE_PREFIX_PATH=${work}/prefix
-    -DCMAKE_CXX_COMPILER=${COMPILER} "-DCMAKE_CXX_FLAGS=-O0 -march=native -Wall -Wextra -Werror")
+    -DCMAKE_CXX_COMPILER=${COMPILER} "-DCMAKE_CXX_FLAGS=-O0 -march=native -Wall -Wpedantic -Werror")
 run(${CMAKE_COMMAND} --build ${work}/build)
 foreach(example ${examples})
   run(${work}/build/${example})

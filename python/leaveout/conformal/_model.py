@@ -2,7 +2,6 @@
 
 import contextlib
 import copy
-import itertools
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,7 +11,7 @@ from sklearn.base import RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from leaveout import _core
-from leaveout._arrays import as_vector, count_rows, require_same_rows
+from leaveout._arrays import as_vector, count_rows, require_same_rows, take_rows
 from leaveout._base import Estimator, all_or_nothing
 from leaveout._columns import check_columns, record_columns
 from leaveout._encoding import Encoder
@@ -38,16 +37,6 @@ class Encoded:
 
     def with_row(self, row: Floats) -> "Encoded":
         return Encoded(np.vstack([self.values, row]), self.encoder)
-
-    def categories_seen_in(self, rows: Integers) -> Encoder:
-        """An encoder to which every category that these rows lack is unseen."""
-        present, sources = np.any(self.values[rows] == 1, axis=0), self.encoder.sources
-        encoder = copy.copy(self.encoder)
-        encoder.categories = [
-            found and list(itertools.compress(found, present[sources == k]))
-            for k, found in enumerate(self.encoder.categories)
-        ]
-        return encoder
 
     def require_usable(self, allow_nan: bool) -> None:
         """Check all rows before a subset is taken, so that an error names the right one."""
@@ -145,7 +134,17 @@ class BuiltInModel(RegressorMixin, Estimator):
         For intervals, put the model in a `ConformalRegressor`, which tunes it on a pilot.
         """
         labels = read_labels(y, record_columns(self, X))
-        rows = self._encode(X)
+        return self._fit_encoded(X, self._encode(X), labels)
+
+    def _fit_part(self, X: Table, y: Floats, part: Integers) -> Self:
+        """Fit on some rows of X. All of them settle the columns' types, and name a bad value."""
+        whole = self._encode(X)
+        whole.require_usable(self._imputes())
+        X = take_rows(X, part)
+        encoder = whole.encoder if self.tuning else whole.encoder.seen_in(X)
+        return self._fit_encoded(X, Encoded(encoder.transform(X, allow_nan=True), encoder), y[part])
+
+    def _fit_encoded(self, X: Table, rows: Encoded, labels: Floats) -> Self:
         self._adopt_columns(X, rows)
         tuned = self
         with engine(self.n_jobs, self.verbose) as run:

@@ -4,6 +4,7 @@ import numpy as np
 from sklearn.base import clone
 
 from leaveout import _core
+from leaveout._arrays import take_rows
 from leaveout._core import conformal as _engine
 from leaveout._types import Integers
 from leaveout.conformal._method import Problem
@@ -39,7 +40,7 @@ class Pilot:
             if not tunes:
                 tunes = True
                 self._prepare(problem, tunes)
-            encoder = self.training.categories_seen_in(self.rows)
+            encoder = self.training.encoder.seen_in(take_rows(self.table, self.rows))
             self.training = Encoded(encoder.transform(self.table, allow_nan=True), encoder)
         self.X, self.y = self.training.take(self.rows), problem.y[self.rows]
         # Unfitted, with no "auto" left.

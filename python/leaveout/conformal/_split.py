@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leaveout._arrays import predict_vector, take_rows
+from leaveout._arrays import predict_vector, predict_with_rounding, take_rows
 from leaveout._base import is_prefitted
 from leaveout._core import conformal as _engine
 from leaveout._guarantee import warn
@@ -41,6 +41,7 @@ class Split(Method):
             with engine(problem.n_jobs, problem.verbose) as run:
                 self.noise = NoiseScale(table, problem.y, learning, problem.seed, run)
         self.scores = np.zeros(len(problem.y))
+        self.typical_size = float(np.median(np.abs(problem.y)))
         if len(scored) > 0:
             calibration = take_rows(table, scored) if len(learning) > 0 else table
             errors = np.abs(problem.y[scored] - predict_vector(self.estimator, calibration))
@@ -48,15 +49,15 @@ class Split(Method):
                 _warn_if_memorised(errors, problem.y[scored])
             scales = self._noise_scales(calibration, problem.n_jobs)
             self.scores[scored] = errors / scales if problem.adaptive else errors
-        unseen = "the fitted model never saw the rows passed to fit"
-        self.guarantee = coverage_guarantee(problem, unseen if prefitted else FIXED_SETTINGS)
+        self.guarantee = coverage_guarantee(problem, *split_assumptions(prefitted))
 
     def _fit_estimator(self, problem: Problem, table: Table, rows: Integers) -> None:
         self.estimator = seeded_clone(self.estimator, problem.seed)
         if isinstance(self.estimator, BuiltInModel):
             self.estimator.set_params(n_jobs=problem.n_jobs, verbose=problem.verbose)
-            self.estimator._encode(table).require_usable(self.estimator._imputes())
-        self.estimator.fit(take_rows(table, rows), problem.y[rows])
+            self.estimator._fit_part(table, problem.y, rows)
+        else:
+            self.estimator.fit(take_rows(table, rows), problem.y[rows])
 
     def _prepare(self, X: Table) -> Table:
         return (preprocess_dense if self.needs_dense else preprocess)(self.preprocessor, X)
@@ -75,8 +76,18 @@ class Split(Method):
         table = self._prepare(query.X)
         scales = self._noise_scales(table, query.n_jobs)
         request = (query.levels, self.scored_strata, query.strata, scales)
-        centers = predict_vector(self.estimator, table)
-        return centers, _engine.split_intervals(self.scores, centers, request)
+        centers, rounding = predict_with_rounding(self.estimator, table)
+        ends = _engine.split_intervals(self.scores, centers, request)
+        # A model may round a row differently in this batch than in the one that was scored.
+        slack = rounding * np.maximum(np.abs(centers), self.typical_size)[:, None]
+        return centers, ends + slack * np.repeat([-1, 1], len(query.levels))
+
+
+def split_assumptions(prefitted: bool) -> tuple[str, ...]:
+    return (
+        "the fitted model never saw the rows passed to fit" if prefitted else FIXED_SETTINGS,
+        "the model predicts each row on its own, to within 32 rounding errors",
+    )
 
 
 def _choose_rows(problem: Problem, prefitted: bool, level: float) -> Integers:

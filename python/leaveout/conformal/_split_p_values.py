@@ -26,6 +26,7 @@ from leaveout.conformal._method import Problem, Query
 from leaveout.conformal._model import BuiltInModel
 from leaveout.conformal._p_values import TIE_TOLERANCE, PValues
 from leaveout.conformal._ridge import StableRidge
+from leaveout.conformal._split import split_assumptions
 
 CLASSIFIER_SCORES = ("predict_proba", "decision_function")
 
@@ -39,9 +40,9 @@ class SplitPValues(PValues):
         self.model = problem.estimator
         self.encoder: Encoder | None = None
         self.tolerance = 0.0
+        self.assumptions = split_assumptions(is_prefitted(self.model))
         if is_prefitted(self.model):
             scored, X_scored = np.arange(len(problem.y)), problem.X
-            self.assumptions = ("the fitted model never saw the rows passed to fit",)
         else:
             n = len(problem.y)
             halves = _conformal.draw_split(
@@ -54,28 +55,30 @@ class SplitPValues(PValues):
         self.nulls = self._score(X_scored)[0][problem.y[scored] == 0]
 
     def _fit(self, problem: Problem, outcomes: Floats, fit_on: str, rows: Integers) -> None:
-        model = seeded_clone(self.model, problem.seed)
-        X = take_rows(problem.X, rows)
+        labels, classifies = problem.y, _is_classifier(self.model)
+        if classifies and fit_on == "y":
+            raise ValueError(
+                f"fit_on='y' needs a regressor, not {type(self.model).__name__}; use 'auto'"
+            )
+        on_labels = classifies or fit_on == "indicator" or len(np.unique(outcomes[rows])) <= 2
+        self.model = self._fit_copy(problem, labels if on_labels else outcomes, rows)
+        if fit_on == "auto" and isinstance(self.model, StableRidge) and not on_labels:
+            rival = self._fit_copy(problem, labels, rows)
+            if _ranks_as_well(rival, self.model, labels[rows], outcomes[rows]):
+                self.model, on_labels = rival, True
+        spread = np.median(np.abs(outcomes[rows] - np.median(outcomes[rows])))
+        self.tolerance = TIE_TOLERANCE * (1.0 if on_labels else float(spread))
+
+    def _fit_copy(self, problem: Problem, target: Floats, rows: Integers) -> Any:
+        model = seeded_clone(problem.estimator, problem.seed)
         if isinstance(model, BuiltInModel):
             model.set_params(n_jobs=problem.n_jobs, verbose=problem.verbose)
-            model._encode(problem.X).require_usable(model._imputes())
-        elif is_frame(X) and not _has_pipeline(model):
+            return model._fit_part(problem.X, target, rows)
+        X = take_rows(problem.X, rows)
+        if is_frame(X) and not _has_pipeline(model):
             self.encoder = _encoder_if_needed(problem.X, X)
-            X = self._encode(X)
-        labels, target = problem.y[rows], outcomes[rows]
-        if _is_classifier(model) and fit_on == "y":
-            raise ValueError(
-                f"fit_on='y' needs a regressor, not {type(model).__name__}; use 'auto'"
-            )
-        if _is_classifier(model) or fit_on == "indicator" or len(np.unique(target)) <= 2:
-            target = labels
-        self.model = model.fit(X, target)
-        if fit_on == "auto" and isinstance(model, StableRidge) and target is not labels:
-            rival = seeded_clone(model, problem.seed).fit(X, labels)
-            if _ranking_quality(rival, labels, labels) >= _ranking_quality(model, target, labels):
-                self.model, target = rival, labels
-        spread = 1.0 if target is labels else float(np.median(np.abs(target - np.median(target))))
-        self.tolerance = TIE_TOLERANCE * spread
+        model.fit(self._encode(X), target[rows])
+        return model
 
     def _encode(self, X: Table) -> Table:
         return X if self.encoder is None else self.encoder.transform(X, allow_nan=True)
@@ -128,8 +131,14 @@ def _is_classifier(model: Any) -> bool:
     return any(hasattr(model, name) for name in CLASSIFIER_SCORES)
 
 
-def _ranking_quality(model: StableRidge, target: Floats, labels: Floats) -> float:
-    """How well the leave-one-out predictions of a fit on `target` rank the wanted rows first."""
+def _ranks_as_well(
+    on_labels: StableRidge, on_outcomes: StableRidge, labels: Floats, outcomes: Floats
+) -> bool:
+    """Compares how well two fits' leave-one-out predictions put the wanted rows first."""
     if labels.min() == labels.max():
-        return 0.5 if target is labels else 1.0
-    return float(roc_auc_score(labels, _engine.leave_one_out_predictions(model._fit_, target)))
+        return False
+    first, second = (
+        roc_auc_score(labels, _engine.leave_one_out_predictions(model._fit_, target))
+        for model, target in ((on_labels, labels), (on_outcomes, outcomes))
+    )
+    return bool(first >= second)

@@ -31,6 +31,10 @@ def match_strata(strata: ArrayLike | None, rows: int, fitted: NDArray[Any] | Non
             given, missing = (given, missing) if names is None else (missing, given)
             raise ValueError(f"strata was passed to {given} but not to {missing}; pass it to both")
         return codes
+    if names.dtype.kind == fitted.dtype.kind and names.dtype.kind in "Mm":
+        # As Python objects, the same time in two units would differ.
+        unit = np.promote_types(names.dtype, fitted.dtype)
+        names, fitted = names.astype(unit), fitted.astype(unit)
     position = {name: k for k, name in enumerate(fitted.tolist())}
     return np.array([position.get(name, -1) for name in names.tolist()], np.int64)[codes]
 

@@ -158,3 +158,32 @@ def test_summaries():
 def test_bad_summaries(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("kind", [np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("direction", [-np.inf, np.inf])
+def test_rounding_that_depends_on_the_batch_loses_no_tied_label(kind, direction):
+    class Jittery:
+        def predict(self, X):
+            exact = np.full(len(X), 1e3 + 0.5, kind)
+            return exact if len(X) > 1 else np.nextafter(exact, kind(direction))
+
+    y = 1e3 + 0.5 + np.resize([-1, 1], 40) * max(4 * float(np.spacing(kind(1e3))), 1e-8)
+    model = ConformalRegressor(Jittery()).fit(np.zeros((40, 1)), y)
+    assert coverage(y, np.tile(model.predict_interval([[0]]), (40, 1))) == 1
+
+
+def test_date_strata_match_across_units():
+    days = np.resize(np.array(["2020-01-01", "2020-01-02"], "datetime64[ns]"), 40)
+    model = ConformalRegressor(Zero()).fit(np.zeros((40, 1)), np.resize([1, 5], 40), strata=days)
+    intervals = model.predict_interval(np.zeros((2, 1)), strata=days[:2].astype("datetime64[s]"))
+    np.testing.assert_allclose(intervals[:, 1], [1, 5], rtol=1e-6)
+
+
+def test_a_split_takes_column_types_from_all_rows():
+    frame = pd.DataFrame(
+        {"x": np.arange(60.0), "note": pd.Series(["rare"] + [None] * 59, dtype=object)}
+    )
+    for seed in range(8):
+        model = ConformalRegressor(StableRidge(), method="split", random_state=seed)
+        assert np.isfinite(model.fit(frame, frame["x"]).predict_interval(frame)).all()
