@@ -14,7 +14,7 @@ from leaveout._base import is_prefitted
 from leaveout._core import conformal as _engine
 from leaveout._options import check_count, check_real, draw_seed, is_auto, seeded_clone
 from leaveout._types import Floats, RandomState
-from leaveout.conformal._bound import StabilityBound
+from leaveout.conformal._bound import StabilityBound, from_blocks
 from leaveout.conformal._model import Encoded, Tuning
 from leaveout.conformal._parallel import run_all
 from leaveout.conformal._stable_model import RandomisedModel, fit_imputer, impute
@@ -162,7 +162,7 @@ class StableBagging(RandomisedModel):
         blocks = _engine.bagging_bound(
             self._moving_share_, low, high, self._n_training_, len(values)
         )
-        return [StabilityBound(*block) for block in blocks]
+        return from_blocks(blocks)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

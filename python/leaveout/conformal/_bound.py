@@ -59,3 +59,12 @@ def training_movement(bound: StabilityBound, k: int) -> Floats:
     with np.errstate(over="ignore", invalid="ignore"):
         movement = bound.train * bound.test[k]
     return np.where(np.isnan(movement), np.inf, movement)
+
+
+def from_blocks(blocks: Iterable[Block]) -> list[StabilityBound]:
+    """From the engine's form. Its arrays need none of the constructor's conversions."""
+    bounds = []
+    for rows, train, test, own in blocks:
+        bounds.append(object.__new__(StabilityBound))
+        vars(bounds[-1]).update(rows=rows, train=train, test=test, own=own)
+    return bounds

@@ -8,7 +8,7 @@ from leaveout import _core
 from leaveout._core import conformal as _engine
 from leaveout._options import check_count, check_positive, draw_seed, is_auto
 from leaveout._types import Floats
-from leaveout.conformal._bound import StabilityBound
+from leaveout.conformal._bound import StabilityBound, from_blocks
 from leaveout.conformal._model import Encoded, Tuning
 from leaveout.conformal._stable_model import RandomisedModel
 
@@ -73,4 +73,4 @@ class DescentModel(RandomisedModel):
         return self._fit_.predict(values, run)
 
     def _bounds(self, values: Floats, run: _core.Execution) -> list[StabilityBound]:
-        return [StabilityBound(*block) for block in self._fit_.stability_bounds(values, run)]
+        return from_blocks(self._fit_.stability_bounds(values, run))

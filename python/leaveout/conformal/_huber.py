@@ -9,7 +9,7 @@ from leaveout._core import conformal as _engine
 from leaveout._guarantee import warn
 from leaveout._options import check_choice, check_count, check_positive, is_auto
 from leaveout._types import Floats, RandomState
-from leaveout.conformal._bound import StabilityBound
+from leaveout.conformal._bound import StabilityBound, from_blocks
 from leaveout.conformal._kernel_model import KernelModel
 from leaveout.conformal._model import Encoded, Tuning
 from leaveout.conformal._stable_model import StableModel
@@ -163,7 +163,7 @@ class StableHuber(KernelModel, StableModel):
         self, values: Floats, run: _core.Execution, bound: str = ""
     ) -> list[StabilityBound]:
         blocks = self._fit_.stability_bounds(values, BOUNDS.index(bound or self.bound), run)
-        return [StabilityBound(*block) for block in blocks]
+        return from_blocks(blocks)
 
     def _half_replace_bounds(self, values: Floats, run: _core.Execution) -> list[StabilityBound]:
         return self._bounds(values, run, "half_replace_one" if self.bound == "published" else "")

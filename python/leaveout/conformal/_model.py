@@ -101,6 +101,12 @@ class BuiltInModel(RegressorMixin, Estimator):
         other._fit_tuned(rows, y, self, run)
         return other._predict(rows.values, run)
 
+    def _unfitted(self) -> Self:
+        """As `clone`, whose look at the signature takes as long as a small fit."""
+        other = object.__new__(type(self))
+        vars(other).update(copy.deepcopy({k: v for k, v in vars(self).items() if k[-1] != "_"}))
+        return other
+
     def _shown(self) -> Any:
         """The fitted model as the user knows it."""
         return self

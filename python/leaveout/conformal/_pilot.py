@@ -1,7 +1,6 @@
 """Everything that a one-fit method learns before its fit, all of it on the pilot."""
 
 import numpy as np
-from sklearn.base import clone
 
 from leaveout import _core
 from leaveout._arrays import take_rows
@@ -44,7 +43,9 @@ class Pilot:
             self.training = Encoded(encoder.transform(self.table, allow_nan=True), encoder)
         self.X, self.y = self.training.take(self.rows), problem.y[self.rows]
         # Unfitted, with no "auto" left.
-        self.model = model._tune(self.X, self.y, len(problem.y), run) if tunes else clone(model)
+        self.model = (
+            model._tune(self.X, self.y, len(problem.y), run) if tunes else model._unfitted()
+        )
         self.model._adopt_columns(self.table, self.training)
 
     def _prepare(self, problem: Problem, tunes: bool) -> None:
