@@ -104,7 +104,7 @@ class BuiltInModel(RegressorMixin, Estimator):
     def _unfitted(self) -> Self:
         """As `clone`, whose look at the signature takes as long as a small fit."""
         other = object.__new__(type(self))
-        vars(other).update(copy.deepcopy({k: v for k, v in vars(self).items() if k[-1] != "_"}))
+        other.__dict__ = copy.deepcopy({k: v for k, v in vars(self).items() if k[-1] != "_"})
         return other
 
     def _shown(self) -> Any:
