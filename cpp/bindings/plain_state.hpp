@@ -21,7 +21,7 @@ py::object to_plain(const T& value) {
   } else if constexpr (requires { to_numpy(value); }) {
     return to_numpy(value);
   } else {
-    const py::dict plain;
+    py::dict plain;
     Fields<T>::each(value,
                     [&](const char* name, const auto& field) { plain[name] = to_plain(field); });
     return plain;

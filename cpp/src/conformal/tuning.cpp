@@ -86,8 +86,10 @@ TargetMap fit_target_map(VectorView y) {
   std::ranges::transform(y, deviations.begin(), [&](double v) { return std::abs(v - center); });
   const double scale = 3 * core::median(deviations);
   const auto [low, high] = std::ranges::minmax(y);
-  if (!std::isfinite(scale) || !std::isfinite((high - low) / scale)) return {};
-  return {center, scale, low, high};
+  // With heavy tails, the other rows reach far beyond the pilot's, and need taming most.
+  const double margin = 30 * (high - low);
+  if (!std::isfinite(scale) || !std::isfinite((high + margin - (low - margin)) / scale)) return {};
+  return {center, scale, low - margin, high + margin};
 }
 
 // The mean width of the pilot's own leave-one-out intervals, over levels from 80% to 97%.

@@ -13,10 +13,10 @@ from leaveout._arrays import predict_vector
 from leaveout._base import is_prefitted
 from leaveout._core import conformal as _engine
 from leaveout._options import check_count, check_real, draw_seed, is_auto, seeded_clone
+from leaveout._parallel import run_all
 from leaveout._types import Floats, RandomState
 from leaveout.conformal._bound import StabilityBound, from_blocks
 from leaveout.conformal._model import Encoded, Tuning
-from leaveout.conformal._parallel import run_all
 from leaveout.conformal._stable_model import RandomisedModel, fit_imputer, impute
 
 MOST_BAGS = 100_000

@@ -12,13 +12,13 @@ from leaveout._arrays import count_rows, library_of, predict_vector, take_rows
 from leaveout._core import conformal as _engine
 from leaveout._guarantee import Guarantee
 from leaveout._options import seeded_clone
+from leaveout._parallel import run_all
 from leaveout._running import engine
 from leaveout._types import Floats, Table
 from leaveout.conformal._label_search import search_labels
 from leaveout.conformal._method import Method, Problem, Query, coverage_guarantee
 from leaveout.conformal._model import BuiltInModel
 from leaveout.conformal._noise import NoiseScale
-from leaveout.conformal._parallel import run_all
 from leaveout.conformal._pilot import FIXED_SETTINGS, Pilot, draw_pilot
 from leaveout.conformal._preprocessing import fit_preprocessor, preprocess, preprocess_dense
 from leaveout.conformal._stable_model import as_stable_model, is_stable

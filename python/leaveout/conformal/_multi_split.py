@@ -7,10 +7,10 @@ import numpy as np
 
 from leaveout._arrays import count_rows, take_rows
 from leaveout._core import conformal as _engine
+from leaveout._parallel import run_all
 from leaveout._running import engine
 from leaveout._types import Floats
 from leaveout.conformal._method import SEED_AVERAGE, Method, Problem, Query
-from leaveout.conformal._parallel import run_all
 from leaveout.conformal._split import Split
 
 MOST_SPLITS = 1000

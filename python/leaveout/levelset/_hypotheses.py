@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.parallel import Parallel, delayed
 
 from leaveout._arrays import as_column, count_rows, is_missing, require_same_rows, to_numpy
-from leaveout._running import Progress, check_n_jobs
+from leaveout._parallel import run_all
 from leaveout._types import Integers, Table
 
 Ask = Callable[[Any, Table], Any]
@@ -76,12 +75,8 @@ def predict_all(
         return values
 
     asked = list(range(len(hypotheses))) if members is None else sorted(members.tolist())
-    workers = Parallel(check_n_jobs(n_jobs), prefer="threads", return_as="generator")
-    columns: dict[int, NDArray[Any]] = {}
-    with Progress(verbose) as progress:
-        for index, values in zip(asked, workers(map(delayed(column), asked)), strict=True):
-            columns[index] = values
-            progress("predicting", len(columns), len(asked))
+    answers = run_all(column, zip(asked), len(asked), "predicting", n_jobs, verbose, "threads")
+    columns = dict(zip(asked, answers, strict=True))
     filler = np.zeros_like(columns[asked[0]])
     if filler.dtype == object:
         filler[:] = next((value for value in columns[asked[0]] if not is_missing(value)), 0)

@@ -167,3 +167,14 @@ def test_tuning_reads_only_the_pilot():
     assert scored.sum() == 60
     np.testing.assert_equal(first.estimator_.tuning.learned, second.estimator_.tuning.learned)
     np.testing.assert_equal(first._method_.noise.fields(), second._method_.noise.fields())
+
+
+def test_wild_labels_outside_the_pilot_are_tamed():
+    widths = []
+    for run in range(20):
+        X, y = draw(np.random.default_rng(run), 400, "cauchy")
+        widths.append(
+            mean_width(ConformalRegressor().fit(X[:300], y[:300]).predict_interval(X[300:]))
+        )
+    # The noise alone needs 6.3.
+    assert max(widths) < 3 * 6.3

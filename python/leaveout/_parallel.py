@@ -17,10 +17,11 @@ def run_all(
     stage: str,
     n_jobs: int | None,
     verbose: bool,
+    prefer: str | None = None,
 ) -> list[Answer]:
     """`work(*task)` for each of `count` tasks, in order."""
     answers = []
-    workers = Parallel(n_jobs=check_n_jobs(n_jobs), return_as="generator")
+    workers = Parallel(n_jobs=check_n_jobs(n_jobs), prefer=prefer, return_as="generator")
     with Progress(verbose) as progress:
         for answer in workers(delayed(work)(*task) for task in tasks):
             answers.append(answer)
