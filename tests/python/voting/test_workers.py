@@ -5,6 +5,7 @@ import dataclasses
 import enum
 import os
 import time
+import weakref
 
 import dask
 import joblib
@@ -28,8 +29,10 @@ X, y = reference.regression()
 
 @pytest.fixture(scope="module")
 def client():
+    # On its timer, the memory manager may drop a copy in the instant before a vote claims it.
+    scheduler = {"allowed-failures": 0, "active-memory-manager.start": False}
     with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        dask.config.set({f"distributed.scheduler.{k}": v for k, v in scheduler.items()}),
         LocalCluster(
             n_workers=2,
             threads_per_worker=1,
@@ -113,9 +116,9 @@ def test_data_is_sent_once_and_never_with_a_task(backend, tmp_path):
 
 def test_a_parcel_holds_large_arrays_without_a_copy():
     frame = pd.DataFrame(np.zeros((200_000, 2)))
-    unpack, arrays = Parcel(frame).__reduce__()
+    unpack, (token, *arrays) = Parcel(frame).__reduce__()
     assert np.shares_memory(arrays[1], frame.to_numpy()) and arrays[0].nbytes < 10_000
-    assert unpack(*arrays).contents.equals(frame)
+    assert unpack(token, *arrays).contents.equals(frame)
 
 
 def test_one_job_stays_in_this_process_even_with_dask(client):
@@ -205,3 +208,19 @@ def test_workers_never_split_the_votes_of_an_answer_that_equals_only_itself(monk
     assert vote(unique, key=lambda option: option.name, **settings).winner.name == "b"
     for options in ([Plan("a"), Plan("b")], list(enum.Enum("Side", "a b")), [min, max]):
         assert vote(options, **settings).winner == options[1]
+
+
+@pytest.mark.parametrize("wrap", [list, lambda words: pd.Series(words, dtype=object)])
+def test_a_worker_rebuilds_large_objects_once_and_then_lets_them_go(wrap, monkeypatch):
+    monkeypatch.setattr("leaveout.voting._parcel._LEAST_SECONDS_KEPT", 0.1)
+    first, second = (Parcel(wrap([letter * 2**20, letter])) for letter in "ab")
+    received = copy_by_pickle(first)
+    kept = weakref.ref(received)
+    assert copy_by_pickle(first) is received
+    assert copy_by_pickle(second).contents[1] == "b"
+    del received
+    deadline = time.monotonic() + 30
+    while kept() is not None and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert kept() is None
+    assert copy_by_pickle(first).contents[1] == "a"
