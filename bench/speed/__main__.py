@@ -14,7 +14,7 @@ import numpy as np
 
 import leaveout
 from bench.common import command_line, print_table
-from bench.speed.cases import Footprint, Job, Race, Scaling
+from bench.speed.cases import Footprint, Job, Overhead, Race, Scaling
 from bench.speed.measure import best_time, peak_memory
 
 MOST_TIME_GROWTH, MOST_MEMORY_GROWTH = 14, 11
@@ -48,6 +48,14 @@ def race(case: Race, folder: Path | None) -> list[object]:
     times = [f"{1000 * seconds:,.2f}" for seconds in (read, one, two, peer)]
     holds = verdict(case.name, min(one, two) <= case.target * peer)
     return [name, fastest, *times, one / peer, two / peer, float(case.target), holds]
+
+
+def overhead(case: Overhead) -> list[object]:
+    run = case.prepare()
+    shares = [run() for _ in range(15)]
+    median = float(np.median(shares))
+    figures = [f"{share:.1%}" for share in (median, max(shares), case.target)]
+    return [case.name, *figures, verdict(case.name, median <= case.target)]
 
 
 def footprint(case: Footprint) -> list[object]:
@@ -92,6 +100,10 @@ def main() -> int:
     print_table(
         f"{header}, target, verdict".split(", "),
         (race(case, options.data) for case in cases if isinstance(case, Race)),
+    )
+    print_table(
+        ["job", "median overhead", "worst of 15", "target", "verdict"],
+        (overhead(case) for case in cases if isinstance(case, Overhead)),
     )
     print_table(
         ["job", "inputs MB", "peak MB beyond them", "ratio", "target", "verdict"],

@@ -29,6 +29,18 @@ class Race:
 
 
 @dataclass
+class Overhead:
+    """Time outside the user's functions, over the time inside them, must be at most `target`.
+
+    `prepare` returns a call that does the job once and gives that share.
+    """
+
+    name: str
+    target: float
+    prepare: Callable[[], Callable[[], float]]
+
+
+@dataclass
 class Footprint:
     """Peak memory beyond the inputs, over the size of the inputs, must be at most `target`."""
 

@@ -3,13 +3,12 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LinearRegression
 
-from bench.speed.cases import Footprint, Job, Race, Scaling
+from bench.speed.cases import Footprint, Job, Overhead, Race, Scaling
 from leaveout import ROVERegressor, rove
 from leaveout._types import Floats
 
@@ -32,24 +31,14 @@ def native(rows: int = 1_000_000) -> Job:
 
 
 def overhead(
-    learn: Callable[[Rows], Any], predict: Callable[[Any, Floats], Floats], _: Path | None
-) -> Job:
-    """Both columns use one worker.
-
-    The peer replays the calls on ready-made subsamples. The share in brackets is
-    timed around the calls within our own last run.
-    """
+    learn: Callable[[Rows], Any], predict: Callable[[Any, Floats], Floats]
+) -> Callable[[], float]:
     data = heavy_tailed(100_000)
-    calls: list[Callable[[], object]] = []
 
     def loss(model: Any, rows: Rows) -> Floats:
         return (rows[1] - predict(model, rows[0])) ** 2
 
-    def record(function: Callable[..., Any], *arguments: Any) -> Any:
-        calls.append(partial(function, *arguments))
-        return function(*arguments)
-
-    def ours(_: int) -> str:
+    def run() -> float:
         inside = 0.0
 
         def timed(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -61,15 +50,9 @@ def overhead(
 
         start = time.perf_counter()
         rove(partial(timed, learn), partial(timed, loss), data)
-        return f"{(time.perf_counter() - start) / inside - 1:.1%} more than inside them"
+        return (time.perf_counter() - start) / inside - 1
 
-    def replay() -> str:
-        for call in calls:
-            call()
-        return f"{len(calls)} calls"
-
-    rove(partial(record, learn), partial(record, loss), data)
-    return Job(data, ours, {"the user's functions alone": replay}, str)
+    return run
 
 
 def lstsq(rows: Rows) -> Any:
@@ -78,14 +61,14 @@ def lstsq(rows: Rows) -> Any:
 
 CASES = [
     Race("native ROVE, 1,000,000 × 10", 1, lambda _: native()),
-    Race(
+    Overhead(
         "rove around LinearRegression, 100,000 × 10",
-        1.15,
+        0.15,
         partial(overhead, lambda rows: LinearRegression().fit(*rows), LinearRegression.predict),
     ),
-    Race(
+    Overhead(
         "rove around numpy.linalg.lstsq, 100,000 × 10",
-        1.15,
+        0.15,
         partial(overhead, lstsq, lambda w, X: X @ w),
     ),
     Footprint("native ROVE, 1,000,000 × 10", 1, native),

@@ -8,6 +8,7 @@
 #include "conformal/ridge_form.hpp"
 #include "conformal/strata.hpp"
 #include "core/random.hpp"
+#include "core/reserve.hpp"
 #include "leaveout/conformal/quantile.hpp"
 
 namespace leaveout::conformal {
@@ -40,7 +41,7 @@ int Ladder::rung_for(double leverage) {
 
 Ladder::Ladder(const RidgeFit& fit, std::span<const Index> scored, double confidence_level) {
   Survivors all{.rank = conformal_rank(std::ssize(scored), confidence_level) - 1};
-  all.candidates.reserve(scored.size());
+  core::reserve_large(all.candidates, std::ssize(scored));
   for (const Index row : scored) {
     const double variance = fit.residual_variances[row];
     const double inverse_root = 1 / std::sqrt(variance);
@@ -74,6 +75,8 @@ Ladder::Survivors Ladder::prune(const Survivors& above, double reach) {
   if (lowest == highest) return {.settled = highest};
 
   Survivors result{.rank = above.rank};
+  // Pages that no survivor reaches cost nothing, where growing by steps would copy.
+  result.candidates.reserve(size);
   for (Index i = 0; i < size; ++i) {
     if (candidates[i].score * factors[i] < lowest) {
       result.rank -= candidates[i].copies;
@@ -93,19 +96,26 @@ void Ladder::merge_identical(const RidgeFit& fit, std::vector<Candidate>& candid
   };
   std::unordered_map<std::uint64_t, Index> first_seen;
   Index kept = 0;
+  Index latest = -1;
   for (const Candidate candidate : candidates) {
+    // Most rows of a heavy tie repeat the one before, and need no hash.
+    if (latest >= 0 && identical(candidates[latest].row, candidate.row)) {
+      ++candidates[latest].copies;
+      continue;
+    }
     auto hash = std::bit_cast<std::uint64_t>(fit.residuals[candidate.row]);
     for (const double value : fit.rows.row(candidate.row)) {
       hash = std::rotl(hash, 7) * 5 + std::bit_cast<std::uint64_t>(value);
     }
     const auto [entry, is_new] = first_seen.try_emplace(core::scramble(hash), kept);
     if (!is_new && identical(candidates[entry->second].row, candidate.row)) {
-      ++candidates[entry->second].copies;
+      ++candidates[latest = entry->second].copies;
     } else {
-      candidates[kept++] = candidate;
+      candidates[latest = kept++] = candidate;
     }
   }
   candidates.resize(kept);
+  candidates.shrink_to_fit();
 }
 
 Rung Ladder::rung(int index) {
@@ -118,6 +128,9 @@ Rung Ladder::rung(int index) {
   // A few copies are written out, since selection without weights is the faster kind.
   const bool weighted = total > 3 * std::ssize(survivors.candidates);
   Rung rung{.settled = survivors.settled, .rank = survivors.rank};
+  if (survivors.candidates.size() == 1) {
+    return {.rows = {survivors.candidates[0].row}, .scores = {survivors.candidates[0].score}};
+  }
   for (const Candidate& candidate : survivors.candidates) {
     rung.rows.insert(rung.rows.end(), weighted ? 1 : candidate.copies, candidate.row);
     rung.scores.resize(rung.rows.size(), candidate.score);

@@ -70,6 +70,7 @@ std::vector<Band> make_bands(const RidgeFit& fit, const RidgeForm& form,
         row);
   }
   std::vector<Band> bands;
+  bands.reserve(members.size());
   for (auto& [key, rows] : members)
     bands.push_back(make_band(fit, form, std::move(rows), execution));
   return bands;

@@ -1,12 +1,17 @@
 #include "leaveout/conformal/stable.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "conformal/strata.hpp"
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
+#include "core/random.hpp"
+#include "core/reserve.hpp"
+#include "core/statistics.hpp"
 #include "leaveout/conformal/quantile.hpp"
 
 namespace leaveout::conformal {
@@ -54,42 +59,72 @@ std::span<Line> merge_repeats(std::span<Line> lines) {
   return lines.first(kept);
 }
 
-// Writes the k-th smallest value at each of the ascending `factors`, known to lie in [low, high].
-// It rises with the factor, so solving the middle one narrows the range of both halves.
-void sweep(std::span<Line> lines, Index k, VectorView factors, std::span<double> out, double low,
-           double high, bool merge, const Execution& execution) {
-  if (factors.empty()) return;
-  if (lines.size() > 10'000) core::checkpoint(execution);
+// A test row, and the k-th smallest value of the lines at its factor.
+struct Member {
+  double factor;
+  double radius;
+  // Its place within its block.
+  Index position;
+};
+
+// The factors lie in [first, last], and their values in [low, high].
+struct Bracket {
+  double first;
+  double last;
+  double low;
+  double high;
+};
+
+// The value rises with the factor, so solving one near the median narrows the range of both sides.
+// The members are never sorted: once one line is left, it serves them all.
+void sweep(std::span<Line> lines, Index k, std::span<Member> members, Bracket range, bool merge,
+           const Execution& execution) {
+  if (members.empty()) return;
+  if (lines.size() + members.size() > 10'000) core::checkpoint(execution);
   Index total = 0;
   const auto dropped = std::partition(lines.begin(), lines.end(), [&](const Line& line) {
-    if (line.at(factors.back()) <= low) {
+    if (line.at(range.last) <= range.low) {
       k -= line.count;
       return false;
     }
-    const bool crosses = line.at(factors.front()) < high;
+    const bool crosses = line.at(range.first) < range.high;
     total += crosses ? line.count : 0;
     return crosses;
   });
   if (k <= 0 || k > total) {
-    std::ranges::fill(out, k <= 0 ? low : high);
+    for (Member& member : members) member.radius = k <= 0 ? range.low : range.high;
     return;
   }
   lines = lines.first(dropped - lines.begin());
   if (merge) lines = merge_repeats(lines);
-  const std::size_t middle = factors.size() / 2;
-  const double value = out[middle] = std::clamp(select_line(lines, k, factors[middle]), low, high);
-  sweep(lines, k, factors.first(middle), out.first(middle), low, value, false, execution);
-  sweep(lines, k, factors.subspan(middle + 1), out.subspan(middle + 1), value, high, false,
+  if (lines.size() == 1) {
+    for (Member& member : members) {
+      member.radius = std::clamp(lines[0].at(member.factor), range.low, range.high);
+    }
+    return;
+  }
+  std::array<double, 5> sample{};
+  for (std::size_t s = 0; s < sample.size(); ++s) {
+    sample[s] = members[core::scramble(members.size() + s) % members.size()].factor;
+  }
+  const double pivot = core::select(sample, 2);
+  const double value = std::clamp(select_line(lines, k, pivot), range.low, range.high);
+  const auto equal = std::partition(members.begin(), members.end(),
+                                    [&](const Member& member) { return member.factor < pivot; });
+  const auto above = std::partition(equal, members.end(),
+                                    [&](const Member& member) { return member.factor == pivot; });
+  std::for_each(equal, above, [&](Member& member) { member.radius = value; });
+  sweep(lines, k, {members.begin(), equal}, {range.first, pivot, range.low, value}, false,
         execution);
+  sweep(lines, k, {above, members.end()}, {pivot, range.last, value, range.high}, false, execution);
 }
 
-Vector quantiles(std::vector<Line> lines, Index k, VectorView factors, const Execution& execution) {
-  const double low = select_line(lines, k, factors.front());
-  Vector out(factors.size(), low);
-  if (factors.front() == factors.back()) return out;
-  const double high = select_line(lines, k, factors.back());
-  sweep(lines, k, factors, out, low, high, true, execution);
-  return out;
+void find_radii(std::span<Line> lines, Index k, std::span<Member> members,
+                const Execution& execution) {
+  const auto [least, most] = std::ranges::minmax(members, {}, &Member::factor);
+  const double low = select_line(lines, k, least.factor);
+  const double high = least.factor == most.factor ? low : select_line(lines, k, most.factor);
+  sweep(lines, k, members, {least.factor, most.factor, low, high}, true, execution);
 }
 
 void require_factors(std::string_view name, VectorView values, Index size, std::string_view per) {
@@ -100,14 +135,6 @@ void require_factors(std::string_view name, VectorView values, Index size, std::
                   "; it must be at least 0, or infinity where there is no bound");
   }
 }
-
-// A test row and its place in the bounds.
-struct Member {
-  Index block;
-  double factor;
-  double own;
-  Index row;
-};
 
 }  // namespace
 
@@ -145,53 +172,51 @@ Matrix stable_intervals(VectorView residuals, VectorView predictions,
   core::require_finite("predictions", predictions);
   require_noise_scales("training_noise_scales", training_noise_scales, std::ssize(residuals));
   require_bounds(bounds, std::ssize(residuals), n_test);
-  std::vector<Member> members(n_test);
-  for (Index block = 0; block < std::ssize(bounds); ++block) {
-    const StabilityBound& bound = bounds[block];
-    for (Index k = 0; k < std::ssize(bound.rows); ++k) {
-      members[bound.rows[k]] = {block, bound.test[k], bound.own[k], bound.rows[k]};
-    }
-  }
   const Index levels = std::ssize(request.confidence_levels);
   const auto strata = group_strata(request, std::ssize(residuals), n_test);
   Matrix intervals = infinite_intervals(request, n_test);
 
-  const auto solve = [&](const Stratum& stratum, std::span<const Member> group) {
-    std::vector<Line> lines;
-    lines.reserve(stratum.scored.size());
-    for (const Index i : stratum.scored) {
-      const double scale = scale_at(training_noise_scales, i);
-      const Line line{std::abs(residuals[i]) / scale, bounds[group[0].block].train[i] / scale, 1};
-      if (std::isfinite(line.score) && std::isfinite(line.slope)) lines.push_back(line);
-    }
-    Vector factors(group.size());
-    std::ranges::transform(group, factors.begin(), &Member::factor);
+  std::vector<Line> lines;
+  const auto solve = [&](const Stratum& stratum, const StabilityBound& bound,
+                         std::span<Member> members) {
     for (Index level = 0; level < levels; ++level) {
       core::checkpoint(execution);
+      lines.clear();
+      core::reserve_large(lines, std::ssize(stratum.scored));
+      for (const Index i : stratum.scored) {
+        const double scale = scale_at(training_noise_scales, i);
+        const Line line{std::abs(residuals[i]) / scale, bound.train[i] / scale, 1};
+        if (std::isfinite(line.score) && std::isfinite(line.slope)) lines.push_back(line);
+      }
       const Index k = conformal_rank(std::ssize(stratum.scored), request.confidence_levels[level]);
       if (k > std::ssize(lines)) continue;
-      const Vector radii = quantiles(lines, k, factors, execution);
-      for (std::size_t g = 0; g < group.size(); ++g) {
-        const Index j = group[g].row;
+      find_radii(lines, k, members, execution);
+      for (const Member& member : members) {
+        const Index j = bound.rows[member.position];
         const double half_width =
             (1 + 2 * kTieSlack) *
-            (radii[g] * scale_at(request.test_noise_scales, j) + group[g].own);
+            (member.radius * scale_at(request.test_noise_scales, j) + bound.own[member.position]);
         intervals(j, level) = predictions[j] - half_width;
         intervals(j, levels + level) = predictions[j] + half_width;
       }
     }
   };
-  for (const Stratum& stratum : strata) {
-    std::vector<Member> sorted;
-    sorted.reserve(stratum.test.size());
-    for (const Index j : stratum.test) {
-      if (std::isfinite(members[j].factor)) sorted.push_back(members[j]);
+  // Each test row's place among `strata`, or their count if its interval stays infinite.
+  std::vector<std::uint32_t> places(n_test, strata.size());
+  for (std::size_t s = 0; s < strata.size(); ++s) {
+    for (const Index j : strata[s].test) places[j] = s;
+  }
+  for (const StabilityBound& bound : bounds) {
+    std::map<std::uint32_t, std::vector<Member>> groups;
+    if (strata.size() == 1) core::reserve_large(groups[0], std::ssize(bound.rows));
+    for (Index k = 0; k < std::ssize(bound.rows); ++k) {
+      const std::uint32_t place = places[bound.rows[k]];
+      if (place < strata.size() && std::isfinite(bound.test[k])) {
+        groups[place].push_back({bound.test[k], 0, k});
+      }
     }
-    std::ranges::sort(sorted, {}, [](const Member& m) { return std::pair(m.block, m.factor); });
-    for (auto first = sorted.begin(); first != sorted.end();) {
-      const auto last = std::ranges::upper_bound(sorted, first->block, {}, &Member::block);
-      solve(stratum, {first, last});
-      first = last;
+    for (auto& [place, members] : groups) {
+      if (!members.empty()) solve(strata[place], bound, members);
     }
   }
   return intervals;

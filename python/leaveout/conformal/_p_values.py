@@ -97,16 +97,14 @@ class Bounded(PValues):
         p_values = np.empty(len(values))
         with engine(query.n_jobs, query.verbose) as run:
             scores = self.fit.predict(values, run)
-            for bound in self.fit.bounds(values, run):
-                p_values[bound.rows] = _engine.stable_p_values(
-                    nulls,
-                    bound.train[self.nulls],
-                    scores[bound.rows],
-                    bound.test,
-                    bound.own,
-                    self.n_scored,
-                    run,
-                )
+            # Bounds take memory, and each call for them costs a pass over the training rows.
+            batch = max(2**16, len(self.fit.y))
+            for first in range(0, len(values), batch):
+                for bound in self.fit.bounds(values[first : first + batch], run):
+                    rows, factors = first + bound.rows, bound.train[self.nulls]
+                    p_values[rows] = _engine.stable_p_values(
+                        nulls, factors, scores[rows], bound.test, bound.own, self.n_scored, run
+                    )
         return p_values
 
 

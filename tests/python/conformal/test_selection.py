@@ -285,3 +285,9 @@ def test_an_outcome_on_the_threshold_is_not_wanted_in_any_precision(dtype):
     y = np.repeat([0.1, 0.3, 0.5], [10, 20, 10]).astype(dtype)
     expected = ConformalSelector().fit(X, y > 0.3).p_values(X)
     assert np.array_equal(ConformalSelector(threshold=0.3).fit(X, y).p_values(X), expected)
+
+
+def test_bounded_p_values_do_not_depend_on_the_batch():
+    X, y = draw(np.random.default_rng(0), 70_000)
+    selector = ConformalSelector(StableHuber(), method="loo").fit(X[:200], y[:200])
+    np.testing.assert_array_equal(selector.p_values(X)[-50:], selector.p_values(X[-50:]))

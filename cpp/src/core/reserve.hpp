@@ -1,0 +1,18 @@
+// Room for vectors that grow with the number of rows.
+#pragma once
+
+#include <vector>
+
+#include "core/machine.hpp"
+#include "leaveout/matrix.hpp"
+
+namespace leaveout::core {
+
+// Like reserve, with fewer page faults.
+template <class T>
+void reserve_large(std::vector<T>& values, Index size) {
+  values.reserve(size);
+  prefer_huge_pages(values.data(), size * sizeof(T));
+}
+
+}  // namespace leaveout::core
