@@ -52,14 +52,14 @@ Ladder::Ladder(const RidgeFit& fit, std::span<const Index> scored, double confid
         {row, 1, score, std::sqrt(std::max(1 - variance, 0.0)) * inverse_root});
   }
   if (all.rank >= std::ssize(all.candidates)) all.settled = kInfinity;
-  Survivors& top = rungs_.emplace_back(prune(all, 1));
+  Survivors& top = rungs_.emplace_back(prune(std::move(all), 1));
   merge_identical(fit, top.candidates);
   std::ranges::stable_sort(top.candidates, {}, &Candidate::score);
 }
 
-Ladder::Survivors Ladder::prune(const Survivors& above, double reach) {
+Ladder::Survivors Ladder::prune(Survivors above, double reach) {
   if (above.settled) return {.settled = above.settled};
-  const std::vector<Candidate>& candidates = above.candidates;
+  std::vector<Candidate>& candidates = above.candidates;
   const Index size = std::ssize(candidates);
   Vector factors(size);
   std::vector<Weighted> ends(size);
@@ -74,17 +74,18 @@ Ladder::Survivors Ladder::prune(const Survivors& above, double reach) {
   const double highest = select_weighted(ends, above.rank);
   if (lowest == highest) return {.settled = highest};
 
-  Survivors result{.rank = above.rank};
-  // Pages that no survivor reaches cost nothing, where growing by steps would copy.
-  result.candidates.reserve(size);
+  Index kept = 0;
   for (Index i = 0; i < size; ++i) {
-    if (candidates[i].score * factors[i] < lowest) {
-      result.rank -= candidates[i].copies;
-    } else if (candidates[i].score / factors[i] <= highest) {
-      result.candidates.push_back(candidates[i]);
-    }
+    const Candidate candidate = candidates[i];
+    // Without branches, since tied rows fall to either side at random.
+    const bool below = candidate.score * factors[i] < lowest;
+    above.rank -= below ? candidate.copies : 0;
+    candidates[kept] = candidate;
+    kept +=
+        static_cast<Index>(!below) & static_cast<Index>(candidate.score / factors[i] <= highest);
   }
-  return result;
+  candidates.resize(kept);
+  return above;
 }
 
 // Tied scores defeat the pruning, and come from identical rows.

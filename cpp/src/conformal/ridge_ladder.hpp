@@ -56,7 +56,7 @@ class Ladder {
     Index rank = 0;
   };
 
-  static Survivors prune(const Survivors& above, double reach);
+  static Survivors prune(Survivors above, double reach);
   static void merge_identical(const RidgeFit& fit, std::vector<Candidate>& candidates);
 
   std::deque<Survivors> rungs_;
