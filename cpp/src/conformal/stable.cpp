@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <utility>
 
@@ -16,6 +17,9 @@
 
 namespace leaveout::conformal {
 namespace {
+
+// The bounds hold before predictions are rounded, which counts where y dwarfs its noise.
+constexpr double kRounding = 2 * std::numeric_limits<double>::epsilon();
 
 // The bounded score of `count` identical training rows, as a function of a test row's factor.
 struct Line {
@@ -182,9 +186,11 @@ Matrix stable_intervals(VectorView residuals, VectorView predictions,
     for (Index level = 0; level < levels; ++level) {
       core::checkpoint(execution);
       lines.clear();
+      double least_scale = kInfinity;
       core::reserve_large(lines, std::ssize(stratum.scored));
       for (const Index i : stratum.scored) {
         const double scale = scale_at(training_noise_scales, i);
+        least_scale = std::min(least_scale, scale);
         const Line line{std::abs(residuals[i]) / scale, bound.train[i] / scale, 1};
         if (std::isfinite(line.score) && std::isfinite(line.slope)) lines.push_back(line);
       }
@@ -193,9 +199,11 @@ Matrix stable_intervals(VectorView residuals, VectorView predictions,
       find_radii(lines, k, members, execution);
       for (const Member& member : members) {
         const Index j = bound.rows[member.position];
+        const double rounding = kRounding * std::abs(predictions[j]);
+        const double radius = member.radius + rounding / least_scale;
+        const double own = bound.own[member.position] + rounding;
         const double half_width =
-            (1 + 2 * kTieSlack) *
-            (member.radius * scale_at(request.test_noise_scales, j) + bound.own[member.position]);
+            (1 + 2 * kTieSlack) * (radius * scale_at(request.test_noise_scales, j) + own);
         intervals(j, level) = predictions[j] - half_width;
         intervals(j, levels + level) = predictions[j] + half_width;
       }

@@ -205,3 +205,26 @@ def test_a_bound_that_makes_up_most_of_the_width_is_reported(model, remedy):
     fitted = ConformalRegressor(model).fit(X[:60], y[:60])
     with pytest.warns(LeaveoutWarning, match=f"most of the width .* of 5 of 5 .*{remedy}"):
         fitted.predict_interval(X[60:])
+
+
+@pytest.mark.filterwarnings("ignore:the stability bound makes up most")
+@pytest.mark.parametrize("method", ["loo", "replace_one"])
+@pytest.mark.parametrize("model", ["huber", "bagging"])
+@pytest.mark.parametrize("shift", [1.5 * 2**52, -1.5 * 2**52])
+def test_rounded_predictions_lose_no_label(shift, model, method):
+    """At this shift, doubles are whole numbers. The unshifted fit shows what must be held."""
+    X = np.random.default_rng(0).normal(size=(260, 3))
+    y = np.round(X @ [1.0, 0.5, -0.3])
+
+    def intervals(offset):
+        bagging = StableBagging(
+            n_estimators=8, max_samples=4, prediction_range=(offset - 1, offset + 1)
+        )
+        chosen = StableHuber(0.01, epsilon=0.6) if model == "huber" else bagging
+        fitted = ConformalRegressor(chosen, method=method).fit(X[:200], y[:200] + offset)
+        return fitted.predict_interval(X[200:], np.arange(0.5, 0.99, 0.03)) - offset
+
+    plain, shifted = intervals(0.0), intervals(shift)
+    assert np.all(shifted[:, 0] <= np.ceil(plain[:, 0]))
+    assert np.all(shifted[:, 1] >= np.floor(plain[:, 1]))
+    assert np.abs(shifted - plain).max() < 10
