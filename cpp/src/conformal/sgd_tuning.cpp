@@ -4,6 +4,7 @@
 #include "conformal/strata.hpp"
 #include "conformal/width.hpp"
 #include "core/checks.hpp"
+#include "core/random.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -114,6 +115,9 @@ SgdOptions tune_sgd(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
     return model;
   }
 
+  // With the fit's own seed, what is tuned would depend on the fit's order of its first rows, among
+  // which the test row never is.
+  model.seed = core::scramble(~model.seed);
   Folds folds(x_pilot, y_pilot, execution);
   const double travel = linear ? 8 : 32;
   if (options.count_bound && !options.learning_rate) {
@@ -128,6 +132,7 @@ SgdOptions tune_sgd(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
   }
   model.learning_rate = options.learning_rate.value_or(rate_for(travel, model, n_samples));
   narrow(folds, n_samples, options.count_bound, options, model);
+  model.seed = options.model.seed;
   return model;
 }
 

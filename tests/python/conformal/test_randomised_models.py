@@ -209,3 +209,25 @@ def test_either_seed_changes_the_draws(model):
         return tuple(ConformalRegressor(seeded, random_state=outer).fit(X, y).predict(X))
 
     assert len({predictions(0, 0), predictions(0, 0), predictions(1, 0), predictions(0, 1)}) == 3
+
+
+@pytest.mark.parametrize(("model", "travel"), [(StableSGD, 8), (StableMLP, 32)])
+def test_tuning_does_not_see_the_orders_of_the_fit(model, travel):
+    X, y = sample(0, 30, 3)
+    learned = model(epsilon=1.0, random_state=5).tune(X, y, n_samples=90).tuning.learned
+    assert learned["seed"] == 5
+    run = _core.Execution(1, None)
+
+    def predictions(**changes):
+        options = _core.conformal.SgdOptions(learned | changes)
+        return _core.conformal.fit_sgd(X, y, options, run).predict(X, run)
+
+    # The start is 30 epochs on the pilot at one of these rates, but in orders of its own.
+    start = predictions(learning_rate=1e-300)
+    gaps = [
+        np.abs(
+            predictions(initial_weights=np.empty(0), epochs=30, learning_rate=rate) - start
+        ).max()
+        for rate in travel / 30 / len(y) * 2.0 ** np.arange(-30, 31)
+    ]
+    assert min(gaps) > 1e-9
