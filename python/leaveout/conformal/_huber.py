@@ -2,6 +2,7 @@
 
 from typing import Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from leaveout import _core
@@ -154,7 +155,10 @@ class StableHuber(KernelModel, StableModel):
             )
 
     def _refit(self, rows: Encoded, y: Floats, run: _core.Execution) -> Floats:
-        return self._solve(rows, y, run).predict(rows.values, run)
+        # No bound counts a refit's solver error, so it must not depend on which row came last.
+        table = np.ascontiguousarray(np.column_stack([y, rows.values]))
+        order = np.argsort(table.view(f"V{table[0].nbytes}").ravel())
+        return self._solve(rows.take(order), y[order], run).predict(rows.values, run)
 
     def _predict(self, values: Floats, run: _core.Execution) -> Floats:
         return self._fit_.predict(values, run)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.metrics.pairwise import rbf_kernel
 
-from leaveout import ConformalRegressor, LeaveoutWarning, StableHuber, coverage, mean_width
+from leaveout import ConformalRegressor, LeaveoutWarning, StableHuber, _core, coverage, mean_width
 from reference.stable import dense_bounds, huber_predictions, largest_share_of_bound, sample
 
 
@@ -118,3 +118,18 @@ def test_the_curvature_bound_rescues_a_light_penalty():
         assert coverage(y[300:], intervals) > 0.86
         widths[bound] = mean_width(intervals)
     assert widths["curvature"] < widths["published"] / 5
+
+
+@pytest.mark.filterwarnings("ignore:the Huber solver did not converge")
+@pytest.mark.parametrize(
+    ("rows", "kernel", "max_iter"), [(12_500, "linear", 1), (12_500, "linear", 200), (40, "rbf", 1)]
+)
+def test_a_refit_ignores_the_order_of_its_rows_wherever_the_solver_stops(rows, kernel, max_iter):
+    X, y = sample(0, rows, 3)
+    y = (y > 0).astype(float)
+    model = StableHuber(1.0, epsilon=0.05, kernel=kernel, length_scale=2.0, max_iter=max_iter)
+    model.fit(X[:-1], y[:-1])
+    order, run = np.random.default_rng(0).permutation(rows), _core.Execution(1, None)
+    straight = model._refit(model._encode(X), y, run)
+    shuffled = model._refit(model._encode(X[order]), y[order], run)
+    np.testing.assert_allclose(shuffled, straight[order], rtol=0, atol=1e-13)
