@@ -63,6 +63,7 @@ class StableBagging(RandomisedModel):
     """
 
     _tells_columns_apart = True
+    _assumptions = (*RandomisedModel._assumptions, "each member predicts each row on its own")
     _remedy = "lower max_samples or narrow prediction_range"
 
     def __init__(

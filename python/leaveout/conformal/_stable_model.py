@@ -52,7 +52,7 @@ class StableModel(BuiltInModel):
 class RandomisedModel(StableModel):
     """Draws shuffles or bags, in such a way that one more row at the end disturbs no other."""
 
-    _assumptions = (SEED_AVERAGE,)
+    _assumptions: tuple[str, ...] = (SEED_AVERAGE,)
 
     def _inside(self, problem: Problem) -> StableModel:
         # Both seeds count, so that varying either one averages over the shuffles or bags.
