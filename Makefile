@@ -1,6 +1,6 @@
 # Everything is installed into .venv and built under build/. Needs Python 3.11+ and a C++20 compiler.
 PYTHON ?= python3
-BIN := $(CURDIR)/.venv/bin
+BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
 PACKAGES = $(shell $(BIN)/python -c "import sysconfig; print(sysconfig.get_path('purelib'))")
@@ -8,7 +8,7 @@ SOURCES := $(shell find cpp python third_party/*.* -type f -not -name '*.pyc') C
 CPP_FILES := $(shell find cpp tests/cpp examples -name '*.cpp' -o -name '*.hpp')
 DATA ?= data
 
-export PATH := $(BIN):$(PATH)
+export PATH := $(CURDIR)/$(BIN):$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(JOBS)
 # Packages are compiled to bytecode on first use, which is quicker than doing all at install.
 unexport PYTHONDONTWRITEBYTECODE PYTHONPATH
@@ -37,7 +37,7 @@ sanitize: sanitize-address sanitize-thread
 sanitize-address: SANITIZERS := address,undefined
 sanitize-thread: SANITIZERS := thread
 sanitize-address sanitize-thread: .venv/group-build
-	$(BIN)/cmake -S . -B build/$@ -G Ninja -DCMAKE_PREFIX_PATH=$(PACKAGES) -DLEAVEOUT_TESTS=ON \
+	$(BIN)/cmake -S . -B build/$@ -G Ninja -DCMAKE_PREFIX_PATH="$(PACKAGES)" -DLEAVEOUT_TESTS=ON \
 		-DLEAVEOUT_SANITIZE=$(SANITIZERS) -DLEAVEOUT_EMULATE_AVX512=ON -DCMAKE_BUILD_TYPE=None
 	$(BIN)/cmake --build build/$@
 	$(BIN)/ctest --test-dir build/$@ --output-on-failure --parallel $(JOBS)

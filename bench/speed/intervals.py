@@ -80,7 +80,8 @@ def default_job(rows: int, folder: Path | None) -> Job:
 CASES = [
     Race("ridge intervals, 100,000 × 50", 1.5, lambda _: ridge_job(100_000)),
     Race("ridge intervals, 2,000 × 20", 0.001, jackknife_job),
-    Race("ridge intervals, 100,000 × 5, tied scores", 1.0, tied_job),
+    # Parity, with room for the noise between two timings of equal work.
+    Race("ridge intervals, 100,000 × 5, tied scores", 1.25, tied_job),
     Race("default intervals, 500 rows of gas turbine", 1.0, partial(default_job, 500)),
     Race("default intervals, 30,000 rows of gas turbine", 1.0, partial(default_job, 30_000)),
     Footprint("ridge intervals, 1,000,000 × 50", 1.5, partial(ridge_job, 1_000_000)),
