@@ -25,7 +25,7 @@ else()
                       -fno-math-errno $<$<BOOL:${LEAVEOUT_WERROR}>:-Werror>)
 endif()
 if(LEAVEOUT_SANITIZE)
-  add_compile_options(-O1 -g1 -fsanitize=${LEAVEOUT_SANITIZE} -fno-sanitize-recover=all
+  add_compile_options(-g1 -fsanitize=${LEAVEOUT_SANITIZE} -fno-sanitize-recover=all
                       -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${LEAVEOUT_SANITIZE})
 endif()

@@ -8,7 +8,10 @@ function(leaveout_add_kernels level lanes)
   target_compile_definitions(${target} PRIVATE
     NDEBUG LEAVEOUT_LEVEL=${level} LEAVEOUT_LANES=${lanes} ${dispatch_definitions})
   target_compile_options(${target} PRIVATE ${ARGN})
-  if(NOT MSVC AND NOT LEAVEOUT_SANITIZE)
+  if(LEAVEOUT_SANITIZE)
+    # The rest of a sanitized build is unoptimised, which compiles far faster.
+    target_compile_options(${target} PRIVATE -O1)
+  elseif(NOT MSVC)
     # Optimised in every build type: a std:: function left out of line could be picked by the
     # linker for callers on an older CPU.
     target_compile_options(${target} PRIVATE -O3 -ffp-contract=fast)
