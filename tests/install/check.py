@@ -58,7 +58,7 @@ def main():
     run(python, "-m", "pytest", "-q", "--numprocesses=auto", "source/tests/python")
     run("qemu-x86_64", "-cpu", "Nehalem", python, "-c", ALL_FAMILIES)
 
-    run(environment("git", f"leaveout[plot] @ git+{Path('source').absolute().as_uri()}"), main_job)
+    run(environment("git", "matplotlib", f"git+{Path('source').absolute().as_uri()}"), main_job)
     print("All ways of installing work.")
 
 
