@@ -102,14 +102,27 @@ class SplitPValues(PValues):
 
     def compute(self, query: Query) -> Floats:
         scores, rounding = self._score(query.X)
-        # Equal rows must tie, however their batches were rounded. A score near 0 is a difference of
-        # larger terms, whose size is judged from nulls and test rows alike to keep them symmetric.
-        typical = float(np.median(rounding * np.abs(np.concatenate([self.nulls, scores]))))
-        lowered = np.maximum(scores - rounding * np.abs(scores), np.finfo(float).min)
+        # Equal rows must tie, however their batches were rounded.
+        tolerance = self.tolerance + _typical_rounding(self.nulls, scores, rounding)
+        scores = _lowered(scores, rounding)
         with engine(query.n_jobs) as run:
-            return _engine.conformal_p_values(
-                self.nulls, self.n_scored, lowered, self.tolerance + typical, run
-            )
+            return _engine.conformal_p_values(self.nulls, self.n_scored, scores, tolerance, run)
+
+
+def _typical_rounding(nulls: Floats, scores: Floats, rounding: float) -> float:
+    """A score near 0 is a difference of larger terms. All rows alike judge their size."""
+    errors = np.concatenate([nulls, scores])
+    np.abs(errors, out=errors)
+    errors *= rounding
+    return float(np.median(errors, overwrite_input=True))
+
+
+def _lowered(scores: Floats, rounding: float) -> Floats:
+    """Worked in one array, since there may be millions of scores."""
+    lowered = np.abs(scores)
+    lowered *= -rounding
+    lowered += scores
+    return np.maximum(lowered, np.finfo(float).min, out=lowered)
 
 
 def _has_pipeline(model: Any) -> bool:
