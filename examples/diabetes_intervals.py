@@ -13,8 +13,7 @@ from sklearn.model_selection import train_test_split
 from leaveout import ConformalRegressor, coverage, mean_width
 
 SPLITS = 20
-X, y = load_diabetes(return_X_y=True, as_frame=True)
-y = y.rename("disease progression after a year")
+X, y = load_diabetes(return_X_y=True)
 models = {
     "leaveout default": ConformalRegressor(),
     "split conformal, ridge": ConformalRegressor(RidgeCV(np.geomspace(1e-4, 10, 11))),
@@ -33,6 +32,6 @@ for name, model in models.items():
 
 default = models["leaveout default"]
 print(f"\n{default.guarantee_}")
-default.plot(X_test, y_test)
+default.plot(X_test, y_test).set_ylabel("disease progression after a year")
 pyplot.savefig("intervals.png", dpi=100)
 print("\nSaved intervals.png")
