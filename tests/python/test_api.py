@@ -75,6 +75,6 @@ def test_calls_go_one_way():
     for path in sources:
         text = path.read_text(encoding="utf-8")
         if path != ROOT / "python/leaveout/__init__.py":
-            assert set(reference.findall(text)) <= {path.parent.name}, path
+            assert set(reference.findall(text)) <= set(path.relative_to(ROOT).parts), path
         assert "#include <pybind11" not in text, path
         assert "include" not in path.parts[len(ROOT.parts) :] or "#include <Eigen" not in text, path

@@ -1,0 +1,42 @@
+#include "leaveout/conformal/quantile.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "conformal/calibration/strata.hpp"
+#include "core/checks.hpp"
+#include "core/statistics.hpp"
+
+namespace leaveout::conformal {
+
+Index conformal_rank(Index n_scores, double confidence_level) {
+  core::require_fraction("confidence_level", confidence_level);
+  core::require_count("n_scores", n_scores, 0, Index{1} << 48);
+  // The level and the product are each off by at most half a unit in the last place.
+  const double product = confidence_level * static_cast<double>(n_scores + 1);
+  return std::max<Index>(1, static_cast<Index>(std::ceil(product * (1 - 0x1p-51))));
+}
+
+Index scores_needed(double confidence_level) {
+  Index low = 1;
+  Index high = Index{1} << 48;
+  while (low < high) {
+    const Index middle = low + (high - low) / 2;
+    if (conformal_rank(middle, confidence_level) <= middle) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return low;
+}
+
+double conformal_quantile(VectorView scores, double confidence_level) {
+  const Index rank = conformal_rank(std::ssize(scores), confidence_level);
+  core::require_no_nan("scores", scores);
+  if (rank > std::ssize(scores)) return kInfinity;
+  Vector copy(scores.begin(), scores.end());
+  return core::select(copy, rank - 1);
+}
+
+}  // namespace leaveout::conformal

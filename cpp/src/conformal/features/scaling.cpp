@@ -1,0 +1,164 @@
+#include "conformal/features/scaling.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/checks.hpp"
+#include "core/linalg.hpp"
+#include "core/statistics.hpp"
+#include "kernels/panels.hpp"
+
+namespace leaveout::conformal {
+
+namespace {
+
+// The root mean square of values − center, free of overflow.
+double spread(VectorView values, double center) {
+  double largest = 0;
+  for (const double value : values) largest = std::max(largest, std::abs(value - center));
+  if (largest == 0) return 0;
+  double sum = 0;
+  for (const double value : values) sum += std::pow((value - center) / largest, 2);
+  return largest * std::sqrt(sum / static_cast<double>(values.size()));
+}
+
+}  // namespace
+
+Vector standardize(VectorView values, bool centered) {
+  Vector result(values.begin(), values.end());
+  const double median = centered ? core::median(values) : 0;
+  for (double& value : result) value -= median;
+  const double shift = centered ? core::mean(result) : 0;
+  const double deviation = spread(result, shift);
+  if (!(deviation > 0 && std::isfinite(deviation))) return {};
+  for (double& value : result) value = (value - shift) / deviation;
+  return result;
+}
+
+std::vector<Index> variables_of(std::span<const Index> variables, Index cols) {
+  std::vector<Index> result(cols);
+  std::iota(result.begin(), result.end(), 0);
+  if (variables.empty()) return result;
+  core::require(std::ssize(variables) == cols, "variables has ", variables.size(),
+                " entries but X has ", cols, " columns; give one for each");
+  for (Index j = 0; j < cols; ++j) {
+    const Index previous = j == 0 ? 0 : variables[j - 1];
+    core::require(variables[j] == previous || (j > 0 && variables[j] == previous + 1),
+                  "variables holds ", variables[j], " at column ", j,
+                  "; number them from 0, in order and without gaps");
+    result[j] = variables[j];
+  }
+  return result;
+}
+
+Scaling fit_scaling(MatrixView x, std::span<const Index> variables) {
+  core::require_shape("X", x);
+  const std::vector<Index> variable = variables_of(variables, x.cols);
+  Scaling scaling{Vector(x.cols, 0.0), Vector(x.cols, 1.0), Vector(x.cols, 0.0)};
+  Vector present;
+  for (Index j = 0; j < x.cols; ++j) {
+    const bool one_hot = (j > 0 && variable[j - 1] == variable[j]) ||
+                         (j + 1 < x.cols && variable[j + 1] == variable[j]);
+    if (one_hot) continue;
+    present.clear();
+    for (Index i = 0; i < x.rows; ++i) {
+      if (std::isfinite(x(i, j))) present.push_back(x(i, j));
+    }
+    const double median = scaling.fill[j] = core::median(present);
+    for (double& value : present) value -= median;
+    const double shift = core::mean(present);
+    const double deviation = spread(present, shift);
+    core::require(std::isfinite(deviation) && std::isfinite(shift), "column ", j,
+                  " of X is too large to standardise; divide it by a constant");
+    scaling.center[j] = median + shift;
+    // A column that the pilot shows as constant is given the only unit in sight.
+    scaling.scale[j] = deviation > 0 ? deviation : std::max(std::abs(median), 1.0);
+  }
+  return scaling;
+}
+
+void require_scaling(const Scaling& scaling, MatrixView x) {
+  core::require_shape("X", x);
+  if (scaling.center.empty() && scaling.scale.empty() && scaling.fill.empty()) return;
+  for (const Vector* part : {&scaling.center, &scaling.scale, &scaling.fill}) {
+    core::require(std::ssize(*part) == x.cols, "X has ", x.cols, " columns but the scaling has ",
+                  part->size(), "; pass the columns that it was tuned on");
+    core::require_finite("scaling", *part);
+  }
+  core::require_positive("scaling.limit", scaling.limit);
+  for (const double scale : scaling.scale) core::require_positive("scaling.scale", scale);
+}
+
+void scale_row(const Scaling& scaling, VectorView offsets, MatrixView x, Index row,
+               std::span<double> out) {
+  const VectorView values = x.row(row);
+  if (scaling.scale.empty()) {
+    if (kernels::panels().subtract(values.data(), offsets.data(), x.cols, out.data())) return;
+  } else {
+    if (scaling.limit == Scaling{}.limit) {
+      // With nothing to clip, a row without NaN needs no branches.
+      for (Index j = 0; j < x.cols; ++j) {
+        out[j] = (values[j] - scaling.center[j]) / scaling.scale[j] - offsets[j];
+      }
+      if (core::all_finite(out)) return;
+    }
+    for (Index j = 0; j < x.cols; ++j) {
+      const double value = std::isnan(values[j]) ? scaling.fill[j] : values[j];
+      const double scaled = (value - scaling.center[j]) / scaling.scale[j];
+      out[j] = std::isinf(value) ? value
+                                 : std::clamp(scaled, -scaling.limit, scaling.limit) - offsets[j];
+    }
+  }
+  if (core::all_finite(out)) [[likely]] {
+    return;
+  }
+  for (Index j = 0; j < x.cols; ++j) {
+    core::require(std::isfinite(out[j]), "X contains ", values[j], " at row ", row, ", column ", j,
+                  std::isnan(values[j]) ? "; fill it in, or let the model tune itself and impute it"
+                                        : "; replace the value or remove the row");
+  }
+}
+
+Vector median_offsets(const Scaling& scaling, MatrixView x) {
+  Vector offsets(x.cols);
+  Matrix sample(std::min<Index>(x.rows, 31), x.cols);
+  for (Index i = 0; i < sample.rows(); ++i) {
+    scale_row(scaling, offsets, x, i * x.rows / sample.rows(), sample.row(i));
+  }
+  Matrix columns = core::transpose(sample);
+  for (Index j = 0; j < x.cols; ++j) offsets[j] = core::select(columns.row(j), sample.rows() / 2);
+  return offsets;
+}
+
+LinearModel unscale(LinearModel model, const Scaling& scaling) {
+  for (Index j = 0; j < std::ssize(scaling.scale); ++j) {
+    model.coefficients[j] /= scaling.scale[j];
+    model.intercept -= model.coefficients[j] * scaling.center[j];
+  }
+  return model;
+}
+
+Matrix apply_scaling(const Scaling& scaling, MatrixView x) {
+  require_scaling(scaling, x);
+  Matrix scaled(x.rows, x.cols);
+  const Vector no_offsets(x.cols);
+  for (Index i = 0; i < x.rows; ++i) scale_row(scaling, no_offsets, x, i, scaled.row(i));
+  return scaled;
+}
+
+double TargetMap::forward(double y) const {
+  if (scale == 0) return y;
+  const double inside = std::max(low, std::min(y, high));
+  const double reduced = (inside - center) / scale;
+  return std::asinh(reduced) + (y - inside) / scale / std::hypot(1.0, reduced);
+}
+
+double TargetMap::inverse(double mapped) const {
+  if (scale == 0 || std::isinf(mapped)) return mapped;
+  const double inside = std::max(forward(low), std::min(mapped, forward(high)));
+  const double beyond = mapped == inside ? 0 : (mapped - inside) * std::cosh(inside);
+  return center + scale * (std::sinh(inside) + beyond);
+}
+
+}  // namespace leaveout::conformal

@@ -1,0 +1,207 @@
+#include <cmath>
+#include <optional>
+
+#include "conformal/huber/problem.hpp"
+#include "conformal/calibration/strata.hpp"
+#include "core/checks.hpp"
+#include "core/linalg.hpp"
+#include "core/statistics.hpp"
+
+namespace leaveout::conformal {
+namespace {
+
+constexpr int kRungs = 40;
+constexpr double kRungRatio = 1.5;
+
+double norm(VectorView values) {
+  double length = 0;
+  for (const double value : values) length = std::hypot(length, value);
+  return length;
+}
+
+// NaN comes only from overflow, where nothing is known.
+void add_row(StabilityBound& bound, Index row, double test, double own) {
+  bound.rows.push_back(row);
+  bound.test.push_back(std::isnan(test) ? kInfinity : test);
+  bound.own.push_back(std::isnan(own) ? kInfinity : own);
+}
+
+// The bound from the penalty alone. Let B be the movement of the penalised weights, R the largest
+// training norm, and D a shift of the intercept at which the training rows already resist with
+// more than ε. The intercept moves by at most D + R·B, and strong convexity gives
+// alpha·B² ≤ (ε‖x_j‖ + ‖g‖)·B + (ε + |g₀|)·(D + R·B). Without an intercept, R = D = 0.
+class PenaltyBound {
+ public:
+  PenaltyBound(const HuberProblem& problem, const HuberSolution& solution, double weight)
+      : alpha_(problem.alpha),
+        pull_(weight * problem.epsilon),
+        error_(norm(VectorView(solution.gradient).subspan(problem.intercept))) {
+    if (problem.intercept == 0) return;
+    intercept_pull_ = pull_ + std::abs(solution.gradient[0]);
+    reach_ = std::ranges::max(solution.plain_norms);
+    if (reach_ == 0) reach_ = 1e-100;
+    shift_ = std::max(resisted(problem, solution, 1), resisted(problem, solution, -1));
+  }
+
+  double train(double plain) const { return plain + reach_; }
+  double test(double plain) const { return movement(plain) + (reach_ > 0 ? shift_ / reach_ : 0); }
+  double own(double plain) const { return (plain + reach_) * movement(plain) + shift_; }
+
+ private:
+  double movement(double plain) const {
+    const double half = (pull_ * plain + error_ + intercept_pull_ * reach_) / (2 * alpha_);
+    return half + std::hypot(half, std::sqrt(intercept_pull_ / alpha_) * std::sqrt(shift_));
+  }
+
+  double resisted(const HuberProblem& problem, const HuberSolution& solution, double side) const {
+    const Index n = std::ssize(solution.residuals);
+    double shift = 2 * pull_ / n + 1e-300;
+    while (std::isfinite(shift)) {
+      double force = 0;
+      for (const double residual : solution.residuals)
+        force += problem.force(shift - side * residual);
+      if (force > pull_ * (1 + 1e-6)) return shift;
+      shift *= kRungRatio;
+    }
+    return kInfinity;
+  }
+
+  double alpha_;
+  double pull_;
+  double error_;
+  double intercept_pull_ = 0;
+  double reach_ = 0;
+  double shift_ = 0;
+};
+
+struct Rung {
+  Matrix whitener;
+  double kappa;
+};
+
+// Power iteration proposes a κ², and a Cholesky factor of κ²H − M proves it.
+double prove_kappa(const Matrix& h, const Matrix& root, const Matrix& metric,
+                   const Execution& execution) {
+  Vector vector(h.rows());
+  for (Index k = 0; k < h.rows(); ++k) vector[k] = (2 + std::sin(k)) / root(k, k);
+  double square = 1;
+  for (int step = 0; step < 12; ++step) {
+    const Vector pushed = core::times(metric, vector);
+    const Vector next = core::solve_cholesky(root, pushed);
+    square = core::dot(next, pushed) / core::dot(vector, pushed);
+    std::ranges::transform(next, vector.begin(), [&](double value) { return value / square; });
+  }
+  square = 1.03 * std::max(square, 1.0);
+  for (int attempt = 0; attempt < 8; ++attempt, square *= 1 + 0.1 * attempt * attempt) {
+    Matrix gap = h;
+    for (Index i = 0; i < h.rows(); ++i) {
+      for (Index j = 0; j <= i; ++j) gap(i, j) -= metric(i, j) / square;
+    }
+    if (core::cholesky(gap, execution)) return std::sqrt(square);
+  }
+  return kInfinity;
+}
+
+std::optional<Rung> build_rung(const HuberProblem& problem, const HuberSolution& solution,
+                               double radius, const Execution& execution) {
+  Vector weights(solution.residuals.size());
+  for (Index i = 0; i < std::ssize(weights); ++i) {
+    const double room = problem.epsilon - std::abs(solution.residuals[i]);
+    const double share = room / (radius * solution.metric_norms[i]);
+    weights[i] = share > 0 ? std::min(share, 1.0) : 0;
+  }
+  Matrix h = curvature(problem, weights, execution);
+  // Curvature that may be no more than rounding is not counted.
+  for (Index k = 0; k < h.rows(); ++k) h(k, k) *= 1 - rounding_margin(problem);
+  Matrix root = h;
+  if (!core::cholesky(root, execution)) return std::nullopt;
+  return Rung{invert_lower(root, execution), prove_kappa(h, root, solution.metric, execution)};
+}
+
+// What a typical row needs or, if that is more, a radius that costs about 1% of the curvature, so
+// that with many training rows one rung serves every test row.
+double first_radius(const HuberProblem& problem, const HuberSolution& solution, double weight) {
+  Vector norms = solution.metric_norms;
+  std::erase(norms, 0.0);
+  const double typical = norms.empty() ? 1 : core::median(norms);
+  return problem.epsilon * std::max(weight * typical, 0.02 / typical);
+}
+
+std::vector<StabilityBound> curvature_bounds(const HuberProblem& problem,
+                                             const HuberSolution& solution,
+                                             const PanelSource& source, Index n_test, double weight,
+                                             const Execution& execution) {
+  const PenaltyBound penalty(problem, solution, weight);
+  const double nugget_share = std::sqrt(problem.nugget / problem.alpha);
+  std::vector<StabilityBound> bounds;
+  // κ·b_j grows with the radius, so a row that fails waits for a radius above its last value.
+  Vector needed(n_test);
+  std::vector<bool> placed(n_test);
+  double radius = first_radius(problem, solution, weight);
+  for (int step = 0; step < kRungs; ++step, radius *= kRungRatio) {
+    std::vector<Index> rows;
+    for (Index j = 0; j < n_test; ++j) {
+      if (needed[j] < radius) rows.push_back(j);
+    }
+    if (rows.empty()) continue;
+    const std::optional<Rung> rung = build_rung(problem, solution, radius, execution);
+    if (!rung) {
+      for (const Index j : rows) needed[j] = kInfinity;
+      continue;
+    }
+    const Norms norms = measure_rows(problem, source, rows, rung->whitener, execution);
+    const double error = norm(core::times(rung->whitener, solution.gradient));
+    StabilityBound bound;
+    for (Index k = 0; k < std::ssize(rows); ++k) {
+      const double test = weight * problem.epsilon * norms.curved[k] + error;
+      const double own = test * (norms.curved[k] + nugget_share * norms.plain[k]);
+      const bool useful = own <= penalty.own(norms.plain[k]);
+      const bool passes = useful && rung->kappa * test < radius;
+      needed[rows[k]] = passes || !useful ? kInfinity : rung->kappa * test;
+      placed[rows[k]] = passes;
+      if (passes) add_row(bound, rows[k], test, own);
+    }
+    if (bound.rows.empty()) continue;
+    const std::vector<Index> training = all_rows(problem.features.rows);
+    bound.train =
+        measure_rows(problem, training_panels(problem), training, rung->whitener, execution).curved;
+    for (const Index i : training) bound.train[i] += nugget_share * solution.plain_norms[i];
+    bounds.push_back(std::move(bound));
+  }
+
+  std::vector<Index> rest;
+  for (Index j = 0; j < n_test; ++j) {
+    if (!placed[j]) rest.push_back(j);
+  }
+  if (rest.empty()) return bounds;
+  StabilityBound& last = bounds.emplace_back();
+  for (const double plain : solution.plain_norms) last.train.push_back(penalty.train(plain));
+  const Vector plain = measure_rows(problem, source, rest, {}, execution).plain;
+  for (Index k = 0; k < std::ssize(rest); ++k) {
+    add_row(last, rest[k], penalty.test(plain[k]), penalty.own(plain[k]));
+  }
+  return bounds;
+}
+
+}  // namespace
+
+std::vector<StabilityBound> huber_bounds(const HuberProblem& problem, const HuberSolution& solution,
+                                         HuberBound bound, const PanelSource& source, Index n_test,
+                                         double weight, const Execution& execution) {
+  if (bound == HuberBound::curvature) {
+    return curvature_bounds(problem, solution, source, n_test, weight, execution);
+  }
+  const auto n = static_cast<double>(problem.features.rows);
+  const double others = bound == HuberBound::published ? core::mean(solution.plain_norms) : 0;
+  const double error = norm(solution.gradient);
+  const Vector plain = measure_rows(problem, source, all_rows(n_test), {}, execution).plain;
+  StabilityBound block{.train = solution.plain_norms};
+  for (Index j = 0; j < n_test; ++j) {
+    const double pull = 2 * weight * problem.epsilon * (plain[j] + others) * n / (n + 1);
+    const double test = (pull + error) / problem.alpha;
+    add_row(block, j, test, test * plain[j]);
+  }
+  return {std::move(block)};
+}
+
+}  // namespace leaveout::conformal

@@ -1,0 +1,63 @@
+// Huber regression in explicit features, which every kernel is reduced to.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <span>
+
+#include "conformal/features/kernel_values.hpp"
+#include "leaveout/conformal/huber.hpp"
+
+namespace leaveout::conformal {
+
+struct HuberProblem {
+  // With an intercept, the first feature is 1 and has no penalty.
+  MatrixView features;
+  Index intercept;
+  double alpha;
+  double epsilon;
+  // The share of K(x, x) that the features hold on the diagonal and predictions leave out.
+  double nugget;
+
+  double force(double residual) const { return std::clamp(residual, -epsilon, epsilon); }
+};
+
+HuberProblem problem_of(const HuberFit& fit);
+
+// Λ + Σ weights[i]·x_i·x_iᵀ.
+Matrix curvature(const HuberProblem& problem, VectorView weights, const Execution& execution);
+// The relative error that rounding may leave in that matrix and in its Cholesky factor.
+double rounding_margin(const HuberProblem& problem);
+
+// `start` is empty, or the weights to start from.
+HuberSolution solve_huber(const HuberProblem& problem, VectorView targets, VectorView start,
+                          Index max_iterations, const Execution& execution);
+
+// Writes the features of at most kPanel rows as a panel, and for each the squared norm of its part
+// outside the span of the training rows. Called from any thread.
+using PanelSource =
+    std::function<void(std::span<const Index> rows, double* panel, double* outside)>;
+
+// The training rows, with `outside` as given, or 0 if it is empty.
+PanelSource training_panels(const HuberProblem& problem, VectorView outside = {});
+
+struct Norms {
+  // ‖x‖_{H⁻¹}, and the norm of the penalised features.
+  Vector curved;
+  Vector plain;
+};
+// `whitener` is the inverse Cholesky factor of H, or empty if only plain norms are wanted. A row's
+// norms do not depend on its place among `rows`.
+Norms measure_rows(const HuberProblem& problem, const PanelSource& source,
+                   std::span<const Index> rows, MatrixView whitener, const Execution& execution);
+
+std::vector<Index> all_rows(Index count);
+// L⁻¹.
+Matrix invert_lower(MatrixView lower, const Execution& execution);
+
+// The new row has `weight` times the weight of a training row: 1, except in tuning.
+std::vector<StabilityBound> huber_bounds(const HuberProblem& problem, const HuberSolution& solution,
+                                         HuberBound bound, const PanelSource& source, Index n_test,
+                                         double weight, const Execution& execution);
+
+}  // namespace leaveout::conformal

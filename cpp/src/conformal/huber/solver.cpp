@@ -1,0 +1,250 @@
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "conformal/huber/problem.hpp"
+#include "conformal/ridge/form.hpp"
+#include "conformal/calibration/strata.hpp"
+#include "core/checks.hpp"
+#include "core/linalg.hpp"
+#include "kernels/tiles.hpp"
+
+namespace leaveout::conformal {
+namespace {
+
+// On the squared length of the gradient against the Hessian, in units of a typical force.
+constexpr double kTolerance = 1e-12;
+constexpr const char* kOverflow =
+    "the fit overflows; divide y and the largest columns of X by a constant";
+
+Index rows_per_pass(const HuberProblem& problem) { return 1 + 400'000 / problem.features.cols; }
+
+Vector along(const HuberProblem& problem, VectorView direction, const Execution& execution) {
+  const MatrixView x = problem.features;
+  Vector values(x.rows);
+  core::parallel_blocks(
+      execution, x.rows, rows_per_pass(problem), [&](Index begin, Index end, int) {
+        std::ranges::copy(core::times(x.middle_rows(begin, end - begin), direction),
+                          values.begin() + begin);
+      });
+  return values;
+}
+
+// Sets the gradient; with `targets`, it first recomputes the residuals in the same pass.
+void differentiate(const HuberProblem& problem, HuberSolution& at, VectorView targets,
+                   const Execution& execution) {
+  constexpr Index kCached = 64;
+  const MatrixView x = problem.features;
+  const Index block = rows_per_pass(problem);
+  Matrix sums(core::ceil_div(x.rows, block), x.cols);
+  core::parallel_blocks(execution, x.rows, block, [&](Index begin, Index end, int) {
+    const std::span<double> sum = sums.row(begin / block);
+    std::array<double, kCached> forces{};
+    for (Index first = begin; first < end; first += kCached) {
+      const MatrixView rows = x.middle_rows(first, std::min(kCached, end - first));
+      for (Index k = 0; k < rows.rows; ++k) {
+        double& residual = at.residuals[first + k];
+        if (!targets.empty()) residual = targets[first + k] - core::dot(rows.row(k), at.weights);
+        forces[k] = problem.force(residual);
+      }
+      core::multiply(core::Product::ab, {forces.data(), 1, rows.rows}, rows,
+                     {sum.data(), 1, x.cols}, 1, 1);
+    }
+  });
+  at.gradient = core::transpose_times(sums, Vector(sums.rows(), -1.0));
+  for (Index k = problem.intercept; k < x.cols; ++k)
+    at.gradient[k] += problem.alpha * at.weights[k];
+  core::require(core::all_finite(at.gradient), kOverflow);
+}
+
+// The t that minimises the objective at weights − t·direction. Its slope is piecewise linear, so
+// Newton's method inside a bracket ends in a few steps. Only slopes are used, which a huge label
+// cannot swamp as it does the objective. They are in units of `unit`, so that they never overflow.
+double line_search(const HuberProblem& problem, const HuberSolution& at, VectorView direction,
+                   VectorView moves, double unit) {
+  double penalty_slope = 0;
+  double penalty_curve = 0;
+  for (Index k = problem.intercept; k < std::ssize(direction); ++k) {
+    penalty_slope -= problem.alpha * (at.weights[k] / unit) * (direction[k] / unit);
+    penalty_curve += problem.alpha * (direction[k] / unit) * (direction[k] / unit);
+  }
+  const double inverse = 1 / unit;
+  double low = 0;
+  double high = kInfinity;
+  double t = 1;
+  for (int step = 0; step < 60; ++step) {
+    double slope = penalty_slope + t * penalty_curve;
+    double curve = penalty_curve;
+    for (Index i = 0; i < std::ssize(moves); ++i) {
+      const double residual = at.residuals[i] + t * moves[i];
+      const double force = problem.force(residual);
+      const double move = moves[i] * inverse;
+      slope += force * inverse * move;
+      curve += static_cast<double>(force == residual) * move * move;
+    }
+    (slope < 0 ? low : high) = t;
+    double next = t - slope / curve;
+    if (slope == 0 || std::abs(next - t) <= 1e-3 * t) return slope == 0 ? t : next;
+    if (!(next > low && next < std::min(high, 16 * t))) {
+      next = std::isinf(high) ? 16 * t : low > 0 ? std::sqrt(low * high) : high / 16;
+    }
+    t = next;
+  }
+  return low;
+}
+
+// Rows beyond ε have no curvature. They get `damping` times that of reweighted least squares, which
+// keeps the step sensible while few rows lie within ε. Sets the metric and returns its factor.
+Matrix factor_hessian(const HuberProblem& problem, HuberSolution& at, double damping,
+                      const Execution& execution) {
+  Vector weights(at.residuals.size());
+  std::ranges::transform(at.residuals, weights.begin(), [&](double residual) {
+    const double size = std::abs(residual);
+    return size <= problem.epsilon ? 1 : damping * (problem.epsilon / size);
+  });
+  at.metric = curvature(problem, weights, execution);
+  for (double lift = rounding_margin(problem);; lift *= 100) {
+    core::require(lift < 1, kOverflow);
+    for (Index k = 0; k < at.metric.rows(); ++k) at.metric(k, k) += lift * at.metric(k, k) + 1e-300;
+    Matrix root = at.metric;
+    if (core::cholesky(root, execution)) return root;
+  }
+}
+
+// With many rows to a feature, the fit of every 24th is close enough for one Hessian to serve.
+Vector rough_weights(const HuberProblem& problem, VectorView targets, const Execution& execution) {
+  constexpr Index kStep = 24;
+  const MatrixView x = problem.features;
+  if (x.rows < kStep * std::max<Index>(20 * x.cols, 500)) return {};
+  HuberProblem thinned = problem;
+  thinned.features = {x.data, x.rows / kStep, x.cols, x.stride * kStep};
+  thinned.alpha /= kStep;
+  Vector kept(thinned.features.rows);
+  for (Index i = 0; i < std::ssize(kept); ++i) kept[i] = targets[i * kStep];
+  return solve_huber(thinned, kept, {}, 6, execution).weights;
+}
+
+}  // namespace
+
+Matrix curvature(const HuberProblem& problem, VectorView weights, const Execution& execution) {
+  const MatrixView x = problem.features;
+  std::vector<Index> rows;
+  rows.reserve(x.rows);
+  for (Index i = 0; i < x.rows; ++i) {
+    if (weights[i] > 0) rows.push_back(i);
+  }
+  const auto fill = [&](Index first, View<double> block) {
+    for (Index k = 0; k < block.rows; ++k) {
+      const double root = std::sqrt(weights[rows[first + k]]);
+      std::ranges::transform(x.row(rows[first + k]), block.row(k).begin(),
+                             [root](double value) { return root * value; });
+    }
+  };
+  Matrix sum = core::gram(std::ssize(rows), x.cols, fill, execution);
+  for (Index k = problem.intercept; k < x.cols; ++k) sum(k, k) += problem.alpha;
+  return sum;
+}
+
+double rounding_margin(const HuberProblem& problem) {
+  return 4e-15 * (problem.features.cols + std::sqrt(problem.features.rows));
+}
+
+HuberSolution solve_huber(const HuberProblem& problem, VectorView targets, VectorView start,
+                          Index max_iterations, const Execution& execution) {
+  const MatrixView x = problem.features;
+  HuberSolution at{.weights = Vector(x.cols), .residuals = Vector(x.rows)};
+  const Vector rough = start.empty() ? rough_weights(problem, targets, execution) : Vector();
+  if (start.empty()) start = rough;
+  std::ranges::copy(start, at.weights.begin());
+  differentiate(problem, at, targets, execution);
+  double unit = 1e-300;
+  for (const double target : targets) unit += std::abs(problem.force(target)) / x.rows;
+
+  double damping = start.empty() ? 1 : 1e-3;
+  Matrix root = factor_hessian(problem, at, damping, execution);
+  // The Newton direction, and the squared length of the gradient against the Hessian.
+  Vector direction;
+  const auto aim = [&] {
+    direction = core::solve_cholesky(root, at.gradient);
+    return std::inner_product(direction.begin(), direction.end(), at.gradient.begin(), 0.0,
+                              std::plus{},
+                              [&](double a, double b) { return a / unit * (b / unit); });
+  };
+  double decrement = aim();
+  for (; at.iterations < max_iterations && decrement > kTolerance; ++at.iterations) {
+    const Vector moves = along(problem, direction, execution);
+    const double t = line_search(problem, at, direction, moves, unit);
+    for (Index k = 0; k < x.cols; ++k) at.weights[k] -= t * direction[k];
+    for (Index i = 0; i < x.rows; ++i) at.residuals[i] += t * moves[i];
+    differentiate(problem, at, {}, execution);
+    const double before = std::exchange(decrement, aim());
+    // A Hessian that still gains over a digit a step is cheaper to keep than to renew.
+    if (damping < 1 && decrement < 2e-3 * before) continue;
+    damping = t > 0.5 ? std::max(damping / 1000, 1e-9) : std::min(damping * 10, 1.0);
+    root = factor_hessian(problem, at, damping, execution);
+    decrement = aim();
+  }
+  at.converged = decrement <= kTolerance;
+  // The bounds need the gradient of the weights as stored, without the updates' rounding.
+  differentiate(problem, at, targets, execution);
+  Norms norms = measure_rows(problem, training_panels(problem), all_rows(x.rows),
+                             invert_lower(root, execution), execution);
+  at.metric_norms = std::move(norms.curved);
+  at.plain_norms = std::move(norms.plain);
+  return at;
+}
+
+PanelSource training_panels(const HuberProblem& problem, VectorView outside) {
+  return [x = problem.features, outside](std::span<const Index> rows, double* panel, double* out) {
+    for (Index j = 0; j < std::ssize(rows); ++j) {
+      const double* row = x.row(rows[j]).data();
+      for (Index k = 0; k < x.cols; ++k) panel[k * kPanel + j] = row[k];
+      out[j] = outside.empty() ? 0 : outside[rows[j]];
+    }
+  };
+}
+
+Norms measure_rows(const HuberProblem& problem, const PanelSource& source,
+                   std::span<const Index> rows, MatrixView whitener, const Execution& execution) {
+  const Index size = problem.features.cols;
+  Norms norms{Vector(rows.size()), Vector(rows.size())};
+  const auto root = [](double square) {
+    return std::isnan(square) ? kInfinity : std::sqrt(square);
+  };
+  const auto pass = [&](Index begin, Index end, int) {
+    Matrix panel(size, kPanel);
+    Matrix whitened(size, kPanel);
+    std::array<double, kPanel> outside{};
+    std::array<double, kPanel> curved{};
+    std::array<double, kPanel> plain{};
+    for (Index first = begin; first < end; first += kPanel) {
+      const Index count = std::min(kPanel, end - first);
+      source(rows.subspan(first, count), panel.data(), outside.data());
+      kernels::panels().squared_norms(panel.data() + problem.intercept * kPanel,
+                                      size - problem.intercept, plain.data());
+      if (whitener.rows > 0) {
+        kernels::tiles().product(whitener.data, size, size, size, true, panel.data(), kPanel,
+                                 whitened.data());
+        kernels::panels().squared_norms(whitened.data(), size, curved.data());
+      }
+      for (Index j = 0; j < count; ++j) {
+        norms.curved[first + j] = root(curved[j] + outside[j] / problem.alpha);
+        norms.plain[first + j] = root(plain[j] + outside[j]);
+      }
+    }
+  };
+  core::parallel_blocks(execution, std::ssize(rows), rows_per_task(size), pass);
+  return norms;
+}
+
+std::vector<Index> all_rows(Index count) {
+  std::vector<Index> rows(count);
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
+Matrix invert_lower(MatrixView lower, const Execution& execution) {
+  return core::transpose(core::inverse_transpose(lower, execution));
+}
+
+}  // namespace leaveout::conformal

@@ -1,0 +1,144 @@
+#include <cmath>
+
+#include "conformal/huber/problem.hpp"
+#include "conformal/calibration/strata.hpp"
+#include "conformal/tuning/width.hpp"
+#include "core/checks.hpp"
+
+namespace leaveout::conformal {
+namespace {
+
+constexpr Index kMostRowsWithExactKernel = 1000;
+constexpr Index kMostLandmarks = 500;
+constexpr Index kMostKernelTrialRows = 250;
+
+std::vector<Index> spaced_rows(Index size, Index most) {
+  std::vector<Index> rows(std::min(size, most));
+  for (Index k = 0; k < std::ssize(rows); ++k) rows[k] = k * size / std::ssize(rows);
+  return rows;
+}
+
+// Foresees a fit on `growth` times as many rows, by counting each pilot row that many times.
+class Trial {
+ public:
+  Trial(MatrixView x, VectorView y, Index n_samples, bool count_bound, HuberOptions options,
+        const Execution& execution)
+      : growth_(std::clamp(static_cast<double>(n_samples) / x.rows, 1.0, 5.0)),
+        reach_(count_bound ? 0.5 * (1 - 1 / growth_) : 1),
+        execution_(execution) {
+    options.max_iterations = 0;
+    fit_ = fit_huber(x, y, options, execution);
+    targets_ = residuals_of(y, Vector(y.size(), fit_.target_offset));
+  }
+
+  // The residuals to expect. More rows move the training residuals from the pilot's own towards its
+  // leave-one-out ones, at most half way. Without the bound, those of new rows are what counts.
+  Vector residuals(double alpha, double epsilon) {
+    fit_.options.alpha = alpha / growth_;
+    fit_.options.epsilon = epsilon;
+    const HuberProblem problem = problem_of(fit_);
+    fit_.solution = solve_huber(problem, targets_, fit_.solution.weights, 8, execution_);
+    Vector expected = fit_.solution.residuals;
+    outside_.assign(expected.size(), 0);
+    for (Index i = 0; i < std::ssize(expected); ++i) {
+      const double leverage = std::pow(fit_.solution.metric_norms[i], 2);
+      const double rest = std::abs(expected[i]) <= epsilon ? std::max(1 - leverage, 1e-6) : 1;
+      expected[i] += reach_ * problem.force(expected[i]) * leverage / rest;
+      // A new row lies further from the training rows than they do from each other.
+      outside_[i] = problem.alpha * leverage * (1 / std::sqrt(rest) - 1);
+    }
+    return expected;
+  }
+
+  double half_width(double alpha, double epsilon) {
+    const Vector expected = residuals(alpha, epsilon);
+    const HuberProblem problem = problem_of(fit_);
+    const std::vector<Index> probes = spaced_rows(std::ssize(expected), 64);
+    const PanelSource pilot = training_panels(problem, outside_);
+    const auto source = [&](std::span<const Index> rows, double* panel, double* outside) {
+      pilot(core::gather<Index>(probes, rows), panel, outside);
+    };
+    // More rows give a kernel more degrees of freedom, so its leverages fall more slowly.
+    const bool linear = fit_.options.kernel.type == KernelType::linear;
+    const double weight = 1 / (linear ? growth_ : std::sqrt(growth_));
+    double total = 0;
+    for (const StabilityBound& bound :
+         huber_bounds(problem, fit_.solution, fit_.options.bound, source, std::ssize(probes),
+                      weight, execution_)) {
+      const double test = core::mean(bound.test);
+      Vector scores(expected.size());
+      for (Index i = 0; i < std::ssize(scores); ++i) {
+        scores[i] = std::abs(expected[i]) + bound.train[i] * test;
+      }
+      if (!core::all_finite(scores)) return kInfinity;
+      total += std::ssize(bound.rows) * (typical_radius(scores) + core::mean(bound.own));
+    }
+    return total / std::ssize(probes);
+  }
+
+ private:
+  double growth_;
+  double reach_;
+  const Execution& execution_;
+  HuberFit fit_;
+  Vector targets_;
+  Vector outside_;
+};
+
+void narrow(MatrixView x, VectorView y, Index n_samples, const HuberTuningOptions& given,
+            HuberOptions& model, const Execution& execution) {
+  const bool linear = model.kernel.type == KernelType::linear;
+  const std::vector<Index> rows = spaced_rows(x.rows, linear ? x.rows : kMostKernelTrialRows);
+  Trial trial(core::gather_rows(x, rows), core::gather<double>(y, rows), n_samples,
+              given.count_bound, model, execution);
+  const double least_epsilon = 1e-6 * model.epsilon;
+  for (int round = 0; round < 3 && !given.epsilon; ++round) {
+    const double before = model.epsilon;
+    const double spread = robust_spread(trial.residuals(model.alpha, before), 0, 0);
+    model.epsilon = std::max(kUsualEpsilon * spread, least_epsilon);
+    if (model.epsilon > 0.7 * before) break;
+  }
+  const auto width = [&] {
+    if (given.count_bound) return trial.half_width(model.alpha, model.epsilon);
+    Vector errors = trial.residuals(model.alpha, model.epsilon);
+    for (double& error : errors) error = std::abs(error);
+    return core::all_finite(errors) ? typical_radius(std::move(errors)) : kInfinity;
+  };
+  double best = width();
+  const auto tune_alpha = [&] {
+    return !given.model.alpha && descend(model.alpha, 2.5, 16, best, width);
+  };
+  tune_alpha();
+  if (!given.epsilon && descend(model.epsilon, 1.6, 3, best, width)) tune_alpha();
+}
+
+}  // namespace
+
+HuberOptions tune_huber(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
+                        const HuberTuningOptions& options, const Execution& execution) {
+  core::require_finite("y_pilot", y_pilot);
+  if (options.epsilon) core::require_positive("epsilon", *options.epsilon);
+  // A likelihood for normal noise would chase wild labels.
+  const double center = core::median(y_pilot);
+  const double spread = label_spread(y_pilot);
+  Vector tamed(y_pilot.begin(), y_pilot.end());
+  for (double& label : tamed) label = std::clamp(label, center - 4 * spread, center + 4 * spread);
+  RidgeOptions ridge = tune_ridge(x_pilot, tamed, 0, options.model, execution);
+
+  HuberOptions model{.alpha = ridge.alpha,
+                     .epsilon = options.epsilon.value_or(kUsualEpsilon * spread),
+                     .fit_intercept = ridge.fit_intercept,
+                     .kernel = std::move(ridge.kernel),
+                     .scaling = std::move(ridge.scaling),
+                     .bound = options.bound};
+  if (x_pilot.rows >= kLeastRowsToCompareWidths && !(options.model.alpha && options.epsilon)) {
+    narrow(x_pilot, y_pilot, n_samples, options, model, execution);
+  }
+  if (model.kernel.type != KernelType::linear && n_samples > kMostRowsWithExactKernel) {
+    const Matrix landmarks = core::gather_rows(x_pilot, spaced_rows(x_pilot.rows, kMostLandmarks));
+    model.kernel.landmarks = apply_scaling(model.scaling, landmarks);
+  }
+  return model;
+}
+
+}  // namespace leaveout::conformal

@@ -1,0 +1,129 @@
+// With L·Lᵀ = K + alpha·diag(σ²), the whitener is W = L⁻¹. An intercept projects w = W·𝟙 out.
+// The coefficients are those of the kernel values, followed by the intercept.
+#include <algorithm>
+#include <cmath>
+
+#include "conformal/ridge/form.hpp"
+#include "conformal/calibration/strata.hpp"
+#include "core/checks.hpp"
+#include "core/linalg.hpp"
+#include "kernels/tiles.hpp"
+
+namespace leaveout::conformal {
+namespace {
+
+class DualForm final : public RidgeForm {
+ public:
+  explicit DualForm(const RidgeFit& fit) : fit_(fit), kernel_(fit.options.kernel, fit.rows) {
+    if (!fit.options.fit_intercept) return;
+    ones_ = core::times(fit.whitener, Vector(size(), 1.0));
+    ones_norm_ = core::dot(ones_, ones_);
+  }
+
+  Index size() const override { return fit_.rows.rows(); }
+
+  void predict(MatrixView rows, RidgePanel& panel) const override {
+    Matrix columns(rows.cols, kPanel);
+    load_panel(rows, columns.data());
+    kernel_.against_panel(columns.data(), panel.features.data());
+    kernels::tiles().product(fit_.coefficients.data(), 0, 1, size(), false, panel.features.data(),
+                             kPanel, panel.predictions.data());
+    for (double& prediction : panel.predictions) prediction += fit_.coefficients.back();
+  }
+
+  void project(MatrixView rows, RidgePanel& panel) const override {
+    predict(rows, panel);
+    kernels::tiles().product(fit_.whitener.data(), size(), size(), size(), true,
+                             panel.features.data(), kPanel, panel.z.data());
+    std::array<double, kPanel> explained{};
+    kernels::panels().squared_norms(panel.z.data(), size(), explained.data());
+    if (!ones_.empty()) {
+      std::array<double, kPanel> pull{};
+      kernels::tiles().product(ones_.data(), 0, 1, size(), false, panel.z.data(), kPanel,
+                               pull.data());
+      for (Index j = 0; j < kPanel; ++j) {
+        explained[j] -= (1 - pull[j]) * (1 - pull[j]) / ones_norm_;
+        pull[j] = (1 - pull[j]) / ones_norm_;
+      }
+      for (Index i = 0; i < size(); ++i) {
+        for (Index j = 0; j < kPanel; ++j) panel.z(i, j) += ones_[i] * pull[j];
+      }
+    }
+    for (Index j = 0; j < rows.rows; ++j) {
+      // The difference cancels, so it is rounded up: a larger leverage only widens the interval.
+      const double prior = kernel_.self(rows.row(j));
+      const double unexplained = std::max(prior - explained[j], 0.0) + 4e-16 * prior;
+      panel.leverages[j] = unexplained / fit_.options.alpha;
+    }
+  }
+
+  void directions(std::span<const Index> rows, View<double> out) const override {
+    for (Index k = 0; k < size(); ++k) {
+      for (Index i = 0; i < out.rows; ++i) {
+        out(i, k) = fit_.whitener(k, rows[i]) * scale_at(fit_.noise_scales, rows[i]);
+      }
+    }
+  }
+
+ private:
+  const RidgeFit& fit_;
+  KernelValues kernel_;
+  Vector ones_;
+  double ones_norm_ = 1;
+};
+
+// Removes from `values` its part along `direction`, and returns how much there was.
+double project_out(std::span<double> values, VectorView direction, double squared_norm) {
+  const double along = core::dot(values, direction) / squared_norm;
+  for (Index k = 0; k < std::ssize(values); ++k) values[k] -= along * direction[k];
+  return along;
+}
+
+}  // namespace
+
+std::unique_ptr<RidgeForm> dual_form(const RidgeFit& fit) {
+  return std::make_unique<DualForm>(fit);
+}
+
+void solve_dual(RidgeFit& fit, VectorView targets, const Execution& execution) {
+  const Index n = fit.rows.rows();
+  const double alpha = fit.options.alpha;
+  const auto require_conditioned = [&](bool holds) {
+    core::require(holds, "alpha=", alpha, " is too small beside the kernel's values to solve for; ",
+                  "standardise X, or raise alpha or length_scale");
+  };
+  core::checkpoint(execution, "fitting", 0, 3);
+  Matrix system = KernelValues(fit.options.kernel, fit.rows).against(fit.rows, execution);
+  Vector diagonal(n);
+  for (Index i = 0; i < n; ++i) {
+    diagonal[i] = system(i, i) += alpha * std::pow(scale_at(fit.noise_scales, i), 2);
+  }
+  core::checkpoint(execution, "fitting", 1, 3);
+  require_conditioned(core::cholesky(system, execution));
+  core::checkpoint(execution, "fitting", 2, 3);
+  system = core::inverse_transpose(system, execution);
+  core::checkpoint(execution);
+  fit.whitener = core::transpose(system);
+  core::checkpoint(execution, "fitting", 3, 3);
+
+  const Vector ones = core::times(fit.whitener, Vector(n, 1.0));
+  const double ones_norm = core::dot(ones, ones);
+  Vector whitened = core::times(fit.whitener, targets);
+  const double intercept = fit.options.fit_intercept ? project_out(whitened, ones, ones_norm) : 0;
+  fit.coefficients = core::times(system, whitened);
+  fit.condition = 1;
+  for (Index i = 0; i < n; ++i) {
+    const std::span<double> column = system.row(i);
+    fit.condition = std::max(fit.condition, diagonal[i] * core::dot(column, column));
+    if (fit.options.fit_intercept) project_out(column, ones, ones_norm);
+    const double scale = scale_at(fit.noise_scales, i);
+    fit.residuals[i] = alpha * scale * fit.coefficients[i];
+    fit.residual_variances[i] = alpha * scale * scale * core::dot(column, column);
+  }
+  // Errors of all the rows add up in a prediction.
+  fit.condition *= std::sqrt(static_cast<double>(n));
+  require_conditioned(fit.condition < 1e12);
+  fit.coefficients.push_back(intercept);
+}
+
+}  // namespace leaveout::conformal

@@ -1,0 +1,169 @@
+#include "leaveout/conformal/ridge.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "conformal/features/features.hpp"
+#include "conformal/ridge/form.hpp"
+#include "conformal/features/scaling.hpp"
+#include "conformal/calibration/strata.hpp"
+#include "core/checks.hpp"
+#include "core/linalg.hpp"
+#include "core/statistics.hpp"
+
+namespace leaveout::conformal {
+namespace {
+
+void require_options(const RidgeOptions& options, MatrixView x) {
+  core::require_positive("alpha", options.alpha);
+  require_scaling(options.scaling, x);
+  require_kernel(options.kernel, x.cols);
+  const TargetMap& map = options.target;
+  core::require(std::isfinite(map.center) && std::isfinite(map.scale) && map.scale >= 0 &&
+                    map.low <= map.high,
+                "the target map needs a finite center, a scale of at least 0, and low <= high");
+}
+
+bool needs_dual_form(const Kernel& kernel, MatrixView x) {
+  if (kernel.type != KernelType::linear) return kernel.landmarks.rows() == 0;
+  // The primal form keeps more digits, so it serves wide data too while it is cheap.
+  return x.cols >= x.rows && x.cols > 512;
+}
+
+void require_room(const RidgeFit& fit, MatrixView x) {
+  const Index size = fit.dual ? x.rows : Features(fit.options.kernel, true, x.cols).size();
+  const char* remedy = fit.dual
+                           ? "let the model tune itself, which uses landmarks, or use fewer rows"
+                           : "use fewer columns";
+  core::require<SizeLimitExceeded>(size <= kMostExactKernelRows, "an exact fit of ", size,
+                                   fit.dual ? " rows with a kernel" : " features",
+                                   " is above the limit of ", kMostExactKernelRows, "; ", remedy);
+  core::require_memory(8.0 * x.rows * (x.cols + 6) + (fit.dual ? 16.0 : 64.0) * size * size,
+                       "this ridge fit", remedy);
+}
+
+Vector find_offsets(const RidgeOptions& options, MatrixView x) {
+  const bool shifts = options.fit_intercept && options.kernel.type == KernelType::linear;
+  return shifts ? median_offsets(options.scaling, x) : Vector(x.cols);
+}
+
+Vector center_targets(RidgeFit& fit, VectorView y) {
+  Vector targets(y.size());
+  std::ranges::transform(y, targets.begin(),
+                         [&](double v) { return fit.options.target.forward(v); });
+  if (fit.options.fit_intercept) fit.target_offset = core::median(targets);
+  for (double& target : targets) {
+    target -= fit.target_offset;
+    fit.target_size += std::abs(target) / static_cast<double>(y.size());
+  }
+  return targets;
+}
+
+}  // namespace
+
+RidgeFit fit_ridge(MatrixView x, VectorView y, const RidgeOptions& options, VectorView noise_scales,
+                   const Execution& execution) {
+  require_options(options, x);
+  core::require(x.rows > 0 && x.cols > 0, "X has shape (", x.rows, ", ", x.cols,
+                "); it needs at least one row and one column");
+  core::require_same_rows("y", std::ssize(y), "X", x.rows);
+  core::require_finite("y", y);
+  require_noise_scales("noise_scales", noise_scales, x.rows);
+
+  RidgeFit fit{.options = options, .dual = needs_dual_form(options.kernel, x)};
+  require_room(fit, x);
+  fit.noise_scales.assign(noise_scales.begin(), noise_scales.end());
+  fit.column_offsets = find_offsets(options, x);
+  fit.rows = Matrix::uninitialized(x.rows, x.cols);
+  core::parallel_blocks(execution, x.rows, 4096, [&](Index begin, Index end, int) {
+    for (Index i = begin; i < end; ++i) {
+      scale_row(options.scaling, fit.column_offsets, x, i, fit.rows.row(i));
+    }
+  });
+  const Vector targets = center_targets(fit, y);
+  fit.residuals.resize(x.rows);
+  fit.residual_variances.resize(x.rows);
+  (fit.dual ? solve_dual : solve_primal)(fit, targets, execution);
+  core::require(core::all_finite(fit.residuals) && core::all_finite(fit.residual_variances) &&
+                    core::all_finite(fit.coefficients),
+                "the fit overflows; divide y and the largest columns of X by a constant");
+  return fit;
+}
+
+std::unique_ptr<RidgeForm> checked_form(const RidgeFit& fit, MatrixView x) {
+  const Index n = fit.rows.rows();
+  const Index cols = fit.rows.cols();
+  core::require(n > 0, "the ridge model is not fitted; call fit_ridge");
+  core::require(x.cols == cols, "X has ", x.cols, " columns but the model was fitted on ", cols);
+  require_options(fit.options, x);
+  const Index size =
+      fit.dual ? n : Features(fit.options.kernel, fit.options.fit_intercept, cols).size();
+  core::require(size > 0 && fit.whitener.rows() == size && fit.whitener.cols() == size &&
+                    std::ssize(fit.coefficients) == size + (fit.dual ? 1 : 0) &&
+                    std::ssize(fit.column_offsets) == cols && std::ssize(fit.residuals) == n &&
+                    std::ssize(fit.residual_variances) == n &&
+                    (fit.noise_scales.empty() || std::ssize(fit.noise_scales) == n),
+                "the ridge model is damaged: its arrays disagree in size; fit it again");
+  return fit.dual ? dual_form(fit) : primal_form(fit);
+}
+
+MatrixView scale_rows(const RidgeFit& fit, MatrixView x, Index first, Index count, Matrix& buffer) {
+  for (Index j = 0; j < count; ++j) {
+    scale_row(fit.options.scaling, fit.column_offsets, x, first + j, buffer.row(j));
+  }
+  return buffer.view().middle_rows(0, count);
+}
+
+Vector leave_one_out_predictions(const RidgeFit& fit, VectorView y) {
+  checked_form(fit, fit.rows);
+  core::require_same_rows("y", std::ssize(y), "the fit", fit.rows.rows());
+  const TargetMap& map = fit.options.target;
+  Vector predictions(y.size(), map.inverse(fit.target_offset));
+  for (Index i = 0; i < std::ssize(y); ++i) {
+    if (fit.residual_variances[i] < kLeastVariance) continue;
+    const double error =
+        scale_at(fit.noise_scales, i) * fit.residuals[i] / fit.residual_variances[i];
+    predictions[i] = map.inverse(map.forward(y[i]) - error);
+  }
+  return predictions;
+}
+
+LinearModel linear_model(const RidgeFit& fit) {
+  checked_form(fit, fit.rows);
+  core::require(fit.options.kernel.type == KernelType::linear,
+                "only a fit with the linear kernel has coefficients");
+  const Vector& solution = fit.coefficients;
+  LinearModel model{.intercept = fit.target_offset};
+  if (fit.dual) {
+    model.coefficients = core::transpose_times(fit.rows, solution);
+    model.intercept += solution.back();
+  } else {
+    model.coefficients.assign(solution.end() - fit.rows.cols(), solution.end());
+    if (fit.options.fit_intercept) model.intercept += solution.front();
+  }
+  model.intercept -= core::dot(model.coefficients, fit.column_offsets);
+  return unscale(std::move(model), fit.options.scaling);
+}
+
+Vector predict(const RidgeFit& fit, MatrixView x, const Execution& execution) {
+  const auto form = checked_form(fit, x);
+  Vector predictions(x.rows);
+  const auto pass = [&](Index begin, Index end, int) {
+    RidgePanel panel = form->make_panel();
+    Matrix scaled(kPanel, x.cols);
+    for (Index first = begin; first < end; first += kPanel) {
+      const Index count = std::min(kPanel, end - first);
+      form->predict(scale_rows(fit, x, first, count, scaled), panel);
+      for (Index j = 0; j < count; ++j) {
+        const double value = fit.options.target.inverse(panel.predictions[j] + fit.target_offset);
+        core::require(!std::isnan(value), "the prediction for row ", first + j,
+                      " of X overflows; its values are far beyond the training rows'");
+        predictions[first + j] = value;
+      }
+    }
+  };
+  core::parallel_blocks(execution, x.rows, form->size() > 1000 ? kPanel : 32 * kPanel, pass);
+  return predictions;
+}
+
+}  // namespace leaveout::conformal

@@ -1,0 +1,61 @@
+// The two ways to solve a ridge problem. Both give each row a vector, so that the cross-leverage of
+// a training row and a test row is c_ij = direction_i·z_j.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "conformal/features/kernel_values.hpp"
+#include "leaveout/conformal/ridge.hpp"
+
+namespace leaveout::conformal {
+
+// One worker's panels, and what the last call found for each of its rows.
+struct RidgePanel {
+  Matrix features;
+  Matrix z;
+  std::array<double, kPanel> predictions{};
+  std::array<double, kPanel> leverages{};
+};
+
+// Reads the fit that it was made for, which must outlive it. Rows are scaled, at most kPanel at a
+// time, and taken to have σ = 1. Predictions are of the mapped y, less its offset.
+class RidgeForm {
+ public:
+  virtual ~RidgeForm() = default;
+
+  // The length of z.
+  virtual Index size() const = 0;
+  virtual void predict(MatrixView rows, RidgePanel& panel) const = 0;
+  // Also finds z and the leverages.
+  virtual void project(MatrixView rows, RidgePanel& panel) const = 0;
+  // One line of `out` for each of these training rows, with their σ taken into account.
+  virtual void directions(std::span<const Index> rows, View<double> out) const = 0;
+
+  RidgePanel make_panel() const { return {Matrix(size(), kPanel), Matrix(size(), kPanel)}; }
+};
+
+// In terms of explicit features: linear in the number of rows.
+std::unique_ptr<RidgeForm> primal_form(const RidgeFit& fit);
+void solve_primal(RidgeFit& fit, VectorView targets, const Execution& execution);
+
+// In terms of the kernel matrix: cubic in the number of rows.
+std::unique_ptr<RidgeForm> dual_form(const RidgeFit& fit);
+void solve_dual(RidgeFit& fit, VectorView targets, const Execution& execution);
+
+// Checks that the fit's parts agree with each other and with x.
+std::unique_ptr<RidgeForm> checked_form(const RidgeFit& fit, MatrixView x);
+
+// Scales `count` rows of x from `first` on into `buffer`, and returns them.
+MatrixView scale_rows(const RidgeFit& fit, MatrixView x, Index first, Index count, Matrix& buffer);
+
+// Whole panels that take a few milliseconds to whiten, for z of this length.
+inline Index rows_per_task(Index size) {
+  return kPanel * std::clamp<Index>(200'000 / (size * size), 1, 32);
+}
+
+// Below this, 1 − h is rounding noise, and the row's score counts as infinite.
+inline constexpr double kLeastVariance = 1e-24;
+
+}  // namespace leaveout::conformal

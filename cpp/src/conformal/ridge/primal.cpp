@@ -1,0 +1,245 @@
+// With features f and H = Σ f·fᵀ/σ² + Λ, the whitener W has WᵀW = H⁻¹, and z = W·f.
+#include <algorithm>
+#include <cmath>
+
+#include "conformal/features/features.hpp"
+#include "conformal/ridge/form.hpp"
+#include "conformal/calibration/strata.hpp"
+#include "core/checks.hpp"
+#include "core/linalg.hpp"
+#include "core/statistics.hpp"
+#include "kernels/tiles.hpp"
+
+namespace leaveout::conformal {
+namespace {
+
+class PrimalForm final : public RidgeForm {
+ public:
+  explicit PrimalForm(const RidgeFit& fit)
+      : fit_(fit), features_(fit.options.kernel, fit.options.fit_intercept, fit.rows.cols()) {}
+
+  const Features& features() const { return features_; }
+  Index size() const override { return features_.size(); }
+
+  void predict(MatrixView rows, RidgePanel& panel) const override {
+    features_.fill_panel(rows, panel.features.data());
+    kernels::tiles().product(fit_.coefficients.data(), 0, 1, size(), false, panel.features.data(),
+                             kPanel, panel.predictions.data());
+  }
+
+  void project(MatrixView rows, RidgePanel& panel) const override {
+    predict(rows, panel);
+    whiten(panel);
+    kernels::panels().squared_norms(panel.z.data(), size(), panel.leverages.data());
+  }
+
+  void directions(std::span<const Index> rows, View<double> out) const override {
+    RidgePanel panel = make_panel();
+    for (Index first = 0; first < out.rows; first += kPanel) {
+      const Index count = std::min(kPanel, out.rows - first);
+      features_.fill_panel(core::gather_rows(fit_.rows, rows.subspan(first, count)),
+                           panel.features.data());
+      whiten(panel);
+      unload_panel(panel.z.data(), out.middle_rows(first, count));
+    }
+    if (fit_.noise_scales.empty()) return;
+    for (Index i = 0; i < out.rows; ++i) {
+      for (double& value : out.row(i)) value /= fit_.noise_scales[rows[i]];
+    }
+  }
+
+ private:
+  void whiten(RidgePanel& panel) const {
+    kernels::tiles().product(fit_.whitener.data(), size(), size(), size(), true,
+                             panel.features.data(), kPanel, panel.z.data());
+  }
+
+  const RidgeFit& fit_;
+  Features features_;
+};
+
+class PrimalSolver {
+ public:
+  PrimalSolver(RidgeFit& fit, VectorView targets, const Execution& execution)
+      : fit_(fit), targets_(targets), execution_(execution), form_(fit), size_(form_.size()) {}
+
+  void solve() {
+    const bool linear = fit_.options.kernel.type == KernelType::linear;
+    penalty_root_ = form_.features().penalty_root(execution_);
+    if (!linear) {
+      fit_.whitener = core::transpose(core::inverse_transpose(penalty_root_, execution_));
+    }
+    if (fit_.options.fit_intercept) penalty_root_(0, 0) = 0;
+
+    refine_until(kWellConditioned);
+    find_residuals();
+    if (fragile_rows().empty()) return;
+    if (fit_.condition > 100.0 * size_) {
+      refine_until(100.0 * size_);
+      find_residuals();
+    }
+    repair(fragile_rows());
+  }
+
+ private:
+  static constexpr double kWellConditioned = 1e7;
+
+  // A Gram matrix squares the condition number. Factoring that of the rows as whitened so far wins
+  // the digits back, as in repeated Cholesky QR.
+  void refine_until(double condition) {
+    for (int round = 0; round < 6; ++round) {
+      refine();
+      if (fit_.condition <= std::max(condition, 100.0 * size_)) return;
+    }
+    throw InvalidArgument(core::join("alpha=", fit_.options.alpha,
+                                     " is too small beside the columns of X, which are nearly "
+                                     "dependent; standardise X or raise alpha"));
+  }
+
+  void refine() {
+    const Matrix moments = core::gram(
+        fit_.rows.rows(), size_ + 1, [&](Index first, View<double> block) { fill(first, block); },
+        execution_);
+    Matrix system(moments.view().block(0, 0, size_, size_));
+    add_penalty(system);
+    core::require(core::all_finite({moments.data(), moments.data() + size_ * (size_ + 1)}),
+                  "the products of X and y overflow; divide their largest columns by a constant");
+    Matrix lower = system;
+    double shift = 0;
+    while (!core::cholesky(lower, execution_)) {
+      shift = std::max(100 * shift, 1e-14);
+      core::require(shift < 1, "the ridge system is singular; standardise X or raise alpha");
+      lower = system;
+      for (Index k = 0; k < size_; ++k) lower(k, k) *= 1 + shift;
+    }
+    Matrix step = core::transpose(core::inverse_transpose(lower, execution_));
+    // The trace of the inverse, once the system is scaled to a unit diagonal.
+    fit_.condition = shift > 0 ? kInfinity : 0;
+    for (Index i = 0; i < size_; ++i) {
+      for (Index k = 0; k <= i; ++k) fit_.condition += step(i, k) * step(i, k) * system(k, k);
+    }
+    const Vector whitened_solution = core::times(step, moments.row(size_).first(size_));
+    fit_.whitener = is_whitened()
+                        ? core::product(core::Product::ab, step, fit_.whitener, execution_)
+                        : std::move(step);
+    fit_.coefficients = core::transpose_times(fit_.whitener, whitened_solution);
+  }
+
+  bool is_whitened() const { return fit_.whitener.rows() > 0; }
+
+  // Rows of (z, target)/σ.
+  void fill(Index first, View<double> block) const {
+    if (is_whitened()) {
+      std::vector<Index> rows(block.rows);
+      for (Index i = 0; i < block.rows; ++i) rows[i] = first + i;
+      form_.directions(rows, block.block(0, 0, block.rows, size_));
+    }
+    for (Index i = 0; i < block.rows; ++i) {
+      const std::span<double> out = block.row(i);
+      const double scale = scale_at(fit_.noise_scales, first + i);
+      out[size_] = targets_[first + i] / scale;
+      if (is_whitened()) continue;
+      out[0] = 1;
+      std::ranges::copy(fit_.rows.row(first + i), out.end() - 1 - fit_.rows.cols());
+      if (scale == 1) continue;
+      for (double& value : out.first(size_)) value /= scale;
+    }
+  }
+
+  // Columns p such that the whitened penalty is alpha·Σ p·pᵀ.
+  Matrix whitened_penalty() const {
+    return core::product(core::Product::ab, fit_.whitener, penalty_root_, execution_);
+  }
+
+  void add_penalty(Matrix& system) const {
+    if (!is_whitened()) {
+      for (Index k = 0; k < size_; ++k) system(k, k) += fit_.options.alpha * penalty_root_(k, k);
+      return;
+    }
+    const Matrix root = whitened_penalty();
+    const Matrix penalty = core::product(core::Product::abt, root, root, execution_);
+    for (Index i = 0; i < size_; ++i) {
+      for (Index k = 0; k < size_; ++k) system(i, k) += fit_.options.alpha * penalty(i, k);
+    }
+  }
+
+  void find_residuals() {
+    const auto pass = [&](Index begin, Index end, int) {
+      RidgePanel panel = form_.make_panel();
+      for (Index first = begin; first < end; first += kPanel) {
+        const Index count = std::min(kPanel, end - first);
+        form_.project(fit_.rows.view().middle_rows(first, count), panel);
+        for (Index i = first; i < first + count; ++i) {
+          const double scale = scale_at(fit_.noise_scales, i);
+          fit_.residuals[i] = (targets_[i] - panel.predictions[i - first]) / scale;
+          fit_.residual_variances[i] = 1 - panel.leverages[i - first] / (scale * scale);
+        }
+      }
+    };
+    core::parallel_blocks(execution_, fit_.rows.rows(), rows_per_task(size_), pass, "fitting");
+  }
+
+  // Rows whose 1 − h has lost digits. Leverages sum to at most size_, so they are few.
+  std::vector<Index> fragile_rows() const {
+    std::vector<Index> rows;
+    for (Index i = 0; i < fit_.rows.rows(); ++i) {
+      if (fit_.residual_variances[i] < 1e-3) rows.push_back(i);
+    }
+    return rows;
+  }
+
+  // The hat matrix of the data and penalty rows together is a projection that maps the residuals
+  // to 0. So h_i(1 − h_i) = Σ c_ik² and h_i·e_i = −Σ c_ik·e_k over k ≠ i, with no cancellation.
+  void repair(const std::vector<Index>& fragile) {
+    const Index count = std::ssize(fragile);
+    Matrix own(count, size_);
+    form_.directions(fragile, own);
+    const Matrix to_penalty = core::product(core::Product::ab, own, whitened_penalty(), execution_);
+    Vector pull = core::times(to_penalty, core::transpose_times(penalty_root_, fit_.coefficients));
+    Vector squares(count);
+    for (Index f = 0; f < count; ++f) {
+      pull[f] *= fit_.options.alpha;
+      squares[f] = fit_.options.alpha * core::dot(to_penalty.row(f), to_penalty.row(f));
+    }
+    std::vector<Index> rows;
+    for (Index first = 0; first < fit_.rows.rows(); first += std::ssize(rows)) {
+      core::checkpoint(execution_);
+      rows.resize(std::min<Index>(4 * kPanel, fit_.rows.rows() - first));
+      for (Index k = 0; k < std::ssize(rows); ++k) rows[k] = first + k;
+      Matrix others(std::ssize(rows), size_);
+      form_.directions(rows, others);
+      const Matrix cross = core::product(core::Product::abt, own, others);
+      for (Index f = 0; f < count; ++f) {
+        for (const Index k : rows) {
+          if (k == fragile[f]) continue;
+          squares[f] += cross(f, k - first) * cross(f, k - first);
+          pull[f] -= cross(f, k - first) * fit_.residuals[k];
+        }
+      }
+    }
+    for (Index f = 0; f < count; ++f) {
+      const double leverage = core::dot(own.row(f), own.row(f));
+      fit_.residual_variances[fragile[f]] = squares[f] / leverage;
+      fit_.residuals[fragile[f]] = pull[f] / leverage;
+    }
+  }
+
+  RidgeFit& fit_;
+  VectorView targets_;
+  const Execution& execution_;
+  PrimalForm form_;
+  Index size_;
+  Matrix penalty_root_;
+};
+
+}  // namespace
+
+std::unique_ptr<RidgeForm> primal_form(const RidgeFit& fit) {
+  return std::make_unique<PrimalForm>(fit);
+}
+
+void solve_primal(RidgeFit& fit, VectorView targets, const Execution& execution) {
+  PrimalSolver(fit, targets, execution).solve();
+}
+
+}  // namespace leaveout::conformal

@@ -1,0 +1,115 @@
+// Adding test row j with label 0 leaves it the score u = ŷ_j/(1 + h_j), and moves null i's score to
+// ŷ_i − c_ij·u. As |c_ij| ≤ √(h_i·h_j), only nulls whose ŷ_i lies near u need their c_ij.
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "conformal/selection/p_values.hpp"
+#include "conformal/ridge/form.hpp"
+#include "core/linalg.hpp"
+#include "core/statistics.hpp"
+#include "leaveout/conformal/selection.hpp"
+
+namespace leaveout::conformal {
+namespace {
+
+// Distinct nulls of similar leverage, in ascending order of ŷ.
+struct Band {
+  double root_leverage = 0;
+  Vector scores;
+  // How many nulls come before each one, copies included, and then the total.
+  std::vector<Index> before;
+  Matrix directions;
+
+  Index count_reaching(VectorView z, double leverage, double u, double level) const {
+    const double sway = root_leverage * std::sqrt(leverage) * std::abs(u);
+    const Index first = std::ranges::lower_bound(scores, level - sway) - scores.begin();
+    Index count = 0;
+    Index i = first;
+    for (; i < std::ssize(scores) && scores[i] < level + sway; ++i) {
+      const bool reaches = !(scores[i] - core::dot(directions.row(i), z) * u < level);
+      if (reaches) count += before[i + 1] - before[i];
+    }
+    return count + before.back() - before[i];
+  }
+};
+
+Band make_band(const RidgeFit& fit, const RidgeForm& form, std::vector<Index> rows,
+               const Execution& execution) {
+  std::ranges::stable_sort(rows, {}, [&](Index row) { return -fit.residuals[row]; });
+  Band band;
+  std::vector<Index> distinct;
+  for (Index k = 0; k < std::ssize(rows); ++k) {
+    const Index row = rows[k];
+    if (k > 0 && std::ranges::equal(fit.rows.row(row), fit.rows.row(distinct.back()))) continue;
+    distinct.push_back(row);
+    band.before.push_back(k);
+    band.scores.push_back(-fit.residuals[row]);
+    const double leverage = std::max(1 - fit.residual_variances[row], 0.0) + 1e-15;
+    band.root_leverage = std::max(band.root_leverage, std::sqrt(leverage));
+  }
+  band.before.push_back(std::ssize(rows));
+  band.directions = Matrix::uninitialized(std::ssize(distinct), form.size());
+  core::parallel_blocks(execution, std::ssize(distinct), rows_per_task(form.size()),
+                        [&](Index begin, Index end, int) {
+                          form.directions(std::span(distinct).subspan(begin, end - begin),
+                                          band.directions.view().middle_rows(begin, end - begin));
+                        });
+  return band;
+}
+
+std::vector<Band> make_bands(const RidgeFit& fit, const RidgeForm& form,
+                             std::span<const Index> null_rows, const Execution& execution) {
+  // A band spans a factor of 8 in leverage, and the first takes all that is below twice the mean.
+  const double usual = 2 * std::max(1 - core::mean(fit.residual_variances), 1e-15);
+  std::map<int, std::vector<Index>> members;
+  for (const Index row : null_rows) {
+    core::require(row >= 0 && row < fit.rows.rows(), "null_rows holds ", row, "; the fit has ",
+                  fit.rows.rows(), " rows");
+    members[std::ilogb(std::max((1 - fit.residual_variances[row]) / usual, 0.5) * 8) / 3].push_back(
+        row);
+  }
+  std::vector<Band> bands;
+  bands.reserve(members.size());
+  for (auto& [key, rows] : members)
+    bands.push_back(make_band(fit, form, std::move(rows), execution));
+  return bands;
+}
+
+}  // namespace
+
+Vector ridge_p_values(const RidgeFit& fit, std::span<const Index> null_rows, Index n_scored,
+                      MatrixView x_test, const Execution& execution) {
+  const auto form = checked_form(fit, x_test);
+  require_nulls(std::ssize(null_rows), n_scored);
+  core::require(fit.noise_scales.empty(), "the fit has noise scales; selection needs one without");
+  const std::vector<Band> bands = make_bands(fit, *form, null_rows, execution);
+  // Scores are measured from where the label 0 lies among the fit's targets.
+  const double zero = fit.options.target.forward(0) - fit.target_offset;
+  const double tolerance = kTieTolerance + 1e-15 * fit.condition;
+  Vector p_values(x_test.rows, 1.0);
+  const auto pass = [&](Index begin, Index end, int) {
+    RidgePanel panel = form->make_panel();
+    Matrix scaled(kPanel, x_test.cols);
+    Matrix z(kPanel, form->size());
+    for (Index first = begin; first < end; first += kPanel) {
+      const Index count = std::min(kPanel, end - first);
+      form->project(scale_rows(fit, x_test, first, count, scaled), panel);
+      unload_panel(panel.z.data(), z);
+      for (Index j = 0; j < count; ++j) {
+        const double leverage = panel.leverages[j];
+        const double u = (panel.predictions[j] - zero) / (1 + leverage);
+        if (!std::isfinite(leverage) || !std::isfinite(u)) continue;
+        Index reaching = 0;
+        for (const Band& band : bands) {
+          reaching += band.count_reaching(z.row(j), leverage, u, u - tolerance);
+        }
+        p_values[first + j] = p_value(reaching, n_scored);
+      }
+    }
+  };
+  core::parallel_blocks(execution, x_test.rows, rows_per_task(form->size()), pass, "p-values");
+  return p_values;
+}
+
+}  // namespace leaveout::conformal

@@ -1,0 +1,84 @@
+#include "leaveout/conformal/noise.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "conformal/tuning/likelihood.hpp"
+#include "conformal/features/scaling.hpp"
+#include "core/checks.hpp"
+#include "core/statistics.hpp"
+
+namespace leaveout::conformal {
+namespace {
+
+Matrix with_column(MatrixView x, VectorView column) {
+  Matrix joined(x.rows, x.cols + 1);
+  for (Index i = 0; i < x.rows; ++i) {
+    std::ranges::copy(x.row(i), joined.row(i).begin());
+    joined(i, x.cols) = std::clamp(column[i], -1e300, 1e300);
+  }
+  return joined;
+}
+
+RidgeFit fit_log_scale(MatrixView x, VectorView log_sizes, std::vector<Index> variables,
+                       const Execution& execution) {
+  variables.push_back(variables.back() + 1);
+  const TuningOptions options{.variables = std::move(variables)};
+  RidgeOptions model;
+  model.scaling = fit_scaling(x, options.variables);
+  model.scaling.limit = 100;
+  const Matrix scaled = apply_scaling(model.scaling, x);
+  // Sizes of residuals are noisy labels, so the length scales get a tighter prior.
+  KernelLikelihood likelihood(scaled, options, 1, execution);
+  likelihood.describe(likelihood.maximize(log_sizes, likelihood.prior_centers()), model);
+  // Detail below the noise would only chase single residuals.
+  model.alpha += model.kernel.rough_weight;
+  model.kernel.rough_weight = 0;
+  return fit_ridge(x, log_sizes, model, {}, execution);
+}
+
+}  // namespace
+
+NoiseScale fit_noise_scale(MatrixView x_pilot, VectorView y_pilot, const RidgeOptions& options,
+                           std::span<const Index> variables, const Execution& execution) {
+  constexpr Index kLeastRows = 10;
+  const Index n = x_pilot.rows;
+  core::require_count("the number of pilot rows", n, 0, kMostPilotRows);
+  if (n < kLeastRows) return {};
+  RidgeOptions exact = options;
+  exact.kernel.landmarks = {};
+  NoiseScale noise;
+  noise.mean = fit_ridge(x_pilot, y_pilot, exact, {}, execution);
+  Vector predictions = leave_one_out_predictions(noise.mean, y_pilot);
+  for (double& prediction : predictions) prediction = options.target.forward(prediction);
+  noise.mean.options.target = {};
+
+  Vector sizes(n);
+  for (Index i = 0; i < n; ++i) {
+    sizes[i] = std::abs(noise.mean.residuals[i]) / std::sqrt(noise.mean.residual_variances[i]);
+  }
+  const double typical = core::mean(sizes);
+  if (!(typical > 0 && std::isfinite(typical)) || !core::all_finite(predictions)) return {};
+  for (double& size : sizes) size = std::log(size / typical + 0.25);
+  const double center = core::mean(sizes);
+  for (double& size : sizes) size -= center;
+
+  const Matrix inputs = with_column(x_pilot, predictions);
+  noise.log_scale = fit_log_scale(inputs, sizes, variables_of(variables, x_pilot.cols), execution);
+  const auto [low, high] = std::ranges::minmax(predict(noise.log_scale, inputs, execution));
+  noise.low = low;
+  noise.high = high;
+  return noise;
+}
+
+Vector predict(const NoiseScale& noise, MatrixView x, const Execution& execution) {
+  core::require_shape("X", x);
+  Vector scales(x.rows, 1.0);
+  if (!(noise.low < noise.high)) return scales;
+  const Matrix inputs = with_column(x, predict(noise.mean, x, execution));
+  scales = predict(noise.log_scale, inputs, execution);
+  for (double& scale : scales) scale = std::exp(std::clamp(scale, noise.low, noise.high));
+  return scales;
+}
+
+}  // namespace leaveout::conformal
