@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "conformal/descent/network.hpp"
 #include "conformal/calibration/strata.hpp"
+#include "conformal/descent/network.hpp"
 #include "conformal/tuning/width.hpp"
 #include "core/checks.hpp"
 #include "core/random.hpp"

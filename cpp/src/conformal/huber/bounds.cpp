@@ -1,8 +1,8 @@
 #include <cmath>
 #include <optional>
 
-#include "conformal/huber/problem.hpp"
 #include "conformal/calibration/strata.hpp"
+#include "conformal/huber/problem.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/statistics.hpp"

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "conformal/features/features.hpp"
+#include "conformal/features/scaling.hpp"
 #include "conformal/huber/problem.hpp"
 #include "conformal/ridge/form.hpp"
-#include "conformal/features/scaling.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/statistics.hpp"

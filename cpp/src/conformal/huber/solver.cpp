@@ -2,9 +2,9 @@
 #include <numeric>
 #include <utility>
 
+#include "conformal/calibration/strata.hpp"
 #include "conformal/huber/problem.hpp"
 #include "conformal/ridge/form.hpp"
-#include "conformal/calibration/strata.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "kernels/tiles.hpp"

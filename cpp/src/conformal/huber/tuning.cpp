@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "conformal/huber/problem.hpp"
 #include "conformal/calibration/strata.hpp"
+#include "conformal/huber/problem.hpp"
 #include "conformal/tuning/width.hpp"
 #include "core/checks.hpp"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "conformal/ridge/form.hpp"
 #include "conformal/calibration/strata.hpp"
+#include "conformal/ridge/form.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "kernels/tiles.hpp"

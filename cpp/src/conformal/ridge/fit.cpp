@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "conformal/features/features.hpp"
-#include "conformal/ridge/form.hpp"
-#include "conformal/features/scaling.hpp"
 #include "conformal/calibration/strata.hpp"
+#include "conformal/features/features.hpp"
+#include "conformal/features/scaling.hpp"
+#include "conformal/ridge/form.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/statistics.hpp"

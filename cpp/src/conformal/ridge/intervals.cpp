@@ -4,10 +4,10 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "conformal/calibration/strata.hpp"
+#include "conformal/features/scaling.hpp"
 #include "conformal/ridge/form.hpp"
 #include "conformal/ridge/shortlist.hpp"
-#include "conformal/features/scaling.hpp"
-#include "conformal/calibration/strata.hpp"
 #include "core/checks.hpp"
 #include "kernels/tiles.hpp"
 

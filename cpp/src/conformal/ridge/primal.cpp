@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "conformal/calibration/strata.hpp"
 #include "conformal/features/features.hpp"
 #include "conformal/ridge/form.hpp"
-#include "conformal/calibration/strata.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/statistics.hpp"

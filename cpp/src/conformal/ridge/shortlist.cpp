@@ -5,8 +5,8 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "conformal/ridge/form.hpp"
 #include "conformal/calibration/strata.hpp"
+#include "conformal/ridge/form.hpp"
 #include "core/random.hpp"
 #include "core/reserve.hpp"
 #include "leaveout/conformal/quantile.hpp"

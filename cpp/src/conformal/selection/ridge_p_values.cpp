@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "conformal/selection/p_values.hpp"
 #include "conformal/ridge/form.hpp"
+#include "conformal/selection/p_values.hpp"
 #include "core/linalg.hpp"
 #include "core/statistics.hpp"
 #include "leaveout/conformal/selection.hpp"

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "conformal/features/kernel_values.hpp"
-#include "conformal/tuning/lbfgs.hpp"
-#include "conformal/features/scaling.hpp"
 #include "conformal/calibration/strata.hpp"
+#include "conformal/features/kernel_values.hpp"
+#include "conformal/features/scaling.hpp"
+#include "conformal/tuning/lbfgs.hpp"
 #include "core/linalg.hpp"
 #include "kernels/tiles.hpp"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "conformal/tuning/likelihood.hpp"
 #include "conformal/features/scaling.hpp"
+#include "conformal/tuning/likelihood.hpp"
 #include "core/checks.hpp"
 #include "core/statistics.hpp"
 

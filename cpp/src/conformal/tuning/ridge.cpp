@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "conformal/tuning/likelihood.hpp"
-#include "conformal/features/scaling.hpp"
 #include "conformal/calibration/strata.hpp"
+#include "conformal/features/scaling.hpp"
+#include "conformal/tuning/likelihood.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/statistics.hpp"
