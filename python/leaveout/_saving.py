@@ -56,4 +56,9 @@ class Saved:
         return pack(dict(vars(self)))
 
     def __setstate__(self, state: Any) -> None:
-        vars(self).update(unpack(state, type(self).__name__))
+        vars(self).update(self._from_version_1(unpack(state, type(self).__name__)))
+
+    @classmethod
+    def _from_version_1(cls, attributes: dict[str, Any]) -> dict[str, Any]:
+        """The attributes of today, given those that format version 1 saved."""
+        return attributes

@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from leaveout import ConformalRegressor, ConformalSelector, StableRidge, conformal_quantile, mlsa
-from leaveout._encoding import Encoder
+from leaveout._data._encoding import Encoder
 
 BIG = 2**60
 DAYS = pd.to_datetime(["2020-01-01", "2020-01-02"])

@@ -4,8 +4,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from leaveout._arrays import as_column, as_vector, count_rows, require_same_rows
 from leaveout._core import certify as core
+from leaveout._data._arrays import as_column, as_vector, count_rows, require_same_rows
 from leaveout._options import check_choice, check_fraction
 from leaveout._running import engine
 from leaveout._types import Table

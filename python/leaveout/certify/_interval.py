@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
-from leaveout._arrays import as_vector
 from leaveout._base import Result
 from leaveout._core import certify as core
+from leaveout._data._arrays import as_vector
 from leaveout._guarantee import Guarantee, warn
 from leaveout._options import check_choice, check_count, check_fraction, draw_seed
 from leaveout._running import engine

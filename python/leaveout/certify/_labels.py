@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leaveout._arrays import is_frame, is_missing, library_of
 from leaveout._core import require_memory
+from leaveout._data._arrays import is_frame, is_missing, library_of
 from leaveout._guarantee import warn
 
 BLOCK_CELLS = 2**18

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from leaveout._arrays import as_matrix, as_vector, encode_labels, to_floats
 from leaveout._core import certify as core
 from leaveout._core import require_memory
+from leaveout._data._arrays import as_matrix, as_vector, encode_labels, to_floats
 from leaveout._running import engine
 from leaveout._saving import pack, unpack
 from leaveout._types import Floats

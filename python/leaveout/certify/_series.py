@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leaveout._arrays import as_vector
 from leaveout._core import certify as core
+from leaveout._data._arrays import as_vector
 from leaveout._options import check_count
 from leaveout._plotting import MAIN, MUTED, axes
 from leaveout._running import engine

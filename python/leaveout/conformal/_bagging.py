@@ -9,9 +9,9 @@ from sklearn.base import clone
 from sklearn.tree import DecisionTreeRegressor
 
 from leaveout import _core
-from leaveout._arrays import predict_vector
 from leaveout._base import is_prefitted
 from leaveout._core import conformal as _engine
+from leaveout._data._arrays import predict_vector
 from leaveout._options import check_count, check_real, draw_seed, is_auto, seeded_clone
 from leaveout._parallel import run_all
 from leaveout._types import Floats, RandomState

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leaveout._arrays import as_column, as_vector
+from leaveout._data._arrays import as_column, as_vector
 from leaveout._saving import Saved
 from leaveout._types import Floats, Integers
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from leaveout._arrays import count_rows, library_of, predict_vector, take_rows
 from leaveout._core import conformal as _engine
+from leaveout._data._arrays import count_rows, library_of, predict_vector, take_rows
 from leaveout._guarantee import Guarantee
 from leaveout._options import seeded_clone
 from leaveout._parallel import run_all

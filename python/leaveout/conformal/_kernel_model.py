@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import clone
 
 from leaveout import _core
-from leaveout._arrays import as_vector
 from leaveout._core import conformal as _engine
+from leaveout._data._arrays import as_vector
 from leaveout._options import (
     check_choice,
     check_count,

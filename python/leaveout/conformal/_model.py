@@ -11,10 +11,10 @@ from sklearn.base import RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from leaveout import _core
-from leaveout._arrays import as_vector, count_rows, require_same_rows, take_rows
 from leaveout._base import Estimator, all_or_nothing
-from leaveout._columns import check_columns, record_columns
-from leaveout._encoding import Encoder
+from leaveout._data._arrays import as_vector, count_rows, require_same_rows, take_rows
+from leaveout._data._columns import check_columns, record_columns
+from leaveout._data._encoding import Encoder
 from leaveout._guarantee import Guarantee
 from leaveout._options import check_count, draw_seed
 from leaveout._running import engine

@@ -2,7 +2,7 @@
 
 from leaveout import _core
 from leaveout._core import conformal as _engine
-from leaveout._encoding import Encoder
+from leaveout._data._encoding import Encoder
 from leaveout._saving import Saved
 from leaveout._types import Floats, Integers, Table
 from leaveout.conformal._model import MOST_TUNING_ROWS, Encoded

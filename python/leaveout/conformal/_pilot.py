@@ -3,8 +3,8 @@
 import numpy as np
 
 from leaveout import _core
-from leaveout._arrays import take_rows
 from leaveout._core import conformal as _engine
+from leaveout._data._arrays import take_rows
 from leaveout._types import Integers
 from leaveout.conformal._method import Problem
 from leaveout.conformal._model import BuiltInModel, Encoded

@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn.frozen import FrozenEstimator
 
 from leaveout import _core
-from leaveout._arrays import count_rows, require_same_rows, take_rows
+from leaveout._data._arrays import count_rows, require_same_rows, take_rows
 from leaveout._options import seeded_clone
 from leaveout._types import Integers, Table
 from leaveout.conformal._method import Problem

@@ -10,9 +10,9 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from leaveout._arrays import count_rows
 from leaveout._base import Estimator, all_or_nothing
-from leaveout._columns import check_columns, record_columns
+from leaveout._data._arrays import count_rows
+from leaveout._data._columns import check_columns, record_columns
 from leaveout._options import check_count, check_flag, check_fraction, draw_seed, is_sequence
 from leaveout._running import check_n_jobs
 from leaveout._types import Floats, Integers, RandomState, Table

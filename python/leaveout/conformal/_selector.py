@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from leaveout._arrays import as_column, encode_labels
 from leaveout._base import Estimator, all_or_nothing
-from leaveout._columns import check_columns, record_columns
 from leaveout._core import selection as _engine
+from leaveout._data._arrays import as_column, encode_labels
+from leaveout._data._columns import check_columns, record_columns
 from leaveout._guarantee import warn
 from leaveout._options import check_choice, check_fraction, check_real, draw_seed
 from leaveout._running import check_n_jobs

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from leaveout._arrays import predict_vector, predict_with_rounding, take_rows
 from leaveout._base import is_prefitted
 from leaveout._core import conformal as _engine
+from leaveout._data._arrays import predict_vector, predict_with_rounding, take_rows
 from leaveout._guarantee import warn
 from leaveout._options import seeded_clone
 from leaveout._running import engine

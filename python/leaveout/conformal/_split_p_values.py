@@ -6,7 +6,10 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import Pipeline
 
-from leaveout._arrays import (
+from leaveout._base import is_prefitted
+from leaveout._core import conformal as _conformal
+from leaveout._core import selection as _engine
+from leaveout._data._arrays import (
     as_vector,
     batch_rounding,
     count_rows,
@@ -15,10 +18,7 @@ from leaveout._arrays import (
     require_same_rows,
     take_rows,
 )
-from leaveout._base import is_prefitted
-from leaveout._core import conformal as _conformal
-from leaveout._core import selection as _engine
-from leaveout._encoding import Encoder
+from leaveout._data._encoding import Encoder
 from leaveout._options import seeded_clone
 from leaveout._running import engine
 from leaveout._types import Floats, Integers, Table

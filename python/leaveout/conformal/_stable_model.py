@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.base import clone
 
 from leaveout import _core
-from leaveout._arrays import predict_vector
 from leaveout._core import conformal as _engine
+from leaveout._data._arrays import predict_vector
 from leaveout._options import check_flag, draw_seed, seeded_clone
 from leaveout._running import engine
 from leaveout._types import Floats, Table

@@ -10,11 +10,11 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from leaveout._arrays import require_same_rows
 from leaveout._base import all_or_nothing
-from leaveout._columns import check_columns, record_columns
 from leaveout._core import levelset as native
-from leaveout._encoding import Encoder
+from leaveout._data._arrays import require_same_rows
+from leaveout._data._columns import check_columns, record_columns
+from leaveout._data._encoding import Encoder
 from leaveout._guarantee import warn
 from leaveout._options import check_choice
 from leaveout._running import engine

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leaveout._arrays import as_column, count_rows, is_missing, require_same_rows, to_numpy
+from leaveout._data._arrays import as_column, count_rows, is_missing, require_same_rows, to_numpy
 from leaveout._parallel import run_all
 from leaveout._types import Integers, Table
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from leaveout._arrays import to_floats, to_numpy
+from leaveout._data._arrays import to_floats, to_numpy
 from leaveout._options import check_choice, check_real
 from leaveout._types import Floats, Table
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from leaveout import _core
-from leaveout._arrays import encode_labels, is_missing
 from leaveout._core.levelset import MOST_LABELS
+from leaveout._data._arrays import encode_labels, is_missing
 from leaveout._types import Integers
 
 _LARGEST = 2**62

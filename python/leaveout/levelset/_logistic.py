@@ -9,9 +9,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from leaveout._base import Estimator, all_or_nothing
-from leaveout._columns import check_columns, record_columns
 from leaveout._core import levelset as native
-from leaveout._encoding import Encoder
+from leaveout._data._columns import check_columns, record_columns
+from leaveout._data._encoding import Encoder
 from leaveout._guarantee import warn
 from leaveout._options import check_count, check_flag, check_positive, draw_seed
 from leaveout._running import engine

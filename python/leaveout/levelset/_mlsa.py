@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leaveout._arrays import as_vector
-from leaveout._columns import column_names
 from leaveout._core import levelset as native
+from leaveout._data._arrays import as_vector
+from leaveout._data._columns import column_names
 from leaveout._options import check_choice
 from leaveout._running import engine
 from leaveout._types import Floats, Table

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaveout._base import Result
-from leaveout._columns import column_names
 from leaveout._core import levelset as native
+from leaveout._data._columns import column_names
 from leaveout._guarantee import Guarantee
 from leaveout._running import engine
 from leaveout._types import Floats, Integers, Table

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from leaveout._arrays import is_frame, library_of
 from leaveout._core import voting as core
+from leaveout._data._arrays import is_frame, library_of
 from leaveout.voting._parcel import copy_by_pickle
 
 

@@ -15,9 +15,15 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
 from leaveout import _core
-from leaveout._arrays import as_column, as_matrix, count_rows, encode_labels, require_same_rows
 from leaveout._base import all_or_nothing
 from leaveout._core import voting as core
+from leaveout._data._arrays import (
+    as_column,
+    as_matrix,
+    count_rows,
+    encode_labels,
+    require_same_rows,
+)
 from leaveout._options import seeded_clone
 from leaveout._types import Floats, Integers, RandomState, Table
 from leaveout.voting._data import Data

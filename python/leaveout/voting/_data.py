@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from leaveout._arrays import count_rows, library_of, require_same_rows, take_rows
 from leaveout._core import voting as core
+from leaveout._data._arrays import count_rows, library_of, require_same_rows, take_rows
 from leaveout._types import Integers
 
 # Up to this size of the data, a second subsample in memory is a small price for reading it less.

@@ -9,9 +9,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from leaveout import _core
 from leaveout._base import Estimator, is_prefitted
-from leaveout._columns import check_columns, record_columns
 from leaveout._core import voting as core
-from leaveout._encoding import Encoder
+from leaveout._data._columns import check_columns, record_columns
+from leaveout._data._encoding import Encoder
 from leaveout._options import check_choice
 from leaveout._types import RandomState, Table
 from leaveout.voting._plots import plot_candidates

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from sklearn import config_context, get_config
 
-from leaveout._arrays import as_vector
 from leaveout._core import voting as core
+from leaveout._data._arrays import as_vector
 from leaveout._types import Floats, Integers
 from leaveout.voting._answers import fingerprint, require_portable
 from leaveout.voting._data import Data

@@ -8,9 +8,9 @@ from sklearn.base import RegressorMixin
 from sklearn.linear_model import LinearRegression
 from sklearn.utils.validation import check_is_fitted
 
-from leaveout._arrays import as_vector, count_rows, predict_vector, require_same_rows
 from leaveout._base import all_or_nothing
 from leaveout._core import voting as core
+from leaveout._data._arrays import as_vector, count_rows, predict_vector, require_same_rows
 from leaveout._options import seeded_clone
 from leaveout._running import engine
 from leaveout._types import Floats, RandomState, Table

@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "check.hpp"
-#include "conformal/tuning/likelihood.hpp"
 #include "conformal/ridge/shortlist.hpp"
+#include "conformal/tuning/likelihood.hpp"
 #include "core/statistics.hpp"
 #include "leaveout/conformal/metrics.hpp"
 #include "leaveout/conformal/quantile.hpp"

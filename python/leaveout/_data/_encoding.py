@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaveout import _core
-from leaveout._arrays import (
+from leaveout._data._arrays import (
     TIMES,
     is_frame,
     is_missing,

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from leaveout._arrays import count_rows, is_frame, is_missing, require_2d, to_numpy
+from leaveout._data._arrays import count_rows, is_frame, is_missing, require_2d, to_numpy
 from leaveout._types import Table
 
 

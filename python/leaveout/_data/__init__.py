@@ -1,0 +1,1 @@
+"""Users' arrays, frames and labels, in the forms that the engine takes."""
