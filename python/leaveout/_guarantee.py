@@ -5,7 +5,7 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType
-from typing import Literal
+from typing import Any, Literal
 
 from leaveout._saving import Saved
 
@@ -32,6 +32,11 @@ class Guarantee(Saved):
     def __str__(self) -> str:
         lines = [f"{self.kind}: {self.statement}"]
         return "\n".join(lines + [f"  assumes: {line}" for line in self.assumptions])
+
+
+def guarantee_from(fields: dict[str, Any]) -> Guarantee:
+    """The `Guarantee` that the engine's record of one describes."""
+    return Guarantee(fields["kind"], fields["statement"], tuple(fields["assumptions"]))
 
 
 class LeaveoutWarning(UserWarning):
