@@ -6,6 +6,7 @@
 #include "conformal/features/scaling.hpp"
 #include "conformal/huber/problem.hpp"
 #include "conformal/ridge/form.hpp"
+#include "conformal/saved/rebuild.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/statistics.hpp"
@@ -91,15 +92,16 @@ class FeatureMap {
 };
 
 // The rows of the kernel matrix's Cholesky factor are features with that kernel as inner product.
-void set_dual_features(HuberFit& fit, MatrixView x, const Execution& execution) {
-  fit.rows = apply_scaling(fit.options.scaling, x);
-  const Index first = fit.features.cols() - x.rows;
+void factorise_kernel(HuberFit& fit, const Execution& execution) {
+  const Index n = fit.rows.rows();
+  const Index first = fit.options.fit_intercept ? 1 : 0;
+  fit.features = Matrix::uninitialized(n, first + n);
   Matrix factor = KernelValues(fit.options.kernel, fit.rows).against(fit.rows, execution);
-  for (Index i = 0; i < x.rows; ++i) factor(i, i) *= 1 + kNugget;
+  for (Index i = 0; i < n; ++i) factor(i, i) *= 1 + kNugget;
   core::require(core::cholesky(factor, execution),
                 "the kernel overflows; standardise X or raise length_scale");
   Matrix root = core::identity(fit.features.cols());
-  for (Index i = 0; i < x.rows; ++i) {
+  for (Index i = 0; i < n; ++i) {
     fit.features(i, 0) = 1;
     std::ranges::copy(factor.row(i), fit.features.row(i).begin() + first);
     std::ranges::copy(factor.row(i), root.row(first + i).begin() + first);
@@ -107,8 +109,14 @@ void set_dual_features(HuberFit& fit, MatrixView x, const Execution& execution) 
   fit.whitener = invert_lower(root, execution);
 }
 
+void set_dual_features(HuberFit& fit, MatrixView x, const Execution& execution) {
+  fit.rows = apply_scaling(fit.options.scaling, x);
+  factorise_kernel(fit, execution);
+}
+
 void set_linear_features(HuberFit& fit, MatrixView x, const Execution& execution) {
-  const Index first = fit.features.cols() - x.cols;
+  const Index first = fit.options.fit_intercept ? 1 : 0;
+  fit.features = Matrix::uninitialized(x.rows, first + x.cols);
   if (first > 0) fit.column_offsets = median_offsets(fit.options.scaling, x);
   core::parallel_blocks(execution, x.rows, 4096, [&](Index begin, Index end, int) {
     for (Index i = begin; i < end; ++i) {
@@ -118,36 +126,65 @@ void set_linear_features(HuberFit& fit, MatrixView x, const Execution& execution
   });
 }
 
-void set_landmark_features(HuberFit& fit, MatrixView x, const Execution& execution) {
-  const Features features(fit.options.kernel, fit.options.fit_intercept, x.cols);
+void set_landmark_whitener(HuberFit& fit, const Execution& execution) {
+  const Features features(fit.options.kernel, fit.options.fit_intercept,
+                          std::ssize(fit.column_offsets));
   fit.whitener = invert_lower(features.penalty_root(execution), execution);
+}
+
+void set_landmark_features(HuberFit& fit, MatrixView x, const Execution& execution) {
+  set_landmark_whitener(fit, execution);
+  const Index size = fit.whitener.rows();
+  fit.features = Matrix::uninitialized(x.rows, size);
   const FeatureMap map(fit, x);
   const std::vector<Index> rows = all_rows(x.rows);
   core::parallel_blocks(execution, x.rows, kPanel, [&](Index begin, Index end, int) {
-    Matrix panel(features.size(), kPanel);
+    Matrix panel(size, kPanel);
     std::array<double, kPanel> outside{};
     map(std::span(rows).subspan(begin, end - begin), panel.data(), outside.data());
     unload_panel(panel.data(), fit.features.view().middle_rows(begin, end - begin));
   });
 }
 
-void require_fit(const HuberFit& fit, HuberBound bound, MatrixView x) {
-  const Index n = fit.features.rows();
+void require_room(const HuberOptions& options, Index rows, Index cols) {
+  const Index size = feature_count(options, rows, cols);
+  const Index counted = size - (options.fit_intercept ? 1 : 0);
+  const char* remedy = is_dual(options)
+                           ? "let the model tune itself, which uses landmarks, or use fewer rows"
+                           : "use fewer columns or rows";
+  core::require<SizeLimitExceeded>(counted <= kMostHuberFeatures, "a Huber fit of ", counted,
+                                   is_dual(options) ? " rows with a kernel" : " features",
+                                   " is above the limit of ", kMostHuberFeatures, "; ", remedy);
+  core::require_memory(8.0 * rows * (size + 8) + 96.0 * size * size, "this Huber fit", remedy);
+}
+
+void require_sizes(bool agree) {
+  core::require(agree, "the Huber model is damaged: its arrays disagree in size; fit it again");
+}
+
+// Checks all but the features and the whitener, which a saved fit may lack.
+void require_solution(const HuberFit& fit, HuberBound bound, MatrixView x) {
+  const HuberSolution& at = fit.solution;
+  const Index n = std::ssize(at.residuals);
   const Index cols = std::ssize(fit.column_offsets);
   core::require(n > 0 && cols > 0, "the Huber model is not fitted; call fit_huber");
   core::require(x.cols == cols, "X has ", x.cols, " columns but the model was fitted on ", cols);
   require_options(fit.options, bound, x);
   const Index size = feature_count(fit.options, n, cols);
+  require_sizes(at.metric.rows() == size && at.metric.cols() == size &&
+                std::ssize(at.weights) == size && std::ssize(at.gradient) == size &&
+                std::ssize(at.metric_norms) == n && std::ssize(at.plain_norms) == n &&
+                fit.rows.rows() == (is_dual(fit.options) ? n : 0) &&
+                fit.rows.cols() == (is_dual(fit.options) ? cols : 0));
+}
+
+void require_fit(const HuberFit& fit, HuberBound bound, MatrixView x) {
+  require_solution(fit, bound, x);
+  const Index size = std::ssize(fit.solution.weights);
   const Index whitened = is_linear(fit.options) ? 0 : size;
-  const HuberSolution& at = fit.solution;
-  core::require(fit.features.cols() == size && fit.whitener.rows() == whitened &&
-                    fit.whitener.cols() == whitened && at.metric.rows() == size &&
-                    at.metric.cols() == size && std::ssize(at.weights) == size &&
-                    std::ssize(at.gradient) == size && std::ssize(at.residuals) == n &&
-                    std::ssize(at.metric_norms) == n && std::ssize(at.plain_norms) == n &&
-                    fit.rows.rows() == (is_dual(fit.options) ? n : 0) &&
-                    fit.rows.cols() == (is_dual(fit.options) ? cols : 0),
-                "the Huber model is damaged: its arrays disagree in size; fit it again");
+  require_sizes(fit.features.rows() == std::ssize(fit.solution.residuals) &&
+                fit.features.cols() == size && fit.whitener.rows() == whitened &&
+                fit.whitener.cols() == whitened);
 }
 
 }  // namespace
@@ -165,26 +202,27 @@ HuberFit fit_huber(MatrixView x, VectorView y, const HuberOptions& options,
                 "); it needs at least one row and one column");
   core::require_same_rows("y", std::ssize(y), "X", x.rows);
   core::require_finite("y", y);
-  const Index size = feature_count(options, x.rows, x.cols);
-  const Index counted = size - (options.fit_intercept ? 1 : 0);
-  const char* remedy = is_dual(options)
-                           ? "let the model tune itself, which uses landmarks, or use fewer rows"
-                           : "use fewer columns or rows";
-  core::require<SizeLimitExceeded>(counted <= kMostHuberFeatures, "a Huber fit of ", counted,
-                                   is_dual(options) ? " rows with a kernel" : " features",
-                                   " is above the limit of ", kMostHuberFeatures, "; ", remedy);
-  core::require_memory(8.0 * x.rows * (size + 8) + 96.0 * size * size, "this Huber fit", remedy);
+  require_room(options, x.rows, x.cols);
 
   HuberFit fit{.options = options};
   fit.column_offsets.resize(x.cols);
   fit.target_offset = options.fit_intercept ? core::median(y) : 0;
-  fit.features = Matrix::uninitialized(x.rows, size);
   (is_linear(options) ? set_linear_features
    : is_dual(options) ? set_dual_features
                       : set_landmark_features)(fit, x, execution);
   const Vector targets = residuals_of(y, Vector(y.size(), fit.target_offset));
   fit.solution = solve_huber(problem_of(fit), targets, {}, options.max_iterations, execution);
   return fit;
+}
+
+void rebuild(HuberFit& fit, const Execution& execution) {
+  const MatrixView no_rows(nullptr, 0, std::ssize(fit.column_offsets));
+  require_solution(fit, fit.options.bound, no_rows);
+  if (!is_linear(fit.options) && fit.whitener.rows() == 0) {
+    require_room(fit.options, std::ssize(fit.solution.residuals), no_rows.cols);
+    (is_dual(fit.options) ? factorise_kernel : set_landmark_whitener)(fit, execution);
+  }
+  require_fit(fit, fit.options.bound, no_rows);
 }
 
 Vector predict(const HuberFit& fit, MatrixView x, const Execution& execution) {

@@ -79,41 +79,69 @@ double project_out(std::span<double> values, VectorView direction, double square
   return along;
 }
 
+void require_conditioned(bool holds, double alpha) {
+  core::require(holds, "alpha=", alpha, " is too small beside the kernel's values to solve for; ",
+                "standardise X, or raise alpha or length_scale");
+}
+
+// Writes the transpose of an upper triangle over a lower one, a few cache lines at a time.
+void transpose_triangle(MatrixView upper, View<double> lower, const Execution& execution) {
+  constexpr Index kBand = 32;
+  core::parallel_blocks(execution, lower.rows, kBand, [&](Index begin, Index end, int) {
+    for (Index j = 0; j < end; ++j) {
+      for (Index i = std::max(begin, j); i < end; ++i) lower(i, j) = upper(j, i);
+    }
+  });
+}
+
+// What the solver needs besides the whitener.
+struct Factorised {
+  // The diagonal of K + alpha·diag(σ²).
+  Vector diagonal;
+  // Wᵀ, whose rows are the whitener's columns.
+  Matrix columns;
+};
+
+// Sets the whitener. One matrix is in turn the system, L and W, since fresh memory is slow.
+Factorised factorise(RidgeFit& fit, const Execution& execution) {
+  const double alpha = fit.options.alpha;
+  core::checkpoint(execution, "fitting", 0, 3);
+  Matrix system = KernelValues(fit.options.kernel, fit.rows).against(fit.rows, execution);
+  Vector diagonal(system.rows());
+  for (Index i = 0; i < system.rows(); ++i) {
+    diagonal[i] = system(i, i) += alpha * std::pow(scale_at(fit.noise_scales, i), 2);
+  }
+  core::checkpoint(execution, "fitting", 1, 3);
+  require_conditioned(core::cholesky(system, execution), alpha);
+  core::checkpoint(execution, "fitting", 2, 3);
+  Matrix columns = core::inverse_transpose(system, execution);
+  transpose_triangle(columns, system, execution);
+  fit.whitener = std::move(system);
+  core::checkpoint(execution, "fitting", 3, 3);
+  return {std::move(diagonal), std::move(columns)};
+}
+
 }  // namespace
 
 std::unique_ptr<RidgeForm> dual_form(const RidgeFit& fit) {
   return std::make_unique<DualForm>(fit);
 }
 
+void set_dual_whitener(RidgeFit& fit, const Execution& execution) { factorise(fit, execution); }
+
 void solve_dual(RidgeFit& fit, VectorView targets, const Execution& execution) {
   const Index n = fit.rows.rows();
   const double alpha = fit.options.alpha;
-  const auto require_conditioned = [&](bool holds) {
-    core::require(holds, "alpha=", alpha, " is too small beside the kernel's values to solve for; ",
-                  "standardise X, or raise alpha or length_scale");
-  };
-  core::checkpoint(execution, "fitting", 0, 3);
-  Matrix system = KernelValues(fit.options.kernel, fit.rows).against(fit.rows, execution);
-  Vector diagonal(n);
-  for (Index i = 0; i < n; ++i) {
-    diagonal[i] = system(i, i) += alpha * std::pow(scale_at(fit.noise_scales, i), 2);
-  }
-  core::checkpoint(execution, "fitting", 1, 3);
-  require_conditioned(core::cholesky(system, execution));
-  core::checkpoint(execution, "fitting", 2, 3);
-  system = core::inverse_transpose(system, execution);
-  core::checkpoint(execution);
-  fit.whitener = core::transpose(system);
-  core::checkpoint(execution, "fitting", 3, 3);
+  auto [diagonal, columns] = factorise(fit, execution);
 
   const Vector ones = core::times(fit.whitener, Vector(n, 1.0));
   const double ones_norm = core::dot(ones, ones);
   Vector whitened = core::times(fit.whitener, targets);
   const double intercept = fit.options.fit_intercept ? project_out(whitened, ones, ones_norm) : 0;
-  fit.coefficients = core::times(system, whitened);
+  fit.coefficients = core::times(columns, whitened);
   fit.condition = 1;
   for (Index i = 0; i < n; ++i) {
-    const std::span<double> column = system.row(i);
+    const std::span<double> column = columns.row(i);
     fit.condition = std::max(fit.condition, diagonal[i] * core::dot(column, column));
     if (fit.options.fit_intercept) project_out(column, ones, ones_norm);
     const double scale = scale_at(fit.noise_scales, i);
@@ -122,7 +150,7 @@ void solve_dual(RidgeFit& fit, VectorView targets, const Execution& execution) {
   }
   // Errors of all the rows add up in a prediction.
   fit.condition *= std::sqrt(static_cast<double>(n));
-  require_conditioned(fit.condition < 1e12);
+  require_conditioned(fit.condition < 1e12, alpha);
   fit.coefficients.push_back(intercept);
 }
 

@@ -7,6 +7,7 @@
 #include "conformal/features/features.hpp"
 #include "conformal/features/scaling.hpp"
 #include "conformal/ridge/form.hpp"
+#include "conformal/saved/rebuild.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/statistics.hpp"
@@ -59,6 +60,33 @@ Vector center_targets(RidgeFit& fit, VectorView y) {
   return targets;
 }
 
+Index feature_count(const RidgeFit& fit) {
+  if (fit.dual) return fit.rows.rows();
+  return Features(fit.options.kernel, fit.options.fit_intercept, fit.rows.cols()).size();
+}
+
+void require_sizes(bool agree) {
+  core::require(agree, "the ridge model is damaged: its arrays disagree in size; fit it again");
+}
+
+void require_all_but_whitener(const RidgeFit& fit, MatrixView x) {
+  const Index n = fit.rows.rows();
+  const Index cols = fit.rows.cols();
+  core::require(n > 0 && cols > 0, "the ridge model is not fitted; call fit_ridge");
+  core::require(x.cols == cols, "X has ", x.cols, " columns but the model was fitted on ", cols);
+  require_options(fit.options, x);
+  const Index size = feature_count(fit);
+  require_sizes(size > 0 && std::ssize(fit.coefficients) == size + (fit.dual ? 1 : 0) &&
+                std::ssize(fit.column_offsets) == cols && std::ssize(fit.residuals) == n &&
+                std::ssize(fit.residual_variances) == n &&
+                (fit.noise_scales.empty() || std::ssize(fit.noise_scales) == n));
+}
+
+void require_whitener(const RidgeFit& fit) {
+  const Index size = feature_count(fit);
+  require_sizes(fit.whitener.rows() == size && fit.whitener.cols() == size);
+}
+
 }  // namespace
 
 RidgeFit fit_ridge(MatrixView x, VectorView y, const RidgeOptions& options, VectorView noise_scales,
@@ -90,20 +118,19 @@ RidgeFit fit_ridge(MatrixView x, VectorView y, const RidgeOptions& options, Vect
   return fit;
 }
 
+void rebuild(RidgeFit& fit, const Execution& execution) {
+  require_all_but_whitener(fit, fit.rows);
+  require_noise_scales("noise_scales", fit.noise_scales, fit.rows.rows());
+  if (fit.dual && fit.whitener.rows() == 0) {
+    require_room(fit, fit.rows);
+    set_dual_whitener(fit, execution);
+  }
+  require_whitener(fit);
+}
+
 std::unique_ptr<RidgeForm> checked_form(const RidgeFit& fit, MatrixView x) {
-  const Index n = fit.rows.rows();
-  const Index cols = fit.rows.cols();
-  core::require(n > 0, "the ridge model is not fitted; call fit_ridge");
-  core::require(x.cols == cols, "X has ", x.cols, " columns but the model was fitted on ", cols);
-  require_options(fit.options, x);
-  const Index size =
-      fit.dual ? n : Features(fit.options.kernel, fit.options.fit_intercept, cols).size();
-  core::require(size > 0 && fit.whitener.rows() == size && fit.whitener.cols() == size &&
-                    std::ssize(fit.coefficients) == size + (fit.dual ? 1 : 0) &&
-                    std::ssize(fit.column_offsets) == cols && std::ssize(fit.residuals) == n &&
-                    std::ssize(fit.residual_variances) == n &&
-                    (fit.noise_scales.empty() || std::ssize(fit.noise_scales) == n),
-                "the ridge model is damaged: its arrays disagree in size; fit it again");
+  require_all_but_whitener(fit, x);
+  require_whitener(fit);
   return fit.dual ? dual_form(fit) : primal_form(fit);
 }
 

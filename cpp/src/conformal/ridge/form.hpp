@@ -43,6 +43,8 @@ void solve_primal(RidgeFit& fit, VectorView targets, const Execution& execution)
 // In terms of the kernel matrix: cubic in the number of rows.
 std::unique_ptr<RidgeForm> dual_form(const RidgeFit& fit);
 void solve_dual(RidgeFit& fit, VectorView targets, const Execution& execution);
+// Sets the whitener alone, from the rows, the options and the noise scales.
+void set_dual_whitener(RidgeFit& fit, const Execution& execution);
 
 // Checks that the fit's parts agree with each other and with x.
 std::unique_ptr<RidgeForm> checked_form(const RidgeFit& fit, MatrixView x);
