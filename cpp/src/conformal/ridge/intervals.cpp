@@ -1,5 +1,18 @@
-// Test rows are taken a batch at a time: projected, sorted by rung, and then compared, a panel at a
-// time, with their rung's survivors.
+// The exact ridge intervals, by the formula in leaveout/conformal/ridge.hpp.
+//
+// The formula needs ρ_ij for a training row i and a test row j. That is the dot product of
+// sign(e_i)·direction_i/√(1 − h_i) and z_j/√(1 + h_j), where form.hpp supplies the directions and
+// z. Only the rows on the shortlist of the test row's tier need it; see shortlist.hpp. Within each
+// stratum, test rows are taken a batch at a time:
+//
+//   1. Find each row's prediction, leverage and z.
+//   2. Sort the rows into groups, each of one tier and small enough for a panel
+//      (kernels/panels.hpp).
+//   3. For each confidence level and group, get all the ρ_ij from one matrix product, and select
+//      the value of the wanted rank for each end of each interval.
+//
+// A training row's direction is computed when a shortlist first names it, and is kept for the rest
+// of the stratum. Its slot is the place where it is kept.
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
@@ -14,9 +27,9 @@
 namespace leaveout::conformal {
 namespace {
 
-// At most kPanel rows of a batch, all on one rung.
+// At most kPanel rows of one tier, given by their positions in the batch.
 struct Group {
-  int rung;
+  int tier;
   std::span<const Index> members;
 };
 
@@ -47,10 +60,10 @@ class IntervalSolver {
     z_ = Matrix::uninitialized(batch, size_);
     Index done = 0;
     for (const Stratum& stratum : strata) {
-      std::vector<Ladder> ladders;
+      std::vector<Shortlister> shortlisters;
       for (const double level : request_.confidence_levels) {
         core::checkpoint(execution_);
-        ladders.emplace_back(fit_, stratum.scored, level);
+        shortlisters.emplace_back(fit_, stratum.scored, level);
       }
       slots_.clear();
       directions_.clear();
@@ -58,9 +71,9 @@ class IntervalSolver {
         batch_ = rest.first(std::min(batch, std::ssize(rest)));
         rest = rest.subspan(batch_.size());
         project_batch();
-        const std::vector<Group> groups = group_by_rung();
-        for (Index level = 0; level < std::ssize(ladders); ++level) {
-          solve_level(groups, ladders[level], level);
+        const std::vector<Group> groups = group_by_tier();
+        for (Index level = 0; level < std::ssize(shortlisters); ++level) {
+          solve_level(groups, shortlisters[level], level);
         }
         core::checkpoint(execution_, "intervals", done += std::ssize(batch_), x_.rows);
       }
@@ -69,6 +82,7 @@ class IntervalSolver {
   }
 
  private:
+  // Scaling a row checks its values. Rows that no stratum will solve must be checked too.
   void check_all_rows() const {
     Vector row(x_.cols);
     for (Index j = 0; j < x_.rows; ++j) {
@@ -110,23 +124,24 @@ class IntervalSolver {
   }
 
   // A row that overflowed joins no group, and keeps its infinite interval.
-  std::vector<Group> group_by_rung() {
-    for (std::vector<Index>& members : on_rung_) members.clear();
+  std::vector<Group> group_by_tier() {
+    for (std::vector<Index>& members : in_tier_) members.clear();
     for (Index j = 0; j < std::ssize(batch_); ++j) {
       if (!std::isfinite(leverages_[j]) || !std::isfinite(centers_[j])) continue;
-      on_rung_[Ladder::rung_for(leverages_[j])].push_back(j);
+      in_tier_[Shortlister::tier_for(leverages_[j])].push_back(j);
     }
     std::vector<Group> groups;
-    for (int rung = 0; rung < Ladder::kRungs; ++rung) {
-      for (std::span<const Index> rest = on_rung_[rung]; !rest.empty();) {
-        groups.push_back({rung, rest.first(std::min(kPanel, std::ssize(rest)))});
+    for (int tier = 0; tier < Shortlister::kTiers; ++tier) {
+      for (std::span<const Index> rest = in_tier_[tier]; !rest.empty();) {
+        groups.push_back({tier, rest.first(std::min(kPanel, std::ssize(rest)))});
         rest = rest.subspan(groups.back().members.size());
       }
     }
     return groups;
   }
 
-  // Replaces training rows by their lines of directions_, which hold sign(e)·direction/√(1 − h).
+  // Replaces each training row's number by its slot: the line of directions_ that holds
+  // sign(e)·direction/√(1 − h). Fills the slots of rows that have none yet.
   void assign_slots(std::vector<Index>& rows) {
     const Index known = std::ssize(slots_);
     std::vector<Index> fresh;
@@ -149,22 +164,22 @@ class IntervalSolver {
     core::parallel_blocks(execution_, std::ssize(fresh), rows_per_task(size_), pass);
   }
 
-  void solve_level(const std::vector<Group>& groups, Ladder& ladder, Index level) {
-    std::array<Rung, Ladder::kRungs> rungs;
-    for (int index = 0; index < Ladder::kRungs; ++index) {
-      if (on_rung_[index].empty()) continue;
-      rungs[index] = ladder.rung(index);
-      assign_slots(rungs[index].rows);
+  void solve_level(const std::vector<Group>& groups, Shortlister& shortlister, Index level) {
+    std::array<Shortlist, Shortlister::kTiers> shortlists;
+    for (int tier = 0; tier < Shortlister::kTiers; ++tier) {
+      if (in_tier_[tier].empty()) continue;
+      shortlists[tier] = shortlister.for_tier(tier);
+      assign_slots(shortlists[tier].rows);
     }
     core::parallel_for(execution_, std::ssize(groups), [&](Index task, int worker) {
-      solve_group(groups[task], rungs[groups[task].rung], level, scratch_of(worker));
+      solve_group(groups[task], shortlists[groups[task].tier], level, scratch_of(worker));
     });
   }
 
-  void solve_group(const Group& group, const Rung& rung, Index level, Scratch& scratch) {
+  void solve_group(const Group& group, const Shortlist& shortlist, Index level, Scratch& scratch) {
     const Index count = std::ssize(group.members);
-    if (rung.settled) {
-      for (const Index j : group.members) write(j, level, *rung.settled, *rung.settled);
+    if (shortlist.settled) {
+      for (const Index j : group.members) write(j, level, *shortlist.settled, *shortlist.settled);
       return;
     }
     double* panel = scratch.panel.z.data();
@@ -173,25 +188,28 @@ class IntervalSolver {
       rows[lane] = z_.row(group.members[std::min(lane, count - 1)]).data();
     }
     kernels::panels().load_rows(rows.data(), size_, panel);
-    const Index survivors = std::ssize(rung.rows);
-    if (std::ssize(scratch.below_values) < survivors * kPanel) {
-      scratch.below_values.resize(survivors * kPanel);
-      scratch.above_values.resize(survivors * kPanel);
+    const Index listed = std::ssize(shortlist.rows);
+    if (std::ssize(scratch.below_values) < listed * kPanel) {
+      scratch.below_values.resize(listed * kPanel);
+      scratch.above_values.resize(listed * kPanel);
     }
-    kernels::tiles().picked_product(directions_.data(), rung.rows.data(), survivors, size_, panel,
+    kernels::tiles().picked_product(directions_.data(), shortlist.rows.data(), listed, size_, panel,
                                     kPanel, scratch.below_values.data());
     std::array<double, kPanel> below{};
     std::array<double, kPanel> above{};
-    kernels::panels().select_ends(scratch.below_values.data(), rung.scores.data(), survivors,
-                                  std::min(rung.rank, survivors - 1), scratch.above_values.data(),
+    kernels::panels().select_ends(scratch.below_values.data(), shortlist.scores.data(), listed,
+                                  std::min(shortlist.rank, listed - 1), scratch.above_values.data(),
                                   below.data(), above.data());
+    // The vectorised selection ignores copies, and gives −1 where it fails. In both cases the
+    // general selection takes over.
     const auto resolve = [&](double found, const Vector& values, Index lane) {
-      if (found >= 0 && rung.copies.empty()) return found;
-      scratch.weighted.resize(survivors);
-      for (Index i = 0; i < survivors; ++i) {
-        scratch.weighted[i] = {values[i * kPanel + lane], rung.copies.empty() ? 1 : rung.copies[i]};
+      if (found >= 0 && shortlist.copies.empty()) return found;
+      scratch.weighted.resize(listed);
+      for (Index i = 0; i < listed; ++i) {
+        scratch.weighted[i] = {values[i * kPanel + lane],
+                               shortlist.copies.empty() ? 1 : shortlist.copies[i]};
       }
-      return select_weighted(scratch.weighted, rung.rank);
+      return select_weighted(scratch.weighted, shortlist.rank);
     };
     for (Index lane = 0; lane < count; ++lane) {
       write(group.members[lane], level, resolve(below[lane], scratch.below_values, lane),
@@ -199,6 +217,8 @@ class IntervalSolver {
     }
   }
 
+  // Turns the two selected values into an interval in the units of y. The slack moves each end
+  // outward, so that rounding loses no label that lies exactly on it.
   void write(Index j, Index level, double below, double above) {
     const Index row = batch_[j];
     const double stretch = scale_at(request_.test_noise_scales, row) * std::sqrt(1 + leverages_[j]);
@@ -229,7 +249,7 @@ class IntervalSolver {
   Matrix z_;
   Vector centers_;
   Vector leverages_;
-  std::array<std::vector<Index>, Ladder::kRungs> on_rung_;
+  std::array<std::vector<Index>, Shortlister::kTiers> in_tier_;
 };
 
 }  // namespace

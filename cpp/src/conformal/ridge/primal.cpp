@@ -1,4 +1,17 @@
-// With features f and H = Σ f·fᵀ/σ² + Λ, the whitener W has WᵀW = H⁻¹, and z = W·f.
+// Solves ridge regression in explicit features, at a cost that is linear in the number of rows.
+//
+// With features f, noise scales σ and the penalty matrix Λ, the system matrix is H = Σ f·fᵀ/σ² + Λ.
+// The whitener is a lower triangular W with WᵀW = H⁻¹, and to whiten a row is to form z = W·f.
+// Leverages and cross-leverages are then dot products of the rows z/σ.
+//
+// The intervals divide by √(1 − h), where h is a training row's leverage, so rounding is fought in
+// two ways:
+//
+//   - Forming H squares the condition number of the rows. While the system is ill-conditioned, it
+//     is formed again from the rows as whitened so far, and the new inverse factor is multiplied
+//     into W. This is repeated Cholesky QR.
+//   - A row is fragile if h is so near 1 that the subtraction 1 − h loses digits. Its 1 − h and its
+//     residual are computed again, from sums over the other rows.
 #include <algorithm>
 #include <cmath>
 
@@ -66,6 +79,8 @@ class PrimalSolver {
   void solve() {
     const bool linear = fit_.options.kernel.type == KernelType::linear;
     penalty_root_ = form_.features().penalty_root(execution_);
+    // Kernel values at landmarks can be nearly dependent, so they start out whitened by the
+    // penalty.
     if (!linear) {
       fit_.whitener = core::transpose(core::inverse_transpose(penalty_root_, execution_));
     }
@@ -84,8 +99,8 @@ class PrimalSolver {
  private:
   static constexpr double kWellConditioned = 1e7;
 
-  // A Gram matrix squares the condition number. Factoring that of the rows as whitened so far wins
-  // the digits back, as in repeated Cholesky QR.
+  // Refines until the last system factored has at most this condition estimate. The estimate is
+  // never below size_, so no less than 100·size_ is asked for.
   void refine_until(double condition) {
     for (int round = 0; round < 6; ++round) {
       refine();
@@ -96,6 +111,9 @@ class PrimalSolver {
                                      "dependent; standardise X or raise alpha"));
   }
 
+  // Forms and factors the system in the current whitened features, and updates the whitener and the
+  // coefficients. If the factoring needs a raised diagonal, the condition counts as infinite, which
+  // forces another round.
   void refine() {
     const Matrix moments = core::gram(
         fit_.rows.rows(), size_ + 1, [&](Index first, View<double> block) { fill(first, block); },
@@ -113,7 +131,7 @@ class PrimalSolver {
       for (Index k = 0; k < size_; ++k) lower(k, k) *= 1 + shift;
     }
     Matrix step = core::transpose(core::inverse_transpose(lower, execution_));
-    // The trace of the inverse, once the system is scaled to a unit diagonal.
+    // The estimate is the trace of the inverse, once the system is scaled to a unit diagonal.
     fit_.condition = shift > 0 ? kInfinity : 0;
     for (Index i = 0; i < size_; ++i) {
       for (Index k = 0; k <= i; ++k) fit_.condition += step(i, k) * step(i, k) * system(k, k);
@@ -127,7 +145,8 @@ class PrimalSolver {
 
   bool is_whitened() const { return fit_.whitener.rows() > 0; }
 
-  // Rows of (z, target)/σ.
+  // Writes the rows (z, target)/σ. Before there is a whitener, which happens only for the linear
+  // kernel, z is the features themselves.
   void fill(Index first, View<double> block) const {
     if (is_whitened()) {
       std::vector<Index> rows(block.rows);
@@ -188,8 +207,10 @@ class PrimalSolver {
     return rows;
   }
 
-  // The hat matrix of the data and penalty rows together is a projection that maps the residuals
-  // to 0. So h_i(1 − h_i) = Σ c_ik² and h_i·e_i = −Σ c_ik·e_k over k ≠ i, with no cancellation.
+  // Write the penalty as extra rows of data. The hat matrix c of all these rows is a projection
+  // that maps the residuals to 0. So h_i·(1 − h_i) = Σ c_ik² and h_i·e_i = −Σ c_ik·e_k over k ≠ i,
+  // which give 1 − h_i and e_i without subtracting two nearly equal numbers. `squares` and `pull`
+  // collect the two sums.
   void repair(const std::vector<Index>& fragile) {
     const Index count = std::ssize(fragile);
     Matrix own(count, size_);

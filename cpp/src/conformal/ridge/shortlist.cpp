@@ -13,6 +13,8 @@
 
 namespace leaveout::conformal {
 
+// Quickselect: partition around one position, count the copies before it, and go on in the part
+// that holds the rank.
 double select_weighted(std::span<Weighted> values, Index rank) {
   for (bool first_try = true; values.size() > 1; first_try = false) {
     // Without copies the rank is the position, and the first try ends the search.
@@ -32,64 +34,64 @@ double select_weighted(std::span<Weighted> values, Index rank) {
   return values[0].value;
 }
 
-int Ladder::rung_for(double leverage) {
-  // reach² = h/(1 + h) ≤ 2^(−r/2), read from the exponent of its inverse square.
+int Shortlister::tier_for(double leverage) {
+  // The tier is ⌊log₂(1/reach⁴)⌋, which is the binary exponent of (1 + 1/h)².
   const double inverse = 1 + 1 / leverage;
   const auto exponent = std::bit_cast<std::uint64_t>(inverse * inverse) >> 52;
-  return static_cast<int>(std::min<std::uint64_t>(exponent - 1023, kRungs - 1));
+  return static_cast<int>(std::min<std::uint64_t>(exponent - 1023, kTiers - 1));
 }
 
-Ladder::Ladder(const RidgeFit& fit, std::span<const Index> scored, double confidence_level) {
+Shortlister::Shortlister(const RidgeFit& fit, std::span<const Index> scored,
+                         double confidence_level) {
   Survivors all{.rank = conformal_rank(std::ssize(scored), confidence_level) - 1};
-  core::reserve_large(all.candidates, std::ssize(scored));
+  core::reserve_large(all.entries, std::ssize(scored));
   for (const Index row : scored) {
     const double variance = fit.residual_variances[row];
     const double inverse_root = 1 / std::sqrt(variance);
     const double score = std::abs(fit.residuals[row]) * inverse_root;
     // An infinite score ranks above all others, so it need not be kept.
     if (!(variance >= kLeastVariance && std::isfinite(score))) continue;
-    all.candidates.push_back(
-        {row, 1, score, std::sqrt(std::max(1 - variance, 0.0)) * inverse_root});
+    all.entries.push_back({row, 1, score, std::sqrt(std::max(1 - variance, 0.0)) * inverse_root});
   }
-  if (all.rank >= std::ssize(all.candidates)) all.settled = kInfinity;
-  Survivors& top = rungs_.emplace_back(prune(std::move(all), 1));
-  merge_identical(fit, top.candidates);
-  std::ranges::stable_sort(top.candidates, {}, &Candidate::score);
+  if (all.rank >= std::ssize(all.entries)) all.settled = kInfinity;
+  Survivors& first_tier = tiers_.emplace_back(prune(std::move(all), 1));
+  merge_identical(fit, first_tier.entries);
+  std::ranges::stable_sort(first_tier.entries, {}, &Entry::score);
 }
 
-Ladder::Survivors Ladder::prune(Survivors above, double reach) {
-  if (above.settled) return {.settled = above.settled};
-  std::vector<Candidate>& candidates = above.candidates;
-  const Index size = std::ssize(candidates);
+Shortlister::Survivors Shortlister::prune(Survivors wider, double reach) {
+  if (wider.settled) return {.settled = wider.settled};
+  std::vector<Entry>& entries = wider.entries;
+  const Index size = std::ssize(entries);
+  // An entry's bracket runs from score/factor to score·factor.
   Vector factors(size);
   std::vector<Weighted> ends(size);
   for (Index i = 0; i < size; ++i) {
-    const double rho = candidates[i].sway * reach;
+    const double rho = entries[i].rho_limit * reach;
     factors[i] = std::sqrt(1 + rho * rho) + rho;
-    ends[i] = {candidates[i].score / factors[i], candidates[i].copies};
+    ends[i] = {entries[i].score / factors[i], entries[i].copies};
   }
-  const double lowest = select_weighted(ends, above.rank);
-  for (Index i = 0; i < size; ++i)
-    ends[i] = {candidates[i].score * factors[i], candidates[i].copies};
-  const double highest = select_weighted(ends, above.rank);
+  const double lowest = select_weighted(ends, wider.rank);
+  for (Index i = 0; i < size; ++i) ends[i] = {entries[i].score * factors[i], entries[i].copies};
+  const double highest = select_weighted(ends, wider.rank);
   if (lowest == highest) return {.settled = highest};
 
   Index kept = 0;
   for (Index i = 0; i < size; ++i) {
-    const Candidate candidate = candidates[i];
-    // Without branches, since tied rows fall to either side at random.
-    const bool below = candidate.score * factors[i] < lowest;
-    above.rank -= below ? candidate.copies : 0;
-    candidates[kept] = candidate;
-    kept +=
-        static_cast<Index>(!below) & static_cast<Index>(candidate.score / factors[i] <= highest);
+    const Entry entry = entries[i];
+    // This has no branches, since tied rows fall to either side unpredictably.
+    const bool below = entry.score * factors[i] < lowest;
+    wider.rank -= below ? entry.copies : 0;
+    entries[kept] = entry;
+    kept += static_cast<Index>(!below) & static_cast<Index>(entry.score / factors[i] <= highest);
   }
-  candidates.resize(kept);
-  return above;
+  entries.resize(kept);
+  return wider;
 }
 
-// Tied scores defeat the pruning, and come from identical rows.
-void Ladder::merge_identical(const RidgeFit& fit, std::vector<Candidate>& candidates) {
+// Pruning cannot separate rows with equal scores, so data with many repeated rows would keep long
+// shortlists. Identical rows have the same value for every test row, and become one entry.
+void Shortlister::merge_identical(const RidgeFit& fit, std::vector<Entry>& entries) {
   const auto identical = [&](Index a, Index b) {
     return fit.residuals[a] == fit.residuals[b] &&
            scale_at(fit.noise_scales, a) == scale_at(fit.noise_scales, b) &&
@@ -98,46 +100,46 @@ void Ladder::merge_identical(const RidgeFit& fit, std::vector<Candidate>& candid
   std::unordered_map<std::uint64_t, Index> first_seen;
   Index kept = 0;
   Index latest = -1;
-  for (const Candidate candidate : candidates) {
-    // Most rows of a heavy tie repeat the one before, and need no hash.
-    if (latest >= 0 && identical(candidates[latest].row, candidate.row)) {
-      ++candidates[latest].copies;
+  for (const Entry entry : entries) {
+    // When one row is repeated many times, most entries equal the one before and need no hash.
+    if (latest >= 0 && identical(entries[latest].row, entry.row)) {
+      ++entries[latest].copies;
       continue;
     }
-    auto hash = std::bit_cast<std::uint64_t>(fit.residuals[candidate.row]);
-    for (const double value : fit.rows.row(candidate.row)) {
+    auto hash = std::bit_cast<std::uint64_t>(fit.residuals[entry.row]);
+    for (const double value : fit.rows.row(entry.row)) {
       hash = std::rotl(hash, 7) * 5 + std::bit_cast<std::uint64_t>(value);
     }
-    const auto [entry, is_new] = first_seen.try_emplace(core::scramble(hash), kept);
-    if (!is_new && identical(candidates[entry->second].row, candidate.row)) {
-      ++candidates[latest = entry->second].copies;
+    const auto [seen, is_new] = first_seen.try_emplace(core::scramble(hash), kept);
+    if (!is_new && identical(entries[seen->second].row, entry.row)) {
+      ++entries[latest = seen->second].copies;
     } else {
-      candidates[latest = kept++] = candidate;
+      entries[latest = kept++] = entry;
     }
   }
-  candidates.resize(kept);
-  candidates.shrink_to_fit();
+  entries.resize(kept);
+  entries.shrink_to_fit();
 }
 
-Rung Ladder::rung(int index) {
-  while (std::ssize(rungs_) <= index) {
-    rungs_.push_back(prune(rungs_.back(), std::exp2(-0.25 * static_cast<double>(rungs_.size()))));
+Shortlist Shortlister::for_tier(int tier) {
+  while (std::ssize(tiers_) <= tier) {
+    tiers_.push_back(prune(tiers_.back(), std::exp2(-0.25 * static_cast<double>(tiers_.size()))));
   }
-  const Survivors& survivors = rungs_[index];
+  const Survivors& survivors = tiers_[tier];
   Index total = 0;
-  for (const Candidate& candidate : survivors.candidates) total += candidate.copies;
-  // A few copies are written out, since selection without weights is the faster kind.
-  const bool weighted = total > 3 * std::ssize(survivors.candidates);
-  Rung rung{.settled = survivors.settled, .rank = survivors.rank};
-  if (survivors.candidates.size() == 1) {
-    return {.rows = {survivors.candidates[0].row}, .scores = {survivors.candidates[0].score}};
+  for (const Entry& entry : survivors.entries) total += entry.copies;
+  // If there are few copies, each is listed as a row, since selection without weights is faster.
+  const bool weighted = total > 3 * std::ssize(survivors.entries);
+  Shortlist shortlist{.settled = survivors.settled, .rank = survivors.rank};
+  if (survivors.entries.size() == 1) {
+    return {.rows = {survivors.entries[0].row}, .scores = {survivors.entries[0].score}};
   }
-  for (const Candidate& candidate : survivors.candidates) {
-    rung.rows.insert(rung.rows.end(), weighted ? 1 : candidate.copies, candidate.row);
-    rung.scores.resize(rung.rows.size(), candidate.score);
-    if (weighted) rung.copies.push_back(candidate.copies);
+  for (const Entry& entry : survivors.entries) {
+    shortlist.rows.insert(shortlist.rows.end(), weighted ? 1 : entry.copies, entry.row);
+    shortlist.scores.resize(shortlist.rows.size(), entry.score);
+    if (weighted) shortlist.copies.push_back(entry.copies);
   }
-  return rung;
+  return shortlist;
 }
 
 }  // namespace leaveout::conformal

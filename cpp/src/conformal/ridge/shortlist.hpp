@@ -1,9 +1,20 @@
 // Finds the few training rows that can decide a test row's interval.
 //
-// |ρ_ij| ≤ √(h_i/(1 − h_i))·reach with reach = √(h_j/(1 + h_j)), so each row's value lies in a
-// bracket that depends on the test row only through its reach. Rows whose bracket lies wholly to
-// one side of the k-th value's are merely counted. Rung r serves reaches up to 2^(−r/4), and is
-// built from the survivors of the rung above.
+// Each end of the interval needs the k-th smallest of the values t_i·(√(1 + ρ_ij²) ± ρ_ij) over the
+// scored training rows; leaveout/conformal/ridge.hpp defines the symbols. Computing every ρ_ij
+// would cost a dot product for each pair of rows. But by the Cauchy-Schwarz inequality
+//
+//   |ρ_ij| ≤ √(h_i/(1 − h_i))·√(h_j/(1 + h_j)),
+//
+// so each value lies in a bracket around t_i that depends on the test row only through its
+// leverage. The k-th value then lies between the k-th smallest lower end and the k-th smallest
+// upper end of these brackets. A row whose bracket is wholly below that range only needs to be
+// counted, and one wholly above it can be forgotten.
+//
+//   reach      The test row's factor √(h_j/(1 + h_j)), which is below 1.
+//   tier       A class of test rows. Tier r is valid for every reach up to 2^(−r/4).
+//   shortlist  The training rows that are left for a tier. A smaller reach narrows every bracket,
+//              so each tier's rows are picked from those of the tier before.
 #pragma once
 
 #include <deque>
@@ -14,14 +25,14 @@
 
 namespace leaveout::conformal {
 
-struct Rung {
-  // Set if the answer is the same for every test row of this rung.
+struct Shortlist {
+  // Set if the k-th value is the same for every test row of the tier. There are then no rows.
   std::optional<double> settled;
-  // The survivors in ascending order of t, and the 0-based rank wanted among them.
+  // The rows in ascending order of t, their t, and the 0-based rank that is wanted among them.
   std::vector<Index> rows;
   Vector scores;
   Index rank = 0;
-  // How many identical training rows each survivor stands for; empty means one each.
+  // How many identical training rows each of `rows` stands for; empty means one each.
   std::vector<Index> copies;
 };
 
@@ -32,34 +43,39 @@ struct Weighted {
 // The value of 0-based rank `rank`, counting copies. Reorders `values`.
 double select_weighted(std::span<Weighted> values, Index rank);
 
-class Ladder {
+// Makes the shortlists of one stratum at one confidence level.
+class Shortlister {
  public:
-  static constexpr int kRungs = 64;
-  // The lowest rung that serves this leverage.
-  static int rung_for(double leverage);
+  static constexpr int kTiers = 64;
+  // The last valid tier for a test row of this leverage, which has the shortest list.
+  static int tier_for(double leverage);
 
-  Ladder(const RidgeFit& fit, std::span<const Index> scored, double confidence_level);
+  Shortlister(const RidgeFit& fit, std::span<const Index> scored, double confidence_level);
 
-  // Builds the rungs down to this one if need be.
-  Rung rung(int index);
+  // Builds and keeps this tier and those before it, if it has not done so yet.
+  Shortlist for_tier(int tier);
 
  private:
-  struct Candidate {
+  struct Entry {
     Index row;
     Index copies;
+    // t_i.
     double score;
-    double sway;
+    // √(h_i/(1 − h_i)), which times the reach bounds |ρ_ij|.
+    double rho_limit;
   };
+  // A shortlist in the form that is pruned further.
   struct Survivors {
     std::optional<double> settled;
-    std::vector<Candidate> candidates;
+    std::vector<Entry> entries;
     Index rank = 0;
   };
 
-  static Survivors prune(Survivors above, double reach);
-  static void merge_identical(const RidgeFit& fit, std::vector<Candidate>& candidates);
+  // Keeps the entries that can still hold the wanted rank for test rows of at most this reach.
+  static Survivors prune(Survivors wider, double reach);
+  static void merge_identical(const RidgeFit& fit, std::vector<Entry>& entries);
 
-  std::deque<Survivors> rungs_;
+  std::deque<Survivors> tiers_;
 };
 
 }  // namespace leaveout::conformal
