@@ -12,7 +12,7 @@
 //
 // Write b_j = ε·‖x_j‖_{H⁻¹} + ‖g‖_{H⁻¹}. If M ⪯ κ²H and κ·b_j < r, convexity keeps the new
 // minimiser within that radius, and τ_ij = ‖x_i‖_{H⁻¹}·b_j. Each test row takes the first radius of
-// a fixed ladder that passes, or else a bound from the penalty alone.
+// a fixed sequence that passes, or else a bound from the penalty alone.
 //
 // A kernel without landmarks gets 1e-9·K(x, x) added on its diagonal. The bounds allow for it.
 #pragma once

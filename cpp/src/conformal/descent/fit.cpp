@@ -1,3 +1,9 @@
+// Fits a linear model or a network by stochastic gradient descent, one row at a time.
+//
+// The stability bound in leaveout/conformal/sgd.hpp compares this fit with the one that has a row
+// more. It needs both to visit their common rows in the same order, which an ordinary shuffle would
+// not give; draw_order does. Each step depends on the one before, so the descent runs on one
+// thread.
 #include "leaveout/conformal/sgd.hpp"
 
 #include <algorithm>
@@ -13,7 +19,8 @@
 namespace leaveout::conformal {
 namespace {
 
-// Apart from the streams that draw a pilot or a split from the same seed.
+// Each epoch has its own random stream, numbered far from those that draw a pilot or a split from
+// the same seed.
 constexpr std::uint64_t kFirstEpochStream = 1ULL << 40;
 
 void require_options(const SgdOptions& options, MatrixView x) {
@@ -38,8 +45,9 @@ void require_fit(const SgdFit& fit, MatrixView x) {
                 "the SGD model is damaged: its arrays disagree in size; fit it again");
 }
 
-// Each row in turn joins a list behind a uniformly chosen earlier row, or at its head. The order is
-// uniform, and one more row leaves that of the others as it was.
+// Shuffles by inserting each row in turn at a uniformly random place in a linked list. Every order
+// is equally likely, and one more row would leave the order of the others as it was. `next` holds
+// the links: node 0 is the head, and node i + 1 is row i.
 void draw_order(core::Random random, std::vector<Index>& next, std::span<Index> order) {
   next[0] = 0;
   for (Index node = 1; node <= std::ssize(order); ++node) {
@@ -87,7 +95,7 @@ SgdFit fit_sgd(MatrixView x, VectorView y, const SgdOptions& options, const Exec
   core::require_memory(8.0 * x.rows * (width + 5), "this SGD fit", "use fewer rows");
 
   SgdFit fit{options, x.cols, network.initial_weights(options.initial_weights), Vector(x.rows)};
-  // A row's label and step size follow its inputs, so that one visit to memory brings them all.
+  // Each row's label and step size are stored after its inputs, so that they are read together.
   Matrix rows(x.rows, width + 2);
   for_each_input(options, x, execution, [&](Index i, VectorView input, Network&) {
     std::ranges::copy(input, rows.row(i).begin());
@@ -106,7 +114,8 @@ SgdFit fit_sgd(MatrixView x, VectorView y, const SgdOptions& options, const Exec
     for (Index first = 0; first < x.rows; first += batch) {
       if (++batches % 256 == 0) core::checkpoint(execution, "epochs", epoch, options.epochs);
       const Index count = std::min(batch, x.rows - first);
-      // Copies do not wait for each other as steps do, so their cache misses overlap.
+      // The rows are copied ahead of their steps. Each step must wait for the one before, but the
+      // copies need not, so their cache misses overlap.
       for (Index k = 0; k < count; ++k) {
         std::ranges::copy(rows.row(order[first + k]), fetched.row(k).begin());
       }

@@ -1,3 +1,12 @@
+// A dense network's forward and backward passes, and the stability bound of its descent, which
+// leaveout/conformal/sgd.hpp states.
+//
+// Compare two runs, of which one has an extra row. Once in each epoch that row moves the weights of
+// its run, by at most its step size times ε times the norm of its prediction's gradient. Every
+// other step is taken in both runs, and can stretch the distance between them. A linear model's
+// steps never do, so the R movements at most add up. A network's steps can, by a factor that
+// follows from bounds on the prediction's derivatives. Those bounds hold because the weights are
+// projected back into a ball after each step, which never increases a distance.
 #include "conformal/descent/network.hpp"
 
 #include <algorithm>
@@ -19,10 +28,11 @@ struct Smoothness {
   double curve = 0;
 };
 
-// By the chain rule, a layer at a time. Units lie in [−1, 1], and no layer's norm exceeds the
-// ball's.
+// Applies the chain rule a layer at a time, for an input of this norm. It uses that units lie in
+// [−1, 1], and that no layer's weights have a norm above the ball's radius.
 Smoothness smoothness(const SgdOptions& options, double norm) {
   const bool tanh = options.activation == Activation::tanh;
+  // Bounds on the size of the activation's first and second derivatives.
   const double first = tanh ? 1 : 0.25;
   const double second = tanh ? 0.77 : 0.0963;
   const double radius = options.max_norm;
@@ -34,7 +44,8 @@ Smoothness smoothness(const SgdOptions& options, double norm) {
   return at;
 }
 
-// κ + κ² + … + κ^R.
+// κ + κ² + … + κ^R, for R epochs that can each stretch a distance by κ. κ is a product over the
+// training rows and can be enormous, so it is held as a logarithm.
 double amplification(const SgdOptions& options, VectorView norms, double copies) {
   const double epsilon = options.epsilon / options.target_scale;
   double log_kappa = 0;
@@ -49,7 +60,7 @@ double amplification(const SgdOptions& options, VectorView norms, double copies)
 }
 
 // NaN comes only from overflow, where nothing is known.
-double known(double value) { return std::isnan(value) ? kInfinity : value; }
+double infinite_if_nan(double value) { return std::isnan(value) ? kInfinity : value; }
 
 }  // namespace
 
@@ -139,16 +150,21 @@ double step_size(const SgdOptions& options, double norm) {
 
 StabilityBound sgd_bound(const SgdOptions& options, VectorView training_norms,
                          VectorView test_norms, double copies) {
-  const bool chain = !options.hidden_layers.empty() && options.bound == NetworkBound::proven;
-  const auto slope = [&](double norm) { return chain ? smoothness(options, norm).slope : norm; };
-  const double pushes = chain ? amplification(options, training_norms, copies) : options.epochs;
+  const bool proven_network =
+      !options.hidden_layers.empty() && options.bound == NetworkBound::proven;
+  const auto slope = [&](double norm) {
+    return proven_network ? smoothness(options, norm).slope : norm;
+  };
+  const double amplified_epochs =
+      proven_network ? amplification(options, training_norms, copies) : options.epochs;
   StabilityBound bound;
-  for (const double norm : training_norms) bound.train.push_back(known(slope(norm)));
+  for (const double norm : training_norms) bound.train.push_back(infinite_if_nan(slope(norm)));
   for (const double norm : test_norms) {
-    const double test = known(pushes * step_size(options, norm) * options.epsilon * slope(norm));
+    const double test = infinite_if_nan(amplified_epochs * step_size(options, norm) *
+                                        options.epsilon * slope(norm));
     bound.rows.push_back(std::ssize(bound.rows));
     bound.test.push_back(test);
-    bound.own.push_back(known(test * slope(norm)));
+    bound.own.push_back(infinite_if_nan(test * slope(norm)));
   }
   return bound;
 }

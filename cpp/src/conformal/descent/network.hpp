@@ -17,11 +17,13 @@ class Network {
 
   Index inputs() const { return layers_.front().inputs; }
   Index size() const { return size_; }
-  // `given` is empty, or the weights to project.
+  // The weights `given`, or default ones if it is empty, projected into the ball of radius
+  // max_norm.
   Vector initial_weights(VectorView given) const;
 
   double forward(VectorView weights, VectorView row);
-  // Adds `push` times the gradient of the last prediction, made from `row`, and projects.
+  // Adds `push` times the gradient of the last prediction, which was made from `row`, to the
+  // weights. Then projects them into the ball.
   void backward(std::span<double> weights, VectorView row, double push);
 
  private:
@@ -29,8 +31,9 @@ class Network {
     Index first_weight;
     Index inputs;
     Index units;
-    // The units' values and then a 1; and the prediction's slope in each unit.
+    // The units' values, followed by a 1 for the next layer's bias.
     Vector values;
+    // `push` times the derivative of the prediction in each unit's weighted sum.
     Vector slopes;
   };
 
@@ -43,6 +46,8 @@ class Network {
   std::uint64_t seed_;
 };
 
+// The learning rate for a row of this norm, capped so that a linear model's step never moves two
+// sets of weights apart.
 double step_size(const SgdOptions& options, double norm);
 
 // From the rows' norms. Each training row counts `copies` times: 1, except in tuning.

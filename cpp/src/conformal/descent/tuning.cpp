@@ -1,3 +1,13 @@
+// Chooses the learning rate, ε and starting weights of a descent on the pilot.
+//
+// The stability bound grows with the learning rate, so a fit that must move its weights far gives
+// wide intervals. But steps taken on the pilot alone add nothing to the bound, since no scored row
+// takes part. So if the bound counts and the rate is ours to choose, a first model is tuned for
+// accuracy and fitted on the pilot, and the real fit starts from its weights. The real fit's rate
+// and ε are then adjusted, one at a time, to lower a cross-validated width.
+//
+// A fit's travel is the sum of all its learning rates: rate × epochs × rows. It lets a fit on few
+// rows stand in for one on many.
 #include <cmath>
 
 #include "conformal/calibration/strata.hpp"
@@ -55,7 +65,8 @@ class Folds {
     Vector start;
   };
 
-  // Goes as far as a fit on `n_samples` rows would: by more epochs, and then by longer steps.
+  // Fits the fold with the travel of a fit on `n_samples` rows. It takes up to twice the epochs,
+  // and makes up the rest with a higher rate.
   SgdFit fit(const Fold& fold, SgdOptions model, Index n_samples) const {
     const double epochs = 1.0 * model.epochs * n_samples / fold.x.rows();
     model.epochs =
@@ -71,18 +82,20 @@ class Folds {
   std::vector<Fold> folds_;
 };
 
-void narrow(const Folds& folds, Index n_samples, bool with_bound, const SgdTuningOptions& given,
-            SgdOptions& model) {
+// Adjusts whichever of the model's learning rate and ε the caller left open.
+void minimize_width(const Folds& folds, Index n_samples, bool with_bound,
+                    const SgdTuningOptions& given, SgdOptions& model) {
   const auto width = [&] { return folds.half_width(model, n_samples, with_bound); };
   double best = width();
   const auto tune_rate = [&] {
-    return !given.learning_rate && descend(model.learning_rate, 0.5, 30, best, width);
+    return !given.learning_rate && scale_while_narrower(model.learning_rate, 0.5, 30, best, width);
   };
   tune_rate();
-  if (!given.epsilon && descend(model.epsilon, 0.6, 6, best, width)) tune_rate();
+  if (!given.epsilon && scale_while_narrower(model.epsilon, 0.6, 6, best, width)) tune_rate();
 }
 
-// The rate at which all steps sum to `travel`. At 4, independent standardised columns converge.
+// The rate that gives this travel. A linear model on independent, standardised columns has about
+// converged after a travel of 4.
 double rate_for(double travel, const SgdOptions& model, Index rows) {
   return travel / static_cast<double>(model.epochs) / static_cast<double>(rows);
 }
@@ -115,23 +128,23 @@ SgdOptions tune_sgd(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
     return model;
   }
 
-  // With the fit's own seed, what is tuned would depend on the fit's order of its first rows, among
-  // which the test row never is.
+  // Tuning needs a seed of its own. With the fit's seed, its result would depend on the order in
+  // which the fit visits its first rows. The test row is never among those, so the rows would not
+  // be treated alike.
   model.seed = core::scramble(~model.seed);
   Folds folds(x_pilot, y_pilot, execution);
   const double travel = linear ? 8 : 32;
   if (options.count_bound && !options.learning_rate) {
-    // Steps on the pilot alone add nothing to the bound, so most of the way is gone there.
     SgdOptions first = model;
     first.epochs = 30;
     first.learning_rate = rate_for(travel, first, x_pilot.rows);
-    narrow(folds, x_pilot.rows, false, options, first);
+    minimize_width(folds, x_pilot.rows, false, options, first);
     folds.start_from(first);
     model.initial_weights = fit_sgd(x_pilot, y_pilot, first, execution).weights;
     model.epsilon = first.epsilon;
   }
   model.learning_rate = options.learning_rate.value_or(rate_for(travel, model, n_samples));
-  narrow(folds, n_samples, options.count_bound, options, model);
+  minimize_width(folds, n_samples, options.count_bound, options, model);
   model.seed = options.model.seed;
   return model;
 }

@@ -29,7 +29,8 @@ Matrix Features::penalty_root(const Execution& execution) const {
   const Index first = intercept_ + linear_;
   for (Index k = intercept_; k < first; ++k) root(k, k) = 1 / std::sqrt(linear_weight(*kernel_));
   Matrix factor = landmarks_.against(kernel_->landmarks, execution);
-  // The ridge lets landmarks coincide. It is part of the model, and treats all rows alike.
+  // Raising the diagonal keeps the matrix factorable when landmarks coincide. The change is part of
+  // the model and treats all rows alike, so it costs no coverage.
   for (Index k = 0; k < factor.rows(); ++k) factor(k, k) *= 1 + 1e-8;
   core::require(core::cholesky(factor, execution),
                 "the kernel overflows at its landmarks; standardise X or raise length_scale");

@@ -1,5 +1,9 @@
 // The finite set of features in which a linear or landmark model is linear: the intercept's 1, the
 // columns if the kernel has a linear part, and the kernel's values at the landmarks.
+//
+// Landmarks are fixed rows. A function Σ a_l·K(x, landmark_l) has the squared norm aᵀKa, where K is
+// the kernel matrix of the landmarks, so that matrix is the penalty on their coefficients. This is
+// the Nyström approximation.
 #pragma once
 
 #include "conformal/features/kernel_values.hpp"

@@ -1,4 +1,6 @@
-// Kernel values, a panel of rows at a time.
+// The values of a similarity kernel K(x, x′), for a panel of rows at a time. A panel is kPanel rows
+// stored transposed for vector instructions; see kernels/panels.hpp. (That folder is named for the
+// other kind of kernel, a hot loop.)
 #pragma once
 
 #include "core/parallel.hpp"
@@ -9,14 +11,15 @@ namespace leaveout::conformal {
 
 using kernels::kPanel;
 
-// Transposes 1 to kPanel rows into the first rows.cols lines of `panel`; the last fills spare
-// lanes.
+// Transposes 1 to kPanel rows into the first rows.cols lines of `panel`. If there are fewer than
+// kPanel, the last row is repeated.
 void load_panel(MatrixView rows, double* panel);
-// The reverse, for as many rows and columns as `rows` has, times kPanel optional factors.
+// The reverse, for as many rows and columns as `rows` has. If `factors` is given, it holds kPanel
+// values, and row j is multiplied by factors[j].
 void unload_panel(const double* panel, View<double> rows, const double* factors = nullptr);
 
 void require_kernel(const Kernel& kernel, Index cols);
-// Whether the kernel is, or includes, xᵀx′; and the weight of that part.
+// The weight of xᵀx′ in the kernel, which is 0 if it has no such part.
 double linear_weight(const Kernel& kernel);
 
 // The kernel against fixed points, which must outlive it. It ignores the kernel's landmarks.

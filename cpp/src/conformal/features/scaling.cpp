@@ -72,7 +72,7 @@ Scaling fit_scaling(MatrixView x, std::span<const Index> variables) {
     core::require(std::isfinite(deviation) && std::isfinite(shift), "column ", j,
                   " of X is too large to standardise; divide it by a constant");
     scaling.center[j] = median + shift;
-    // A column that the pilot shows as constant is given the only unit in sight.
+    // A column that is constant on the pilot has no spread, so its size, or at least 1, serves.
     scaling.scale[j] = deviation > 0 ? deviation : std::max(std::abs(median), 1.0);
   }
   return scaling;
@@ -96,6 +96,7 @@ void scale_row(const Scaling& scaling, VectorView offsets, MatrixView x, Index r
   if (scaling.scale.empty()) {
     if (kernels::panels().subtract(values.data(), offsets.data(), x.cols, out.data())) return;
   } else {
+    // The usual case has no limit and no NaN, so a loop without branches is tried first.
     if (scaling.limit == Scaling{}.limit) {
       // With nothing to clip, a row without NaN needs no branches.
       for (Index j = 0; j < x.cols; ++j) {
@@ -147,6 +148,7 @@ Matrix apply_scaling(const Scaling& scaling, MatrixView x) {
   return scaled;
 }
 
+// Beyond [low, high] the map follows its tangent at the nearer end. `inverse` does likewise.
 double TargetMap::forward(double y) const {
   if (scale == 0) return y;
   const double inside = std::max(low, std::min(y, high));

@@ -14,14 +14,15 @@ void require_scaling(const Scaling& scaling, MatrixView x);
 void scale_row(const Scaling& scaling, VectorView offsets, MatrixView x, Index row,
                std::span<double> out);
 
-// With an intercept, shifting a column changes nothing but the rounding. A median is not thrown by
-// a wild row, and a few rows give one that is good enough.
+// Values to subtract from the scaled columns, so that a large common part does not cost them their
+// digits. With an intercept, such a shift changes nothing but the rounding. Each is the median of a
+// few evenly spaced rows, which is close enough and which one wild row cannot spoil.
 Vector median_offsets(const Scaling& scaling, MatrixView x);
 
 // From a model of the scaled columns to one of the columns as given.
 LinearModel unscale(LinearModel model, const Scaling& scaling);
 
-// Checks `variables`, and spells it out if empty.
+// Each column's original variable, checked. Empty `variables` means that each column is its own.
 std::vector<Index> variables_of(std::span<const Index> variables, Index cols);
 
 // The values, centred if asked, over their root mean square. Empty if that is 0 or overflows.

@@ -1,3 +1,15 @@
+// Bounds how far one more row, with any label, can move the predictions of a Huber fit.
+// leaveout/conformal/huber.hpp states the bounds, and problem.hpp defines the words.
+//
+// The new row pulls on the weights with a force of at most ε, and the objective's curvature
+// resists. A training row adds curvature only while its residual stays within ±ε, so the curvature
+// H that can be counted on depends on how far the weights move. The curvature bound therefore
+// assumes that they stay in a ball of radius r in the norm of M, and derives H from that. It
+// accepts r for a test row if the movement that H allows, κ·b_j, is indeed less than r.
+//
+// A larger ball has less curvature, so the radii are tried in increasing order. Their sequence
+// depends on the fit alone, and hence no row's bound depends on the other test rows. A row that no
+// radius serves gets the bound from the penalty alone.
 #include <cmath>
 #include <optional>
 
@@ -10,8 +22,9 @@
 namespace leaveout::conformal {
 namespace {
 
-constexpr int kRungs = 40;
-constexpr double kRungRatio = 1.5;
+constexpr int kMostRadii = 40;
+// The ratio between successive trials, both of the radius and of the intercept's shift.
+constexpr double kGrowth = 1.5;
 
 double norm(VectorView values) {
   double length = 0;
@@ -38,22 +51,30 @@ class PenaltyBound {
         error_(norm(VectorView(solution.gradient).subspan(problem.intercept))) {
     if (problem.intercept == 0) return;
     intercept_pull_ = pull_ + std::abs(solution.gradient[0]);
-    reach_ = std::ranges::max(solution.plain_norms);
-    if (reach_ == 0) reach_ = 1e-100;
-    shift_ = std::max(resisted(problem, solution, 1), resisted(problem, solution, -1));
+    largest_norm_ = std::ranges::max(solution.plain_norms);
+    if (largest_norm_ == 0) largest_norm_ = 1e-100;
+    shift_ = std::max(resisted_shift(problem, solution, 1), resisted_shift(problem, solution, -1));
   }
 
-  double train(double plain) const { return plain + reach_; }
-  double test(double plain) const { return movement(plain) + (reach_ > 0 ? shift_ / reach_ : 0); }
-  double own(double plain) const { return (plain + reach_) * movement(plain) + shift_; }
+  // The parts of a StabilityBound, from plain norms. The prediction at x_i moves by at most
+  // (‖x_i‖ + R)·B + D, which train·test is never below.
+  double train(double plain) const { return plain + largest_norm_; }
+  double test(double plain) const {
+    return movement(plain) + (largest_norm_ > 0 ? shift_ / largest_norm_ : 0);
+  }
+  double own(double plain) const { return (plain + largest_norm_) * movement(plain) + shift_; }
 
  private:
+  // B, as the positive root of the quadratic above.
   double movement(double plain) const {
-    const double half = (pull_ * plain + error_ + intercept_pull_ * reach_) / (2 * alpha_);
+    const double half = (pull_ * plain + error_ + intercept_pull_ * largest_norm_) / (2 * alpha_);
     return half + std::hypot(half, std::sqrt(intercept_pull_ / alpha_) * std::sqrt(shift_));
   }
 
-  double resisted(const HuberProblem& problem, const HuberSolution& solution, double side) const {
+  // The first trial shift of all predictions, up for side = 1 and down for −1, at which the
+  // training rows' total force exceeds the new row's pull. Infinite if there is none.
+  double resisted_shift(const HuberProblem& problem, const HuberSolution& solution,
+                        double side) const {
     const Index n = std::ssize(solution.residuals);
     double shift = 2 * pull_ / n + 1e-300;
     while (std::isfinite(shift)) {
@@ -61,7 +82,7 @@ class PenaltyBound {
       for (const double residual : solution.residuals)
         force += problem.force(shift - side * residual);
       if (force > pull_ * (1 + 1e-6)) return shift;
-      shift *= kRungRatio;
+      shift *= kGrowth;
     }
     return kInfinity;
   }
@@ -70,16 +91,19 @@ class PenaltyBound {
   double pull_;
   double error_;
   double intercept_pull_ = 0;
-  double reach_ = 0;
+  double largest_norm_ = 0;
   double shift_ = 0;
 };
 
-struct Rung {
+// What holds within one radius: the inverse Cholesky factor of H, and a κ with M ⪯ κ²H.
+struct BallCurvature {
   Matrix whitener;
   double kappa;
 };
 
-// Power iteration proposes a κ², and a Cholesky factor of κ²H − M proves it.
+// Power iteration estimates the largest eigenvalue of H⁻¹M, but from below. So the estimate is
+// raised until H − M/κ² has a Cholesky factor, which proves M ⪯ κ²H. `root` is the factor of H.
+// Returns infinity if no attempt succeeds.
 double prove_kappa(const Matrix& h, const Matrix& root, const Matrix& metric,
                    const Execution& execution) {
   Vector vector(h.rows());
@@ -102,8 +126,11 @@ double prove_kappa(const Matrix& h, const Matrix& root, const Matrix& metric,
   return kInfinity;
 }
 
-std::optional<Rung> build_rung(const HuberProblem& problem, const HuberSolution& solution,
-                               double radius, const Execution& execution) {
+// Within the ball, residual i moves by at most radius·‖x_i‖_{M⁻¹}. The row's weight in H is the
+// share of that movement for which it surely stays within ±ε. Empty if H cannot be factored.
+std::optional<BallCurvature> curvature_within(const HuberProblem& problem,
+                                              const HuberSolution& solution, double radius,
+                                              const Execution& execution) {
   Vector weights(solution.residuals.size());
   for (Index i = 0; i < std::ssize(weights); ++i) {
     const double room = problem.epsilon - std::abs(solution.residuals[i]);
@@ -115,11 +142,12 @@ std::optional<Rung> build_rung(const HuberProblem& problem, const HuberSolution&
   for (Index k = 0; k < h.rows(); ++k) h(k, k) *= 1 - rounding_margin(problem);
   Matrix root = h;
   if (!core::cholesky(root, execution)) return std::nullopt;
-  return Rung{invert_lower(root, execution), prove_kappa(h, root, solution.metric, execution)};
+  return BallCurvature{invert_lower(root, execution),
+                       prove_kappa(h, root, solution.metric, execution)};
 }
 
-// What a typical row needs or, if that is more, a radius that costs about 1% of the curvature, so
-// that with many training rows one rung serves every test row.
+// The larger of two radii. One is about what a test row of typical norm needs. The other costs only
+// about 1% of the curvature, and with many training rows it serves nearly every test row at once.
 double first_radius(const HuberProblem& problem, const HuberSolution& solution, double weight) {
   Vector norms = solution.metric_norms;
   std::erase(norms, 0.0);
@@ -134,37 +162,40 @@ std::vector<StabilityBound> curvature_bounds(const HuberProblem& problem,
   const PenaltyBound penalty(problem, solution, weight);
   const double nugget_share = std::sqrt(problem.nugget / problem.alpha);
   std::vector<StabilityBound> bounds;
-  // κ·b_j grows with the radius, so a row that fails waits for a radius above its last value.
+  // A row is tried only at radii above its `needed`. A row that fails waits for a radius above its
+  // κ·b_j, since that value grows with the radius. Infinity marks a row that is not tried again.
   Vector needed(n_test);
   std::vector<bool> placed(n_test);
   double radius = first_radius(problem, solution, weight);
-  for (int step = 0; step < kRungs; ++step, radius *= kRungRatio) {
+  for (int step = 0; step < kMostRadii; ++step, radius *= kGrowth) {
     std::vector<Index> rows;
     for (Index j = 0; j < n_test; ++j) {
       if (needed[j] < radius) rows.push_back(j);
     }
     if (rows.empty()) continue;
-    const std::optional<Rung> rung = build_rung(problem, solution, radius, execution);
-    if (!rung) {
+    const std::optional<BallCurvature> ball =
+        curvature_within(problem, solution, radius, execution);
+    if (!ball) {
       for (const Index j : rows) needed[j] = kInfinity;
       continue;
     }
-    const Norms norms = measure_rows(problem, source, rows, rung->whitener, execution);
-    const double error = norm(core::times(rung->whitener, solution.gradient));
+    const Norms norms = measure_rows(problem, source, rows, ball->whitener, execution);
+    const double error = norm(core::times(ball->whitener, solution.gradient));
     StabilityBound bound;
     for (Index k = 0; k < std::ssize(rows); ++k) {
       const double test = weight * problem.epsilon * norms.curved[k] + error;
       const double own = test * (norms.curved[k] + nugget_share * norms.plain[k]);
+      // Once the penalty alone bounds the row's own prediction better, larger radii will not help.
       const bool useful = own <= penalty.own(norms.plain[k]);
-      const bool passes = useful && rung->kappa * test < radius;
-      needed[rows[k]] = passes || !useful ? kInfinity : rung->kappa * test;
+      const bool passes = useful && ball->kappa * test < radius;
+      needed[rows[k]] = passes || !useful ? kInfinity : ball->kappa * test;
       placed[rows[k]] = passes;
       if (passes) add_row(bound, rows[k], test, own);
     }
     if (bound.rows.empty()) continue;
     const std::vector<Index> training = all_rows(problem.features.rows);
     bound.train =
-        measure_rows(problem, training_panels(problem), training, rung->whitener, execution).curved;
+        measure_rows(problem, training_panels(problem), training, ball->whitener, execution).curved;
     for (const Index i : training) bound.train[i] += nugget_share * solution.plain_norms[i];
     bounds.push_back(std::move(bound));
   }
@@ -191,6 +222,7 @@ std::vector<StabilityBound> huber_bounds(const HuberProblem& problem, const Hube
   if (bound == HuberBound::curvature) {
     return curvature_bounds(problem, solution, source, n_test, weight, execution);
   }
+  // The bounds of Lee and Zhang, with the solver's remaining gradient added to the pull.
   const auto n = static_cast<double>(problem.features.rows);
   const double others = bound == HuberBound::published ? core::mean(solution.plain_norms) : 0;
   const double error = norm(solution.gradient);

@@ -1,4 +1,13 @@
 // Huber regression in explicit features, which every kernel is reduced to.
+//
+// leaveout/conformal/huber.hpp defines the symbols. The files of this folder also use these words:
+//
+//   force        The slope of the loss at a residual, which is the residual clipped to ±ε.
+//   metric       M, the last Hessian that the solver factored, with its damping.
+//   plain norm   The Euclidean norm of a row's penalised features.
+//   curved norm  ‖x‖_{H⁻¹} = √(xᵀH⁻¹x), for a matrix H of curvature.
+//   outside      The squared norm of the part of a row's kernel features that the explicit features
+//                cannot express. Only the penalty resists movement in that direction.
 #pragma once
 
 #include <algorithm>
@@ -16,7 +25,8 @@ struct HuberProblem {
   Index intercept;
   double alpha;
   double epsilon;
-  // The share of K(x, x) that the features hold on the diagonal and predictions leave out.
+  // The share of K(x, x) that is added to the kernel matrix's diagonal so that it can be factored.
+  // The features include it, and predictions leave it out.
   double nugget;
 
   double force(double residual) const { return std::clamp(residual, -epsilon, epsilon); }
@@ -41,8 +51,8 @@ using PanelSource =
 // The training rows, with `outside` as given, or 0 if it is empty.
 PanelSource training_panels(const HuberProblem& problem, VectorView outside = {});
 
+// One value for each row. Both norms include the row's outside part.
 struct Norms {
-  // ‖x‖_{H⁻¹}, and the norm of the penalised features.
   Vector curved;
   Vector plain;
 };

@@ -1,3 +1,14 @@
+// Minimises the Huber objective by Newton's method. problem.hpp defines the words.
+//
+// The objective is piecewise quadratic: only the penalty and the rows with residuals within ±ε give
+// it curvature. Far from the solution those rows may be few, so the others are lent some curvature
+// too. The amount, the damping, shrinks while the line search accepts more than half of the Newton
+// step, and grows otherwise. Forming a Hessian costs much more than taking a step, so an old one is
+// kept while it works well.
+//
+// Progress is measured by the decrement gᵀM⁻¹g, for the gradient g, divided by the square of
+// `unit`, the mean size of the targets' forces. Stopping early is safe, because the stability
+// bounds include the gradient that remains.
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -12,14 +23,14 @@
 namespace leaveout::conformal {
 namespace {
 
-// On the squared length of the gradient against the Hessian, in units of a typical force.
+// The solver has converged when the decrement is at most this.
 constexpr double kTolerance = 1e-12;
 constexpr const char* kOverflow =
     "the fit overflows; divide y and the largest columns of X by a constant";
 
 Index rows_per_pass(const HuberProblem& problem) { return 1 + 400'000 / problem.features.cols; }
 
-Vector along(const HuberProblem& problem, VectorView direction, const Execution& execution) {
+Vector row_products(const HuberProblem& problem, VectorView direction, const Execution& execution) {
   const MatrixView x = problem.features;
   Vector values(x.rows);
   core::parallel_blocks(
@@ -57,9 +68,10 @@ void differentiate(const HuberProblem& problem, HuberSolution& at, VectorView ta
   core::require(core::all_finite(at.gradient), kOverflow);
 }
 
-// The t that minimises the objective at weights − t·direction. Its slope is piecewise linear, so
-// Newton's method inside a bracket ends in a few steps. Only slopes are used, which a huge label
-// cannot swamp as it does the objective. They are in units of `unit`, so that they never overflow.
+// The t that minimises the objective at weights − t·direction, where the residuals have changed by
+// t·moves. The slope in t is piecewise linear, so Newton's method inside a bracket ends in a few
+// steps. The objective's value is never used, since one huge label would swamp it, whereas that
+// label's force is only ε. Slopes are divided by unit² to keep them from overflowing.
 double line_search(const HuberProblem& problem, const HuberSolution& at, VectorView direction,
                    VectorView moves, double unit) {
   double penalty_slope = 0;
@@ -93,8 +105,9 @@ double line_search(const HuberProblem& problem, const HuberSolution& at, VectorV
   return low;
 }
 
-// Rows beyond ε have no curvature. They get `damping` times that of reweighted least squares, which
-// keeps the step sensible while few rows lie within ε. Sets the metric and returns its factor.
+// Sets the metric and returns its Cholesky factor. A row beyond ε has no curvature, but is given
+// `damping` times the weight ε/|e| that reweighted least squares would give it. The diagonal is
+// raised until the factoring succeeds.
 Matrix factor_hessian(const HuberProblem& problem, HuberSolution& at, double damping,
                       const Execution& execution) {
   Vector weights(at.residuals.size());
@@ -111,7 +124,8 @@ Matrix factor_hessian(const HuberProblem& problem, HuberSolution& at, double dam
   }
 }
 
-// With many rows to a feature, the fit of every 24th is close enough for one Hessian to serve.
+// Starting weights from a short fit on every 24th row, or none unless there are many rows for each
+// feature. From so close a start, one Hessian of all rows is usually enough.
 Vector rough_weights(const HuberProblem& problem, VectorView targets, const Execution& execution) {
   constexpr Index kStep = 24;
   const MatrixView x = problem.features;
@@ -162,27 +176,27 @@ HuberSolution solve_huber(const HuberProblem& problem, VectorView targets, Vecto
 
   double damping = start.empty() ? 1 : 1e-3;
   Matrix root = factor_hessian(problem, at, damping, execution);
-  // The Newton direction, and the squared length of the gradient against the Hessian.
   Vector direction;
-  const auto aim = [&] {
+  // Sets the Newton direction and returns the decrement.
+  const auto update_direction = [&] {
     direction = core::solve_cholesky(root, at.gradient);
     return std::inner_product(direction.begin(), direction.end(), at.gradient.begin(), 0.0,
                               std::plus{},
                               [&](double a, double b) { return a / unit * (b / unit); });
   };
-  double decrement = aim();
+  double decrement = update_direction();
   for (; at.iterations < max_iterations && decrement > kTolerance; ++at.iterations) {
-    const Vector moves = along(problem, direction, execution);
+    const Vector moves = row_products(problem, direction, execution);
     const double t = line_search(problem, at, direction, moves, unit);
     for (Index k = 0; k < x.cols; ++k) at.weights[k] -= t * direction[k];
     for (Index i = 0; i < x.rows; ++i) at.residuals[i] += t * moves[i];
     differentiate(problem, at, {}, execution);
-    const double before = std::exchange(decrement, aim());
-    // A Hessian that still gains over a digit a step is cheaper to keep than to renew.
+    const double before = std::exchange(decrement, update_direction());
+    // A Hessian that still cuts the decrement 500-fold in a step is cheaper to keep than to renew.
     if (damping < 1 && decrement < 2e-3 * before) continue;
     damping = t > 0.5 ? std::max(damping / 1000, 1e-9) : std::min(damping * 10, 1.0);
     root = factor_hessian(problem, at, damping, execution);
-    decrement = aim();
+    decrement = update_direction();
   }
   at.converged = decrement <= kTolerance;
   // The bounds need the gradient of the weights as stored, without the updates' rounding.

@@ -1,3 +1,9 @@
+// Chooses a Huber model's kernel, alpha and ε on the pilot.
+//
+// The kernel and a first alpha come from tuning a ridge model. But a weak penalty loosens the
+// stability bound, so the most accurate model may not give the narrowest intervals. Alpha and ε are
+// therefore adjusted, one at a time, to lower a forecast of the width on the full data. The
+// forecast is a heuristic. It sees only the pilot, so its errors cost width and never coverage.
 #include <cmath>
 
 #include "conformal/calibration/strata.hpp"
@@ -10,7 +16,7 @@ namespace {
 
 constexpr Index kMostRowsWithExactKernel = 1000;
 constexpr Index kMostLandmarks = 500;
-constexpr Index kMostKernelTrialRows = 250;
+constexpr Index kMostKernelForecastRows = 250;
 
 std::vector<Index> spaced_rows(Index size, Index most) {
   std::vector<Index> rows(std::min(size, most));
@@ -18,21 +24,24 @@ std::vector<Index> spaced_rows(Index size, Index most) {
   return rows;
 }
 
-// Foresees a fit on `growth` times as many rows, by counting each pilot row that many times.
-class Trial {
+// Imitates a fit on growth_ times as many rows as it is given, by dividing alpha by growth_. That
+// is the same as counting each row so many times.
+class Forecast {
  public:
-  Trial(MatrixView x, VectorView y, Index n_samples, bool count_bound, HuberOptions options,
-        const Execution& execution)
+  Forecast(MatrixView x, VectorView y, Index n_samples, bool count_bound, HuberOptions options,
+           const Execution& execution)
       : growth_(std::clamp(static_cast<double>(n_samples) / x.rows, 1.0, 5.0)),
-        reach_(count_bound ? 0.5 * (1 - 1 / growth_) : 1),
+        leave_out_share_(count_bound ? 0.5 * (1 - 1 / growth_) : 1),
         execution_(execution) {
     options.max_iterations = 0;
     fit_ = fit_huber(x, y, options, execution);
     targets_ = residuals_of(y, Vector(y.size(), fit_.target_offset));
   }
 
-  // The residuals to expect. More rows move the training residuals from the pilot's own towards its
-  // leave-one-out ones, at most half way. Without the bound, those of new rows are what counts.
+  // Refits, and returns the residuals to expect on the full data. With more rows, training
+  // residuals move from the pilot's own towards its leave-one-out ones, and are taken to go less
+  // than half way. If the bound is not counted, accuracy on new rows is the aim, and they go all
+  // the way.
   Vector residuals(double alpha, double epsilon) {
     fit_.options.alpha = alpha / growth_;
     fit_.options.epsilon = epsilon;
@@ -43,13 +52,15 @@ class Trial {
     for (Index i = 0; i < std::ssize(expected); ++i) {
       const double leverage = std::pow(fit_.solution.metric_norms[i], 2);
       const double rest = std::abs(expected[i]) <= epsilon ? std::max(1 - leverage, 1e-6) : 1;
-      expected[i] += reach_ * problem.force(expected[i]) * leverage / rest;
+      expected[i] += leave_out_share_ * problem.force(expected[i]) * leverage / rest;
       // A new row lies further from the training rows than they do from each other.
       outside_[i] = problem.alpha * leverage * (1 / std::sqrt(rest) - 1);
     }
     return expected;
   }
 
+  // The mean half width of the intervals, bound included, with some pilot rows (the probes)
+  // standing in for test rows.
   double half_width(double alpha, double epsilon) {
     const Vector expected = residuals(alpha, epsilon);
     const HuberProblem problem = problem_of(fit_);
@@ -78,38 +89,40 @@ class Trial {
 
  private:
   double growth_;
-  double reach_;
+  double leave_out_share_;
   const Execution& execution_;
   HuberFit fit_;
   Vector targets_;
   Vector outside_;
 };
 
-void narrow(MatrixView x, VectorView y, Index n_samples, const HuberTuningOptions& given,
-            HuberOptions& model, const Execution& execution) {
+// Adjusts whichever of the model's alpha and ε the caller left open.
+void minimize_width(MatrixView x, VectorView y, Index n_samples, const HuberTuningOptions& given,
+                    HuberOptions& model, const Execution& execution) {
   const bool linear = model.kernel.type == KernelType::linear;
-  const std::vector<Index> rows = spaced_rows(x.rows, linear ? x.rows : kMostKernelTrialRows);
-  Trial trial(core::gather_rows(x, rows), core::gather<double>(y, rows), n_samples,
-              given.count_bound, model, execution);
+  const std::vector<Index> rows = spaced_rows(x.rows, linear ? x.rows : kMostKernelForecastRows);
+  Forecast forecast(core::gather_rows(x, rows), core::gather<double>(y, rows), n_samples,
+                    given.count_bound, model, execution);
   const double least_epsilon = 1e-6 * model.epsilon;
+  // ε starts from the spread of the labels, and is first matched to that of the residuals.
   for (int round = 0; round < 3 && !given.epsilon; ++round) {
     const double before = model.epsilon;
-    const double spread = robust_spread(trial.residuals(model.alpha, before), 0, 0);
+    const double spread = robust_spread(forecast.residuals(model.alpha, before), 0, 0);
     model.epsilon = std::max(kUsualEpsilon * spread, least_epsilon);
     if (model.epsilon > 0.7 * before) break;
   }
   const auto width = [&] {
-    if (given.count_bound) return trial.half_width(model.alpha, model.epsilon);
-    Vector errors = trial.residuals(model.alpha, model.epsilon);
+    if (given.count_bound) return forecast.half_width(model.alpha, model.epsilon);
+    Vector errors = forecast.residuals(model.alpha, model.epsilon);
     for (double& error : errors) error = std::abs(error);
     return core::all_finite(errors) ? typical_radius(std::move(errors)) : kInfinity;
   };
   double best = width();
   const auto tune_alpha = [&] {
-    return !given.model.alpha && descend(model.alpha, 2.5, 16, best, width);
+    return !given.model.alpha && scale_while_narrower(model.alpha, 2.5, 16, best, width);
   };
   tune_alpha();
-  if (!given.epsilon && descend(model.epsilon, 1.6, 3, best, width)) tune_alpha();
+  if (!given.epsilon && scale_while_narrower(model.epsilon, 1.6, 3, best, width)) tune_alpha();
 }
 
 }  // namespace
@@ -118,7 +131,7 @@ HuberOptions tune_huber(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
                         const HuberTuningOptions& options, const Execution& execution) {
   core::require_finite("y_pilot", y_pilot);
   if (options.epsilon) core::require_positive("epsilon", *options.epsilon);
-  // A likelihood for normal noise would chase wild labels.
+  // Ridge tuning assumes normal noise and would chase wild labels, so they are clipped for it.
   const double center = core::median(y_pilot);
   const double spread = label_spread(y_pilot);
   Vector tamed(y_pilot.begin(), y_pilot.end());
@@ -132,7 +145,7 @@ HuberOptions tune_huber(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
                      .scaling = std::move(ridge.scaling),
                      .bound = options.bound};
   if (x_pilot.rows >= kLeastRowsToCompareWidths && !(options.model.alpha && options.epsilon)) {
-    narrow(x_pilot, y_pilot, n_samples, options, model, execution);
+    minimize_width(x_pilot, y_pilot, n_samples, options, model, execution);
   }
   if (model.kernel.type != KernelType::linear && n_samples > kMostRowsWithExactKernel) {
     const Matrix landmarks = core::gather_rows(x_pilot, spaced_rows(x_pilot.rows, kMostLandmarks));

@@ -1,3 +1,6 @@
+// L-BFGS is Newton's method without a Hessian. It estimates the inverse Hessian from the last ten
+// secants, each a step taken and the change in the gradient that came with it. The step that it
+// proposes is shortened until the value falls by enough (Armijo's rule).
 #include "conformal/tuning/lbfgs.hpp"
 
 #include <algorithm>
@@ -12,6 +15,7 @@ namespace {
 struct Secant {
   Vector step;
   Vector change;
+  // step·change. Only secants where it is positive are kept, so that proposals point downhill.
   double curvature;
 };
 
@@ -42,7 +46,8 @@ Vector newton_step(const std::deque<Secant>& history, Vector step) {
 }  // namespace
 
 Vector minimize(const Objective& objective, Vector start, int iterations, double tolerance) {
-  // Parameters are logarithms, and a longer move in one step overshoots.
+  // No parameter moves further than this in one step. They are logarithms, so that is already a
+  // factor of 4.5.
   constexpr double kLongestMove = 1.5;
   Vector point = std::move(start);
   Vector gradient(point.size());

@@ -1,3 +1,7 @@
+// Minus the log likelihood of labels y with covariance C is ½·yᵀC⁻¹y + ½·log det C, up to a
+// constant. Its derivative in any parameter is the sum, over all entries, of ½·(C⁻¹ − a·aᵀ) times
+// the derivative of C, where a = C⁻¹y. So one inverse serves every parameter. The code works with
+// C/amplitude, and calls the matrix of derivatives in its entries the sensitivity.
 #include "conformal/tuning/likelihood.hpp"
 
 #include <algorithm>
@@ -61,7 +65,7 @@ void KernelLikelihood::describe(const Vector& parameters, RidgeOptions& model) c
   }
 }
 
-// Writes the strip's part of the covariance over the amplitude, without constant and noise.
+// Writes the strip's part of C/amplitude, without the constant and the noise.
 void KernelLikelihood::fill_strip(Index index, const Kernel& kernel, MatrixView stretched,
                                   View<double> covariance) {
   Strip& strip = strips_[index];
@@ -118,7 +122,9 @@ void KernelLikelihood::differentiate_strip(Index index, const Kernel& kernel, Ma
     gradient[kFirstLength] = total(strip.slope);
     return;
   }
-  // Σ m_ij·(u_i − u_j)² for each column, expanded so that its cross term is one product.
+  // The derivative in a column's log length scale is Σ m_ij·(u_i − u_j)², where u is the stretched
+  // column and m is weights times slope. Expanding the square leaves row sums, column sums and one
+  // matrix product for all the columns.
   for (Index k = 0; k < rows * kPanel; ++k) weights.data()[k] *= strip.slope.data()[k];
   const Matrix columns = core::transpose(stretched.middle_rows(first, rows));
   Matrix cross(x_.cols, kPanel);
@@ -154,8 +160,8 @@ double KernelLikelihood::evaluate(VectorView y, const Vector& parameters, Vector
   }
   if (!core::cholesky(lower, execution_)) return kInfinity;
 
-  // With C = amplitude·L·Lᵀ and a = C⁻¹y, the derivative in C/amplitude is amplitude·(C⁻¹ −
-  // a·aᵀ)/2.
+  // Here C = amplitude·L·Lᵀ, so `solved` is amplitude·a, and the sensitivity is
+  // amplitude·(C⁻¹ − a·aᵀ)/2.
   const Vector solved = core::solve_cholesky(lower, y);
   Matrix sensitivity = core::inverse_cholesky(lower, execution_);
   double value = 0.5 * (core::dot(y, solved) / amplitude + n * parameters[kAmplitude]);
@@ -177,6 +183,8 @@ double KernelLikelihood::evaluate(VectorView y, const Vector& parameters, Vector
     gradient[k] = standardised / spreads_[k];
     for (const Strip& strip : strips_) gradient[k] += strip.gradient[k];
   }
+  // The noise is amplitude·alpha. The part of alpha that is fixed, by the caller or as the floor,
+  // makes noise that grows with the amplitude; the rest belongs to the noise parameter.
   const double tied_to_amplitude = options_.alpha.value_or(kLeastAlpha);
   gradient[kAmplitude] += tied_to_amplitude * trace;
   gradient[kNoise] += (model.alpha - tied_to_amplitude) * trace;
@@ -192,7 +200,7 @@ Vector KernelLikelihood::maximize(VectorView y, Vector start) {
     core::checkpoint(execution_, "tuning", std::min(evaluations++, kIterations - 1), kIterations);
     return evaluate(labels, parameters, gradient);
   };
-  // A gain of this many nats says little about the width that new rows will get.
+  // A smaller gain in the log posterior says little about the width that new rows will get.
   const double tolerance = 0.01 + 3e-4 * x_.rows;
   Vector best = minimize(objective, std::move(start), kIterations, tolerance);
   core::checkpoint(execution_, "tuning", kIterations, kIterations);

@@ -1,8 +1,16 @@
 // The posterior of a kernel's parameters under a Gaussian process on the pilot.
 //
-// The covariance is constant + amplitude·shape + rough·exp(−4r) + linear·xᵀx′/d + noise·I, for d
-// variables. Parameters are the logarithms of the amplitude, noise, linear and rough weights, and
-// of each variable's length scale.
+// Kernel ridge predicts as a Gaussian process does, with alpha as the ratio of noise to amplitude.
+// So the process's marginal likelihood, times priors that keep a small pilot from overfitting, can
+// choose the kernel and alpha. For d variables, the covariance of the labels is
+//
+//   constant + amplitude·shape + rough·exp(−4r) + linear·xᵀx′/d + noise·I.
+//
+// The shape is the Matérn, RBF or polynomial kernel, and r is the distance between two rows after
+// each column is divided by its length scale, which gives the `stretched` rows. The rough and
+// linear terms are there only if the caller names no kernel. The parameters are the logarithms of
+// the amplitude, noise, linear and rough weights and of the length scales, and each has a normal
+// prior.
 #pragma once
 
 #include <vector>
@@ -27,12 +35,16 @@ class KernelLikelihood {
   double evaluate(VectorView y, const Vector& parameters, Vector& gradient);
 
  private:
-  // A panel of rows against itself and all later rows: a strip of the lower triangle.
+  // A strip of the covariance's lower triangle: kPanel rows against themselves and all later rows.
+  // Each strip is one task for a thread.
   struct Strip {
+    // For each pair of rows: xᵀx′, the shape, exp(−4r), and the factor that the derivatives in the
+    // length scales share.
     Matrix products;
     Matrix shape;
     Matrix rough;
     Matrix slope;
+    // This strip's share of the gradient.
     Vector gradient;
   };
 

@@ -1,3 +1,10 @@
+// Learns on the pilot how the size of the noise varies with x.
+//
+// A first ridge fit gives each pilot row a residual size |e|/√(1 − h), which is corrected for the
+// row's own leverage h. A second fit predicts the logarithm of that size from the columns and from
+// the first fit's prediction, since noise often grows with the label. Pilot rows use their
+// leave-one-out prediction there, which like a new row's has not seen its own label. The scale σ(x)
+// is the exponential of the second fit, kept within the range that it has on the pilot.
 #include "leaveout/conformal/noise.hpp"
 
 #include <algorithm>
@@ -31,7 +38,7 @@ RidgeFit fit_log_scale(MatrixView x, VectorView log_sizes, std::vector<Index> va
   // Sizes of residuals are noisy labels, so the length scales get a tighter prior.
   KernelLikelihood likelihood(scaled, options, 1, execution);
   likelihood.describe(likelihood.maximize(log_sizes, likelihood.prior_centers()), model);
-  // Detail below the noise would only chase single residuals.
+  // The kernel's rough part would only chase single residuals, so it is counted as noise.
   model.alpha += model.kernel.rough_weight;
   model.kernel.rough_weight = 0;
   return fit_ridge(x, log_sizes, model, {}, execution);
@@ -51,6 +58,7 @@ NoiseScale fit_noise_scale(MatrixView x_pilot, VectorView y_pilot, const RidgeOp
   noise.mean = fit_ridge(x_pilot, y_pilot, exact, {}, execution);
   Vector predictions = leave_one_out_predictions(noise.mean, y_pilot);
   for (double& prediction : predictions) prediction = options.target.forward(prediction);
+  // From here on the first fit predicts the mapped y, the unit of `predictions`.
   noise.mean.options.target = {};
 
   Vector sizes(n);
@@ -59,6 +67,7 @@ NoiseScale fit_noise_scale(MatrixView x_pilot, VectorView y_pilot, const RidgeOp
   }
   const double typical = core::mean(sizes);
   if (!(typical > 0 && std::isfinite(typical)) || !core::all_finite(predictions)) return {};
+  // The 0.25 keeps a residual near 0 from becoming a huge negative logarithm.
   for (double& size : sizes) size = std::log(size / typical + 0.25);
   const double center = core::mean(sizes);
   for (double& size : sizes) size -= center;

@@ -1,3 +1,9 @@
+// Chooses a ridge model's scaling, kernel, alpha and target map on the pilot.
+//
+// The linear kernel has only alpha to choose, and tries a grid of values. Other kernels maximise
+// the posterior of likelihood.hpp. The default kernel is tuned twice, on y and on an asinh map of y
+// that tames heavy tails. Likelihoods of different labels cannot be compared directly, so the model
+// with the narrower leave-one-out intervals, in the units of y, is kept.
 #include "leaveout/conformal/tuning.hpp"
 
 #include <algorithm>
@@ -41,7 +47,10 @@ Scaling choose_scaling(MatrixView x, const TuningOptions& options) {
   return scaling;
 }
 
-// In the eigenvectors of the Gram matrix, the likelihood of each alpha costs one short sum.
+// The alpha on a grid with the greatest marginal likelihood times a log-normal prior, when the
+// noise variance takes its best value for each. `value` is −2 times the logarithm of that. After
+// one eigendecomposition of the smaller of XᵀX and XXᵀ, each alpha costs a sum over the
+// eigenvalues.
 double tune_linear_alpha(Matrix x, VectorView y, const TuningOptions& options,
                          const Execution& execution) {
   const double center = std::log(0.25 * (variables_of(options.variables, x.cols()).back() + 1));
@@ -86,7 +95,8 @@ TargetMap fit_target_map(VectorView y) {
   std::ranges::transform(y, deviations.begin(), [&](double v) { return std::abs(v - center); });
   const double scale = 3 * core::median(deviations);
   const auto [low, high] = std::ranges::minmax(y);
-  // With heavy tails, the other rows reach far beyond the pilot's, and need taming most.
+  // The map stops compressing labels beyond this margin. It is wide because, with heavy tails, the
+  // other rows lie far beyond the pilot's, and those need compressing most.
   const double margin = 30 * (high - low);
   if (!std::isfinite(scale) || !std::isfinite((high + margin - (low - margin)) / scale)) return {};
   return {center, scale, low - margin, high + margin};
