@@ -32,6 +32,7 @@ endif()
 
 find_package(Threads REQUIRED)
 include(third_party/eigen.cmake)
+include(third_party/json.cmake)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
 list(FILTER engine_sources EXCLUDE REGEX "/cpp/src/kernels/")
@@ -43,6 +44,9 @@ target_include_directories(leaveout
   PRIVATE cpp/src)
 target_link_libraries(leaveout PUBLIC Threads::Threads)
 leaveout_use_eigen(leaveout engine)
+# Only this file may use the JSON library.
+set_source_files_properties(cpp/src/saving/json.cpp PROPERTIES
+  INCLUDE_DIRECTORIES "${LEAVEOUT_JSON_INCLUDE}")
 
 include(cpp/cmake/kernels.cmake)
 include(cpp/cmake/install.cmake)

@@ -16,3 +16,12 @@ if(pybind11_licence)
   install(FILES ${pybind11_licence} DESTINATION leaveout/_licenses RENAME pybind11.txt
           COMPONENT python EXCLUDE_FROM_ALL)
 endif()
+# The Python package of nlohmann/json keeps its licence in the same way.
+foreach(prefix IN LISTS CMAKE_PREFIX_PATH)
+  file(GLOB json_licence "${prefix}/nlohmann_json-*.dist-info/licenses/LICENSE")
+  if(json_licence)
+    install(FILES ${json_licence} DESTINATION leaveout/_licenses RENAME nlohmann-json.txt
+            COMPONENT python EXCLUDE_FROM_ALL)
+    break()
+  endif()
+endforeach()

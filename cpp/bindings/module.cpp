@@ -6,6 +6,8 @@
 
 namespace leaveout::bindings {
 
+void bind_saving(py::module_&& module);
+
 void bind_conformal(py::module_&& module);
 void bind_selection(py::module_&& module);
 
@@ -69,6 +71,8 @@ PYBIND11_MODULE(_core, module) {
   module.def("draw_subset", [](Index size, Index count, std::uint64_t seed) {
     return to_numpy(core::Random(seed).subset(size, count));
   });
+
+  bind_saving(module.def_submodule("saving"));
 
   bind_conformal(module.def_submodule("conformal"));
   bind_selection(module.def_submodule("selection"));

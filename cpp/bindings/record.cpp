@@ -5,6 +5,8 @@
 #include <array>
 #include <tuple>
 
+#include "saving/limits.hpp"
+
 namespace leaveout::bindings {
 namespace {
 
@@ -56,8 +58,9 @@ Record integer_from(py::handle value) {
   const std::int64_t small = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
   if (overflow == 0) return {small};
   const std::uint64_t large = PyLong_AsUnsignedLongLong(value.ptr());
-  if (PyErr_Occurred() != nullptr) throw py::error_already_set();
-  return {large};
+  if (PyErr_Occurred() == nullptr) return {large};
+  PyErr_Clear();
+  throw py::value_error("a record cannot hold a whole number that needs more than 64 bits");
 }
 
 struct ToPython {
@@ -85,9 +88,10 @@ struct ToPython {
   }
 };
 
-}  // namespace
+std::string type_name(py::handle value) { return py::str(py::type::handle_of(value)); }
 
-Record record_from(py::handle value) {
+// `depth` counts the lists and dicts around the value.
+Record nested_record_from(py::handle value, int depth) {
   if (value.is_none()) return {};
   if (py::isinstance<py::bool_>(value)) return {value.cast<bool>()};
   if (py::isinstance<py::int_>(value)) return integer_from(value);
@@ -97,19 +101,29 @@ Record record_from(py::handle value) {
     return {array_from(py::reinterpret_borrow<py::array>(value))};
   }
   if (py::isinstance<py::dict>(value)) {
+    saving::require_depth(depth + 1);
     Record::Map entries;
     for (const auto& [name, entry] : py::reinterpret_borrow<py::dict>(value)) {
-      entries.emplace_back(name.cast<std::string>(), record_from(entry));
+      if (!py::isinstance<py::str>(name)) {
+        throw py::type_error("a record's keys must be text, not " + type_name(name));
+      }
+      std::string key = py::reinterpret_borrow<py::str>(name);
+      entries.emplace_back(std::move(key), nested_record_from(entry, depth + 1));
     }
     return {std::move(entries)};
   }
   if (py::isinstance<py::list>(value) || py::isinstance<py::tuple>(value)) {
+    saving::require_depth(depth + 1);
     Record::List items;
-    for (const py::handle item : value) items.push_back(record_from(item));
+    for (const py::handle item : value) items.push_back(nested_record_from(item, depth + 1));
     return {std::move(items)};
   }
-  throw py::type_error("a record cannot hold " + std::string(py::str(py::type::handle_of(value))));
+  throw py::type_error("a record cannot hold " + type_name(value));
 }
+
+}  // namespace
+
+Record record_from(py::handle value) { return nested_record_from(value, 0); }
 
 py::object object_from(const Record& record) { return std::visit(ToPython{}, record.value); }
 
