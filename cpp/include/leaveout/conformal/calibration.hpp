@@ -20,6 +20,9 @@ namespace leaveout::conformal {
 // The stratum of a training row that gives no score, or of a test row whose stratum is unseen.
 inline constexpr Index kUnscored = -1;
 
+// The most rows that are drawn to tune on.
+inline constexpr Index kMostTuningRows = 1000;
+
 // Strata are numbered from 0. Empty means that every row is in stratum 0.
 using Strata = std::span<const Index>;
 

@@ -16,10 +16,13 @@
 
 namespace leaveout::conformal {
 
+// On the scale of 0/1 labels, scores this close count as tied.
+inline constexpr double kTieTolerance = 1e-9;
+
 // A null counts when its score is at least s − tolerance − 1e-13·|s|, so that rounding breaks no
 // tie. Set the tolerance to 1e-9 of the scores' scale, without looking at the scored rows.
 Vector conformal_p_values(VectorView null_scores, Index n_scored, VectorView test_scores,
-                          double tolerance = 1e-9, const Execution& execution = {});
+                          double tolerance = kTieTolerance, const Execution& execution = {});
 
 // Scores of a fit on the training rows alone, with the factors of its stability bound: adding test
 // row j moves null i's score by at most null_bounds[i]·test_bounds[j], and its own by

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -13,6 +14,15 @@ inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // The share of the width by which each end moves outward, so that rounding loses no tied label.
 inline constexpr double kTieSlack = 1e-7;
 
+void require_levels(VectorView confidence_levels);
+// Empty, or a stratum or kUnscored for each row.
+void require_strata(std::string_view name, Strata strata, Index n_rows);
+
+// Checks the strata, and lists the rows of each in increasing order. Unscored rows are left out.
+using RowsByStratum = std::map<Index, std::vector<Index>>;
+RowsByStratum rows_by_stratum(std::string_view name, Strata strata, Index n_rows);
+
+// The training rows that give scores in one stratum, and the test rows that are ranked among them.
 struct Stratum {
   std::vector<Index> scored;
   std::vector<Index> test;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "conformal/calibration/sorted_scores.hpp"
 #include "core/parallel.hpp"
 #include "core/statistics.hpp"
 #include "leaveout/conformal/selection.hpp"
@@ -84,13 +85,11 @@ Vector conformal_p_values(VectorView null_scores, Index n_scored, VectorView tes
   core::require_finite("null_scores", null_scores);
   core::require_finite("test_scores", test_scores);
   core::require(tolerance >= 0, "tolerance=", tolerance, " must be at least 0");
-  Vector sorted(null_scores.begin(), null_scores.end());
-  std::ranges::sort(sorted);
+  const SortedScores nulls(Vector(null_scores.begin(), null_scores.end()));
   Vector p_values(test_scores.size());
   core::parallel_blocks(execution, std::ssize(p_values), 16'384, [&](Index begin, Index end, int) {
     for (Index j = begin; j < end; ++j) {
-      const double level = test_scores[j] - tolerance - 1e-13 * std::abs(test_scores[j]);
-      p_values[j] = p_value(sorted.end() - std::ranges::lower_bound(sorted, level), n_scored);
+      p_values[j] = p_value(nulls.count_reaching(lowest_tie(test_scores[j], tolerance)), n_scored);
     }
   });
   return p_values;

@@ -5,9 +5,6 @@
 
 namespace leaveout::conformal {
 
-// On the scale of 0/1 labels, scores this close count as tied.
-inline constexpr double kTieTolerance = 1e-9;
-
 inline void require_nulls(Index n_nulls, Index n_scored) {
   core::require(n_scored >= n_nulls && n_scored < Index{1} << 53, "n_scored=", n_scored,
                 " must count all scored rows, of which ", n_nulls, " are nulls");

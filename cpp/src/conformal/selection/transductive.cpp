@@ -33,7 +33,6 @@ std::uint64_t hash_in(std::uint64_t hash, double value) {
 }  // namespace
 
 std::vector<Index> symmetric_sample(MatrixView x, VectorView y, std::uint64_t seed) {
-  constexpr Index kRows = 1000;
   core::require_shape("X", x);
   core::require_same_rows("y", std::ssize(y), "X", x.rows);
   const std::uint64_t start = core::Random(seed).bits();
@@ -51,7 +50,7 @@ std::vector<Index> symmetric_sample(MatrixView x, VectorView y, std::uint64_t se
     previous = hash;
     hash = core::scramble(hash + copies);
   }
-  const Index count = std::min(kRows, x.rows);
+  const Index count = std::min(kMostTuningRows, x.rows);
   std::ranges::partial_sort(hashed, hashed.begin() + count);
   std::vector<Index> rows(count);
   for (Index k = 0; k < count; ++k) rows[k] = hashed[k].second;
