@@ -8,6 +8,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "leaveout/conformal/stable.hpp"
@@ -30,6 +31,22 @@ struct Bags {
 };
 
 Bags draw_bags(Index n_rows, const BaggingOptions& options = {}, const Execution& execution = {});
+
+struct BaggingSettings {
+  Index bag_size = 2;
+  // The range that members are clipped to.
+  double low = 0;
+  double high = 0;
+};
+
+// A bag holds a fiftieth of the `n_samples` rows, and at least 2 if there are that many. The range
+// spans the middle 98% of the pilot's labels; without any, it is the point 0.
+BaggingSettings tune_bagging(VectorView y_pilot, Index n_samples);
+
+// The mean of the members' predictions for `n_rows` rows, after each is clipped to [low, high].
+// member(b) gives those of bag b, and is called on the calling thread only.
+Vector bagged_mean(const std::function<Vector(Index bag)>& member, Index n_bags, Index n_rows,
+                   double low, double high);
 
 // For members that are clipped to [low, high].
 StabilityBound bagging_bound(double moving_share, double low, double high, Index n_training,

@@ -27,6 +27,7 @@ namespace leaveout::conformal {
 
 // The most columns, or the most training rows of a kernel without landmarks.
 inline constexpr Index kMostHuberFeatures = 5000;
+inline constexpr Index kMostHuberIterations = 1'000'000;
 
 // With ρ = ε‖x‖ and λ = alpha/n, the bounds of Lee and Zhang (2025), which allow no intercept, are
 //   published         2‖x_i‖·(ρ_j + mean ρ_i)/(λ(n + 1))
@@ -76,6 +77,11 @@ struct HuberFit {
 // Damped Newton steps with an exact line search.
 HuberFit fit_huber(MatrixView x, VectorView y, const HuberOptions& options = {},
                    const Execution& execution = {});
+
+// The same fit, bit for bit, whatever the order of the rows. Use it for refits, whose solver error
+// no bound counts. What it holds for each training row is in an order of its own.
+HuberFit fit_huber_in_any_order(MatrixView x, VectorView y, const HuberOptions& options = {},
+                                const Execution& execution = {});
 
 Vector predict(const HuberFit& fit, MatrixView x, const Execution& execution = {});
 

@@ -12,6 +12,9 @@ namespace leaveout::conformal {
 
 inline constexpr Index kMostSplits = 1000;
 
+// The level at which to run each split: (1 + c)/2, but always below 1.
+double level_per_split(double confidence_level);
+
 enum class SplitVote { majority, every_prefix };
 
 // `lower` and `upper` have a row for each test row and a column for each split. Returns rows of

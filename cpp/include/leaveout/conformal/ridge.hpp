@@ -60,6 +60,10 @@ Vector predict(const RidgeFit& fit, MatrixView x, const Execution& execution = {
 // that alone determines its own prediction gets the offset of y.
 Vector leave_one_out_predictions(const RidgeFit& fit, VectorView y);
 
+// Each training row's signed score e/√(1 − h). It is infinite for a row that alone determines its
+// own prediction.
+Vector training_scores(const RidgeFit& fit);
+
 // For the linear kernel: the fit in the columns' own units, predicting the mapped y.
 LinearModel linear_model(const RidgeFit& fit);
 

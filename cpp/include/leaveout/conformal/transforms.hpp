@@ -21,6 +21,8 @@ struct Scaling {
 // original variable, numbered from 0 in order; columns that share one are one-hot and stay as they
 // are. Empty means that all are numeric.
 Scaling fit_scaling(MatrixView x, std::span<const Index> variables = {});
+// The same fill, but values that are present stay as they are.
+Scaling fit_imputer(MatrixView x, std::span<const Index> variables = {});
 Matrix apply_scaling(const Scaling& scaling, MatrixView x);
 
 // y becomes asinh((y − center)/scale), which tames heavy tails. Outside [low, high] the map goes on
@@ -36,6 +38,9 @@ struct TargetMap {
 };
 
 enum class KernelType { linear, rbf, matern, poly };
+
+// The highest degree of the poly kernel.
+inline constexpr Index kMostDegree = 20;
 
 // With r = ‖(x − x′)/length_scales‖, the kernel is linear_weight·xᵀx′ + rough_weight·exp(−4r) plus
 //   rbf     exp(−r²/2)

@@ -1,11 +1,17 @@
 #include "leaveout/conformal/multi_split.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
 
 namespace leaveout::conformal {
+
+double level_per_split(double confidence_level) {
+  core::require_fraction("confidence_level", confidence_level);
+  return std::min((1 + confidence_level) / 2, std::nextafter(1.0, 0.0));
+}
 
 Matrix merge_splits(MatrixView lower, MatrixView upper, VectorView fallback, SplitVote vote,
                     const Execution& execution) {

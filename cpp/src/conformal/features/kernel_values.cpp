@@ -40,7 +40,7 @@ void require_kernel(const Kernel& kernel, Index cols) {
   core::require(scales == 1 || scales == cols, "length_scale has ", scales,
                 " values; give one, or one for each of the ", cols, " columns");
   for (const double scale : kernel.length_scales) core::require_positive("length_scale", scale);
-  core::require_count("degree", kernel.degree, 1, 20);
+  core::require_count("degree", kernel.degree, 1, kMostDegree);
   for (const double weight : {kernel.linear_weight, kernel.rough_weight}) {
     core::require(weight >= 0 && std::isfinite(weight), "a kernel weight is ", weight,
                   "; it must be finite and at least 0");

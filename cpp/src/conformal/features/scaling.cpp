@@ -78,6 +78,13 @@ Scaling fit_scaling(MatrixView x, std::span<const Index> variables) {
   return scaling;
 }
 
+Scaling fit_imputer(MatrixView x, std::span<const Index> variables) {
+  Scaling scaling = fit_scaling(x, variables);
+  std::ranges::fill(scaling.center, 0.0);
+  std::ranges::fill(scaling.scale, 1.0);
+  return scaling;
+}
+
 void require_scaling(const Scaling& scaling, MatrixView x) {
   core::require_shape("X", x);
   if (scaling.center.empty() && scaling.scale.empty() && scaling.fill.empty()) return;

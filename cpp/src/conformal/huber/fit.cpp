@@ -25,7 +25,7 @@ bool is_dual(const HuberOptions& options) {
 void require_options(const HuberOptions& options, HuberBound bound, MatrixView x) {
   core::require_positive("alpha", options.alpha);
   core::require_positive("epsilon", options.epsilon);
-  core::require_count("max_iterations", options.max_iterations, 0, 1'000'000);
+  core::require_count("max_iterations", options.max_iterations, 0, kMostHuberIterations);
   core::require(bound == HuberBound::curvature || !options.fit_intercept,
                 "the published bound needs every coefficient penalised; set fit_intercept to "
                 "false, or use the curvature bound");

@@ -2,13 +2,23 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
 #include "core/random.hpp"
+#include "core/statistics.hpp"
 
 namespace leaveout::conformal {
+namespace {
+
+void require_range(double low, double high) {
+  core::require(low <= high && std::isfinite(high - low), "the prediction range is (", low, ", ",
+                high, "); it needs finite ends with low <= high");
+}
+
+}  // namespace
 
 Bags draw_bags(Index n_rows, const BaggingOptions& options, const Execution& execution) {
   // Apart from the streams that draw a pilot or a split from the same seed.
@@ -37,12 +47,41 @@ Bags draw_bags(Index n_rows, const BaggingOptions& options, const Execution& exe
   return bags;
 }
 
+BaggingSettings tune_bagging(VectorView y_pilot, Index n_samples) {
+  core::require_finite("y", y_pilot);
+  core::require_count("n_samples", n_samples, 1, std::numeric_limits<Index>::max());
+  BaggingSettings settings{.bag_size = std::min(n_samples, std::max<Index>(2, n_samples / 50))};
+  if (y_pilot.empty()) return settings;
+  Vector labels(y_pilot.begin(), y_pilot.end());
+  const Index tail = std::ssize(labels) / 100;
+  settings.low = core::select(labels, tail);
+  settings.high = core::select(labels, std::ssize(labels) - 1 - tail);
+  return settings;
+}
+
+Vector bagged_mean(const std::function<Vector(Index bag)>& member, Index n_bags, Index n_rows,
+                   double low, double high) {
+  require_range(low, high);
+  core::require_count("n_bags", n_bags, 1, kMostBags);
+  core::require_count("n_rows", n_rows, 0, Index{1} << 40);
+  core::require_memory(16.0 * n_rows, "the predictions", "use fewer rows");
+  // Summing the heights above `low` keeps their digits when the range lies far from 0.
+  Vector mean(n_rows);
+  for (Index bag = 0; bag < n_bags; ++bag) {
+    const Vector predictions = member(bag);
+    core::require_same_rows("a member's predictions", std::ssize(predictions), "X", n_rows);
+    core::require_no_nan("a member's predictions", predictions);
+    for (Index j = 0; j < n_rows; ++j) mean[j] += std::clamp(predictions[j], low, high) - low;
+  }
+  for (double& value : mean) value = low + value / static_cast<double>(n_bags);
+  return mean;
+}
+
 StabilityBound bagging_bound(double moving_share, double low, double high, Index n_training,
                              Index n_test) {
   core::require(moving_share > 0 && moving_share <= 1, "moving_share is ", moving_share,
                 "; take it from draw_bags");
-  core::require(low <= high && std::isfinite(high - low), "the prediction range is (", low, ", ",
-                high, "); it needs finite ends with low <= high");
+  require_range(low, high);
   core::require_count("n_training", n_training, 1, Index{1} << 40);
   core::require_count("n_test", n_test, 0, Index{1} << 40);
   core::require_memory(8.0 * n_training + 24.0 * n_test, "the bound", "use fewer rows");

@@ -27,7 +27,7 @@ void require_pilot(MatrixView x, VectorView y, const TuningOptions& options) {
   core::require_finite("y_pilot", y);
   if (options.alpha) core::require_positive("alpha", *options.alpha);
   if (options.length_scale) core::require_positive("length_scale", *options.length_scale);
-  core::require_count("degree", options.degree, 1, 20);
+  core::require_count("degree", options.degree, 1, kMostDegree);
 }
 
 Scaling choose_scaling(MatrixView x, const TuningOptions& options) {
