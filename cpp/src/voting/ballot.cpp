@@ -13,7 +13,8 @@
 namespace leaveout::voting {
 namespace {
 
-// A block is what the caller scores at once; a tile stays in the second-level cache.
+// A block is the rows that the caller scores in one call. A tile is a part of it that fits the
+// second-level cache.
 constexpr Index kMostBlockRows = 1 << 15;
 constexpr Index kMostBlockValues = 1 << 22;
 constexpr Index kTileValues = 1 << 15;
@@ -35,7 +36,8 @@ Ballot::Ballot(const RovePlan& plan, Index n_candidates, const Execution& execut
       positions_(plan.votes().count() + plan.calibration().count()) {
   const Index n_votes = plan.votes().count();
   const Index n_rows = plan.candidates().n_rows();
-  // Each task handles about a million rows' worth of bits, which pays for a thread.
+  // Drawing a vote passes over one bit for each row. A task takes about a million such bits, which
+  // is enough work to be worth a thread.
   const Index batch = core::ceil_div(1 << 20, n_rows);
   core::parallel_blocks(execution, std::ssize(positions_), batch, [&](Index begin, Index end, int) {
     for (Index b = begin; b < end; ++b) {
@@ -44,6 +46,8 @@ Ballot::Ballot(const RovePlan& plan, Index n_candidates, const Execution& execut
     }
   });
 
+  // List the rows that any vote drew. A row's position in that list is the number of drawn rows
+  // before it, which then replaces its row number in every vote.
   Bits drawn(core::ceil_div(n_rows, kWordBits));
   for (const auto& vote : positions_) {
     core::checkpoint(execution);

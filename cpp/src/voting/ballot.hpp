@@ -1,4 +1,10 @@
 // Sums the candidates' losses over ROVE's votes, reading each row's losses once.
+//
+// A vote is one small subsample of the rows; leaveout/voting/rove.hpp describes the method. Votes
+// can overlap, so the rows that any of them drew are listed once, in order. Their losses are taken
+// a tile at a time, a tile being few enough rows to stay in the cache, and every vote adds the
+// tile's rows that it holds to its own totals. So the whole table of losses need never exist at
+// once.
 #pragma once
 
 #include <cstdint>
@@ -8,9 +14,10 @@
 
 namespace leaveout::voting {
 
-// Totals have a row for each vote, then one for each calibration vote, and a column for each
-// candidate. They are sums of regrets, a row's losses less its smallest: that leaves gaps as they
-// are, and keeps a loss that is enormous for everyone from swamping the other rows.
+// The totals have a row for each vote, then one for each calibration vote, and a column for each
+// candidate. (Calibration votes serve only to find ε, on the fitting half of a split.) Each row's
+// smallest loss is subtracted from its losses before they are added. That changes no gap, and keeps
+// a loss that is enormous for every candidate from swamping the other rows.
 class Ballot {
  public:
   Ballot(const RovePlan& plan, Index n_candidates, const Execution& execution);

@@ -13,7 +13,7 @@ using Word = std::uint64_t;
 using Bits = std::vector<Word>;
 inline constexpr Index kWordBits = 64;
 
-// std::popcount is a library call on processors at the baseline.
+// std::popcount would be a library call here, since baseline x86-64 has no instruction for it.
 constexpr Index count_ones(Word word) {
   word -= word >> 1 & 0x5555555555555555ULL;
   word = (word & 0x3333333333333333ULL) + (word >> 2 & 0x3333333333333333ULL);
@@ -24,7 +24,8 @@ constexpr Index count_ones(Word word) {
 // The members in increasing order; `count` is their number.
 template <class Row>
 std::vector<Row> list_members(const Bits& bits, Index count) {
-  // Writing two for every word, wanted or not, spares sparse sets a misprediction per member.
+  // Two members are written for every word, and the cursor passes only those that exist. That saves
+  // sparse sets a mispredicted branch for each member. kStop keeps countr_zero below 64.
   constexpr Word kStop = 1ULL << 63;
   std::vector<Row> rows(count + 2);
   Row* next = rows.data();

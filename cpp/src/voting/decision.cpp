@@ -1,3 +1,6 @@
+// Turns the summed losses of ROVE's votes into a winner, by the rule in leaveout/voting/rove.hpp,
+// and warns if the outcome was not decisive. A candidate's gap on a vote is its mean loss there
+// less the best candidate's.
 #include <algorithm>
 #include <cmath>
 #include <tuple>
@@ -14,6 +17,7 @@ void turn_into_gaps(View<double> totals, Index vote_size) {
   for (Index b = 0; b < totals.rows; ++b) {
     const double lowest = std::ranges::min(totals.row(b));
     for (double& total : totals.row(b)) {
+      // The comparison keeps ∞ − ∞ from giving NaN.
       total = total == lowest ? 0 : (total - lowest) / static_cast<double>(vote_size);
     }
   }

@@ -12,7 +12,7 @@
 namespace leaveout::voting {
 namespace {
 
-constexpr Index kPilotRows = 63;
+constexpr Index kSampleRows = 63;
 
 // The power of two of a deviation, within the range where its inverse is a normal number.
 int exponent_of(double deviation) {
@@ -34,21 +34,21 @@ Design::Design(MatrixView x, VectorView y) : x_(x), y_(y) {
   const auto value = [&](Index row, Index col) { return col < x.cols ? x(row, col) : y[row]; };
 
   std::vector<Index> unscaled;
-  Vector pilot;
-  const Index pilot_rows = std::min(kPilotRows, x.rows);
+  Vector sample;
+  const Index sample_rows = std::min(kSampleRows, x.rows);
   for (Index col = 0; col <= x.cols; ++col) {
-    pilot.clear();
-    for (Index i = 0; i < pilot_rows; ++i) pilot.push_back(value(i * x.rows / pilot_rows, col));
-    if (!core::all_finite(pilot)) core::require_finite("X", x);
-    const double centre = core::select(pilot, (pilot_rows - 1) / 2);
-    std::erase(pilot, centre);
-    for (double& entry : pilot) entry = std::abs(entry - centre);
+    sample.clear();
+    for (Index i = 0; i < sample_rows; ++i) sample.push_back(value(i * x.rows / sample_rows, col));
+    if (!core::all_finite(sample)) core::require_finite("X", x);
+    const double centre = core::select(sample, (sample_rows - 1) / 2);
+    std::erase(sample, centre);
+    for (double& entry : sample) entry = std::abs(entry - centre);
     centres_.push_back(centre);
     exponents_.push_back(
-        pilot.empty() ? 0 : exponent_of(core::select(pilot, (std::ssize(pilot) - 1) / 2)));
-    if (pilot.empty()) unscaled.push_back(col);
+        sample.empty() ? 0 : exponent_of(core::select(sample, (std::ssize(sample) - 1) / 2)));
+    if (sample.empty()) unscaled.push_back(col);
   }
-  // A column that is constant on the pilot takes its scale from the first row that differs.
+  // A column that is constant on the sample takes its scale from the first row that differs.
   for (Index row = 0; row < x.rows && !unscaled.empty(); ++row) {
     std::erase_if(unscaled, [&](Index col) {
       const double deviation = value(row, col) - centres_[col];

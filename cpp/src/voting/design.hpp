@@ -1,4 +1,5 @@
-// A regression's rows as z = [x, y, 1], each column centred and scaled.
+// A regression's rows as z = [x, y, 1], with each column of x and y centred and scaled. The Gram
+// matrix Σ z·zᵀ of a subsample holds all that least squares needs of it.
 #pragma once
 
 #include <vector>
@@ -7,8 +8,9 @@
 
 namespace leaveout::voting {
 
-// Centres are medians of a few rows, which a wild value cannot move. Scales are powers of two,
-// so they round nothing.
+// Centring keeps a column's digits when it is squared, and scaling keeps the squares in range.
+// Centres are medians of a few rows, which one wild value cannot spoil. Scales are powers of two,
+// so they add no rounding error.
 class Design {
  public:
   Design(MatrixView x, VectorView y);

@@ -1,3 +1,9 @@
+// ROVE with least squares as its learner, without a separate pass over the data for each candidate.
+//
+// subsample_grams.cpp forms the Gram matrices of all the candidates' subsamples together, and
+// normal_equations.cpp solves each. A solution is a vector of weights whose dot product with a row
+// of the Design is that row's residual. So one matrix product gives every candidate's residual on a
+// run of rows, and the Ballot sums their losses. A candidate whose fit overflows abstains.
 #include "leaveout/voting/least_squares.hpp"
 
 #include <algorithm>
@@ -43,7 +49,7 @@ Matrix total_losses(const Design& design, const Ballot& ballot, const Matrix& we
                     const Execution& execution) {
   constexpr Index kChunkRows = 32;
   const Index n_rows = std::ssize(ballot.rows());
-  // As in subsample_grams, stripes fix the order of the additions.
+  // The work is divided into spans, stripes and waves, as subsample_grams.cpp explains.
   std::vector<Matrix> totals = {ballot.blank_totals()};
   const Index span = std::clamp<Index>((1 << 27) / (weights.rows() * weights.cols()), 64, 1 << 14);
   const Index affordable =

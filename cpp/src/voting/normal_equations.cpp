@@ -1,3 +1,6 @@
+// A small subsample can have constant or dependent columns, so its normal equations may be
+// singular. They are centred and scaled to a correlation matrix, and of all their solutions the one
+// of least norm in that scale is taken. A constant column gets the coefficient 0.
 #include "voting/normal_equations.hpp"
 
 #include <cmath>
@@ -8,15 +11,20 @@
 namespace leaveout::voting {
 namespace {
 
-// Both lie a few digits above the rounding error of the sums.
+// A column is constant if centring leaves at most this share of its sum of squares. Both this and
+// the shift λ lie a few digits above the rounding error of the sums.
 constexpr double kConstantColumn = 1e-13;
 constexpr double kShift = 1e-12;
 constexpr int kSweeps = 4;
 constexpr int kCleanings = 3;
 
-// The least-norm solution of a·x = b, for a correlation matrix a, at the price of one Cholesky
-// factor. R = λ(a + λ)⁻¹ keeps the null space and shrinks the rest, so Σ Rᵏb/λ over k ≥ 1 tends to
-// the solution, and I − Rᵏ then removes what rounding has put into the null space.
+// The least-norm solution of a·x = b, for a correlation matrix a, from one Cholesky factor of
+// a + λI.
+//
+// Let R = λ(a + λI)⁻¹. It leaves the null space of a as it is, and shrinks every direction whose
+// eigenvalue is well above λ almost to 0. The series Σ Rᵏb/λ over k ≥ 1 converges to the solution,
+// and the sweeps add its first terms. They also magnify any rounding error that lies in the null
+// space. Each cleaning isolates that error as Rᵏx and subtracts it.
 Vector least_norm(const Matrix& a, Vector b) {
   Matrix factor;
   double shift = kShift;

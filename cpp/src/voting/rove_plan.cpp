@@ -1,3 +1,4 @@
+// Chooses the sizes of ROVE's subsamples, and the pool of rows from which each kind is drawn.
 #include <cmath>
 
 #include "core/checks.hpp"
@@ -7,8 +8,12 @@
 namespace leaveout::voting {
 namespace {
 
+// Each kind of subsample has its own series of random streams, so that the kinds are independent.
 enum Series : std::uint16_t { kCandidates, kVotes, kCalibration };
 
+// The first candidate gets the whole pool, and the others' sizes fall geometrically from 0.9 to
+// 1/64 of it, but not below `smallest`. Large candidates are accurate on clean data, and small ones
+// have a chance of missing every wild row.
 std::vector<Index> ladder(Index pool_size, Index count, std::optional<Index> n_features) {
   Index smallest = std::min<Index>(pool_size / 2, 30);
   if (n_features) {
@@ -63,7 +68,8 @@ RovePlan::RovePlan(Index n_rows, const RoveOptions& options) : options_(options)
     return;
   }
 
-  // Refused here, and not after the fits: the votes' rows, and a few tables of their totals.
+  // A vote too large for memory is refused now, before any fit is wasted on it. It needs the
+  // votes' rows, and a few tables of their totals.
   const bool calibrates = options.split && !options.epsilon;
   const auto n_votes = static_cast<double>(options.n_votes * (calibrates ? 2 : 1));
   const double draws = n_votes * static_cast<double>(vote_size);

@@ -1,5 +1,16 @@
-// Subsamples are taken five at a time. A block's rows fall into 32 buckets by which of the five
-// hold them, and each bucket's Gram matrix is formed once and added to all of its subsamples.
+// Forms the Gram matrices of many overlapping subsamples in one pass over the rows.
+//
+// Done one by one, a row's outer product would be computed again for every subsample that holds it.
+// So subsamples are taken in groups of five. A block's rows fall into 32 buckets by which of the
+// five hold them, and each bucket's Gram matrix is formed once and added to all of its subsamples.
+//
+// The order of the additions must not depend on the number of threads, so the work is divided by
+// the size of the problem alone:
+//
+//   span    A run of consecutive rows, made of whole blocks.
+//   stripe  One set of running sums. Spans are dealt to the stripes in turn, and the stripes are
+//           added up in order at the end.
+//   wave    One span for each stripe. These run in parallel.
 #include <algorithm>
 #include <array>
 
@@ -93,12 +104,10 @@ Matrix subsample_grams(const Design& design, const Subsamples& subsamples,
   const Index count = subsamples.count();
   const Index area = design.width() * design.width();
   const Index groups = core::ceil_div(count, kGroup);
-  // Spans of rows are dealt round to stripes, each with its own sums, so that the order of the
-  // additions does not depend on the threads. Where sums are too large to keep many, the groups
-  // make the tasks.
   const Index span = kBlockRows * std::clamp<Index>((1 << 17) / (count * area), 1, 16);
   const Index affordable = std::clamp<Index>((1 << 21) / (count * area), 1, kMostStripes);
   const Index stripes = std::min(affordable, core::ceil_div(n_rows, span));
+  // If memory allows only a few stripes, each span is shared out further, one task for each group.
   const Index parts = affordable < kMostStripes ? groups : 1;
   const Index workers = std::min<Index>(core::worker_count(execution), stripes * parts);
   const Index scratch = workers * (area + kBlockRows * design.width());

@@ -1,3 +1,10 @@
+// Draws uniform subsets of the rows, as bit sets.
+//
+// Picking members one at a time would cost a random number for each. Instead a biased coin is
+// tossed for 64 rows at once, which gives about the right count, and then random rows are flipped
+// until the count is exact. No step tells one row of the pool from another, so all subsets of that
+// size are equally likely. Each subsample has its own random stream, so it is drawn on demand and
+// need not be stored.
 #include "leaveout/voting/subsamples.hpp"
 
 #include <utility>
@@ -13,7 +20,9 @@ namespace {
 constexpr int kDigits = 8;
 constexpr Index kCertain = 1 << kDigits;
 
-// Each bit is set with probability odds / kCertain, at one random word per binary digit.
+// Each bit is set with probability odds/kCertain, for odds above 0. OR with a random word takes a
+// bit's probability p to (1 + p)/2, and AND takes it to p/2. So going through the binary digits of
+// `odds` from the lowest builds up that fraction.
 Word biased_word(core::Random& random, Index odds) {
   if (odds == kCertain) return ~Word{0};
   Word word = 0;
@@ -23,14 +32,13 @@ Word biased_word(core::Random& random, Index odds) {
   return word;
 }
 
-// Rounded away from one half, so that the rows that are left to flip are easy to hit.
+// The coin's odds, rounded away from one half. The rows that must then be flipped are usually of
+// the commoner kind, which random picks find quickly. A very small subset starts empty.
 Index starting_odds(Index size, Index pool_size) {
   if (2 * size > pool_size) return kCertain - starting_odds(pool_size - size, pool_size);
   return 32 * size < pool_size ? 0 : size * kCertain / pool_size;
 }
 
-// Tosses a coin for every row, then flips random rows until the count is right. No step tells one
-// row of the pool from another, so all subsets of the size are equally likely.
 Bits draw(core::Random random, Index n_rows, const Bits& pool, Index pool_size, Index size) {
   Bits members(pool.size());
   Index count = 0;
@@ -40,6 +48,8 @@ Bits draw(core::Random random, Index n_rows, const Bits& pool, Index pool_size, 
       count += count_ones(members[word]);
     }
   }
+  // All ones if rows must be added, and 0 if they must be removed. A pick counts only if the row is
+  // in the pool and not yet in the wanted state.
   const Word adding = count < size ? ~Word{0} : 0;
   for (Index flips = count < size ? size - count : count - size; flips > 0;) {
     const auto row = static_cast<Word>(random.below(n_rows));
@@ -77,7 +87,7 @@ Subsamples::Subsamples(Index n_rows, std::vector<Index> sizes, std::uint64_t see
 Bits Subsamples::members(Index subsample) const {
   core::require(subsample >= 0 && subsample < count(), "subsample=", subsample,
                 " must be at least 0 and below ", count());
-  // Stream 0 splits the rows.
+  // Stream 0 is kept for splitting the rows into halves.
   const Word stream = (Word{series_} + 1) << 32 | static_cast<Word>(subsample);
   return draw(core::Random(seed_, stream), n_rows_, pool_members_, pool_size_, sizes_[subsample]);
 }

@@ -1,3 +1,7 @@
+// Evaluates the bound of leaveout/voting/tail_bound.hpp, in logarithms since it can be far below
+// the smallest double. Here `blocks` is its m and `votes` its B. Two nested searches choose s and
+// t. Any s and t give a valid bound, so only the evaluation at them must be accurate, and the
+// result is raised by a margin that covers its rounding.
 #include "leaveout/voting/tail_bound.hpp"
 
 #include <algorithm>
@@ -13,7 +17,8 @@ namespace {
 constexpr Index kMostBlocks = 100'000;
 constexpr Index kMostCount = Index{1} << 53;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-// Terms this far below the largest, in logarithm, sum to less than the margin.
+// Terms whose logarithm lies this far below the largest are dropped. Together they are worth less
+// than the margin.
 constexpr double kNegligible = 45;
 // Above the rounding error of the logarithms, in absolute and in relative terms.
 constexpr double kMargin = 1e-9;
@@ -49,7 +54,8 @@ class ShareTail {
  public:
   ShareTail(double log_p, double log_q, Index blocks, Index votes)
       : blocks_(blocks), votes_(static_cast<double>(votes)), log_mass_(blocks + 1) {
-    // Built outwards from the mode, where a long sum's error does not matter yet.
+    // The logarithms of the Binomial(m, p) probabilities, from the ratios of neighbours. Starting
+    // at the mode lets rounding errors pile up only in the tails, where the probabilities are tiny.
     const Index mode = std::min(blocks, static_cast<Index>((blocks + 1) * std::exp(log_p)));
     const auto step = [&](Index j) {
       return std::log(static_cast<double>(blocks - j) / (j + 1)) + log_p - log_q;
@@ -68,6 +74,7 @@ class ShareTail {
   }
 
  private:
+  // log(exp(−tBs)·E[(1 + (J/m)(eᵗ − 1))^B]), as a sum over the values j of J.
   double log_moment(double t, double share) const {
     const double growth = std::expm1(t);
     const auto term = [&](Index j) {
@@ -77,7 +84,8 @@ class ShareTail {
                                         : t + std::log(u + (1 - u) * std::exp(-t));
       return log_mass_[j] + votes_ * (log_base - t * share);
     };
-    // The terms are concave in j, so only those around the peak count.
+    // The terms' logarithms are concave in j. So bisection finds the largest, and the sum can stop
+    // on each side at the first negligible term.
     Index peak = 0;
     for (Index high = blocks_; peak < high;) {
       const Index middle = (peak + high) / 2;
@@ -127,7 +135,7 @@ double log_vote_tail_bound(double p_best, double p_bad, const VoteSizes& sizes) 
                         blocks, sizes.n_subsamples);
   const auto bound_at = [&](double share) { return log_sum(bad(share), other(1 - share)); };
 
-  // The sum can dip more than once, so a coarse grid picks the dip to search.
+  // The sum can have several local minima in s, so a coarse grid picks the one to refine.
   constexpr int kGrid = 16;
   const double spacing = (p_best - p_bad) / kGrid;
   double best = kInfinity;
