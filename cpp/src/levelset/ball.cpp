@@ -1,3 +1,10 @@
+// Minimises the logistic loss over a ball by Newton's method. Each step minimises the loss's
+// quadratic model within the ball, which is easy in the eigenvectors of the Hessian, and is halved
+// until the true loss falls by enough.
+//
+// The level sets also need the least loss without each row. Leaving out one row usually moves the
+// minimum very little, so a single step with the Hessian of all rows is tried first. Newton's
+// method runs again only where the estimated error of that step is too large.
 #include "levelset/ball.hpp"
 
 #include <algorithm>
@@ -34,8 +41,9 @@ struct Step {
   double gain = 0;
 };
 
-// The minimum over the ball of a quadratic with a diagonal Hessian, expanded around `from`.
-// Newton's method on 1/‖θ(λ)‖ = 1/radius rises monotonically to the multiplier λ.
+// The minimum over the ball of a quadratic with a diagonal Hessian, expanded around `from`. Adding
+// λ·‖θ‖²/2 gives a free minimum θ(λ) in closed form. If θ(0) lies outside the ball, Newton's method
+// solves 1/‖θ(λ)‖ = 1/radius for the multiplier λ, which it approaches from below.
 Step step_in_ball(VectorView curvatures, VectorView gradient, VectorView from, double radius) {
   const Index d = std::ssize(from);
   Step step{Vector(d)};
@@ -137,8 +145,9 @@ double Ball::least_loss_without(Index row, double accuracy, const Execution& exe
     gradient[j] = slope * x[j] - multiplier * center[j];
     leverage += slope * (1 - slope) * x[j] * x[j] / (curvatures[j] + multiplier);
   }
-  // One step with the full data's Hessian errs by the row's share of that Hessian, and by the
-  // Hessian's relative change, which is at most about the largest change in a margin.
+  // This step uses the Hessian of all rows at the old minimum, which is wrong in two ways. It
+  // includes this row's share, the leverage. And the Hessian changes along the step, by a fraction
+  // of at most about the largest change in a margin, √(2·gain·widest_).
   Step step = step_in_ball(curvatures, gradient, center, radius);
   const double gain = std::max(step.gain, 0.0);
   const double loss_at_center = least_loss - row_loss(margin);

@@ -1,4 +1,5 @@
-// The logistic loss L(θ) = Σ ln(1 + exp(−xᵢᵀθ)) on the ball ‖θ‖ ≤ radius, and its minima.
+// The logistic loss L(θ) = Σ ln(1 + exp(−xᵢᵀθ)) on the ball ‖θ‖ ≤ radius, and its minima. Rows with
+// label 0 are negated, so a row's margin xᵢᵀθ is positive where θ classifies it correctly.
 #pragma once
 
 #include "leaveout/execution.hpp"
@@ -8,7 +9,8 @@ namespace leaveout::levelset {
 
 inline constexpr Index kNoRow = -1;
 
-// Coordinates are those in which the Hessian at the minimum is diagonal. The ball does not notice.
+// Coordinates are rotated so that the Hessian at the minimum is diagonal. A rotation leaves the
+// ball as it is.
 class Ball {
  public:
   // Each row is already negated if its label is 0.
@@ -21,12 +23,16 @@ class Ball {
   double radius;
   // Row k is coordinate axis k, in the original coordinates.
   Matrix axes;
+  // The signed rows in the rotated coordinates, and their transpose.
   Matrix rows;
   Matrix columns;
-  // At the minimum. There the gradient is −multiplier·center.
+  // The minimiser of L, which need not be the ball's own centre, and the loss there.
   Vector center;
   double least_loss = 0;
+  // The constraint's Lagrange multiplier: the gradient at the minimum is −multiplier·center. It is
+  // 0 if the minimum lies inside the ball.
   double multiplier = 0;
+  // The diagonal of the Hessian at the minimum.
   Vector curvatures;
 
  private:

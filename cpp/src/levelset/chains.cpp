@@ -33,7 +33,7 @@ Chains::Chains(const Ball& ball, double excess, core::Random random, const Execu
   const double slack = ball.radius * ball.radius - core::dot(ball.center, ball.center);
   std::ranges::fill(now_.position.row(d), std::sqrt(std::max(slack, 0.0)));
   evaluate(now_, execution);
-  // This is right when L is quadratic.
+  // If L were quadratic, the mean of L − min L would be d/(2β). The warm-up corrects this guess.
   set_beta(0.5 * d / excess);
   for (int round = 0; round < kWarmUp; ++round) {
     const double rate = 1 / (1 + 0.1 * round);
@@ -79,7 +79,7 @@ void Chains::evaluate(State& state, const Execution& execution) {
     const Index count = std::min(kBlockRows, rows - first);
     product(ball_->rows.row(first).data(), d, count, d, false, state.position.data(), kChains,
             margins_.data());
-    // A row with a vast margin has no loss and no slope.
+    // The skipped row gets a vast margin, which gives it no loss and no slope.
     if (first <= skipped_ && skipped_ < first + count) {
       std::ranges::fill(margins_.row(skipped_ - first), 1e3);
     }
@@ -90,7 +90,8 @@ void Chains::evaluate(State& state, const Execution& execution) {
   }
 }
 
-// Half a step of force, and then back onto the tangent space.
+// Applies the force for half of each duration, and then removes the part of the velocity that would
+// leave the sphere. With durations of 0 it does only the latter.
 void Chains::kick(const State& state, const PerChain& durations) {
   PerChain outward{};
   PerChain normal{};
@@ -112,8 +113,10 @@ void Chains::kick(const State& state, const PerChain& durations) {
   }
 }
 
-// A straight step, and then along the old normal back onto the sphere. Of the two crossings, the
-// one whose normal agrees with the old makes the step reversible. With none, the move is refused.
+// Moves in a straight line, and then returns to the sphere along the starting point's normal,
+// scaled by the inverse masses. That line crosses the sphere twice, and the crossing whose normal
+// agrees with the old one makes the step reversible. If it misses the sphere, the chain gets an
+// infinite penalty, so that its transition is refused.
 void Chains::drift(State& state, const PerChain& durations, PerChain& penalties) {
   PerChain a{};
   PerChain b{};
@@ -149,7 +152,8 @@ void Chains::drift(State& state, const PerChain& durations, PerChain& penalties)
   }
 }
 
-// The logarithm undoes the stretch that unequal masses give to the sphere's surface.
+// Kinetic energy plus β·L. With unequal masses the motion would favour some parts of the sphere
+// over others, and the logarithm cancels that.
 PerChain Chains::energies(const State& state) {
   PerChain energy{};
   PerChain normal{};

@@ -1,7 +1,13 @@
 // Hamiltonian Monte Carlo for the density ∝ exp(−β·L) on a ball, in several chains at once.
 //
-// The uniform measure on a ball is the shadow of that on a sphere with two more coordinates. The
-// chains move on that sphere, by RATTLE steps, so they meet no wall however tightly the ball binds.
+// Each transition gives a chain a random velocity, simulates its motion under the force −β·∇L, and
+// accepts the end point with a probability that corrects for the simulation's error in energy.
+//
+// On the ball itself, a chain would keep hitting the wall whenever the minimum lies on it. But a
+// uniform point on a sphere in d + 2 coordinates is uniform on the ball in its first d. So the
+// chains move on that sphere, which has no wall, and the loss ignores the last two coordinates. The
+// simulation is the RATTLE scheme, which alternates kicks (changes of velocity) with drifts
+// (changes of position), and keeps both on the sphere.
 #pragma once
 
 #include <array>
@@ -20,7 +26,8 @@ class Chains {
   // Starts at the minimum and warms up, tuning β until L − min L is about `excess` on average.
   Chains(const Ball& ball, double excess, core::Random random, const Execution& execution);
 
-  // A copy that goes its own way, on the loss without row `skipped` unless that is kNoRow.
+  // A copy with its own random numbers. Unless `skipped` is kNoRow, it samples the loss without
+  // that row, and first takes a few transitions to adjust to it.
   Chains branch(Index skipped, core::Random random, const Execution& execution) const;
 
   // One transition of every chain. Returns their mean probability of acceptance.
@@ -51,7 +58,8 @@ class Chains {
   core::Random random_;
   double beta_ = 0;
   double step_ = 0.3;
-  // The inverse mass of each coordinate.
+  // The inverse mass of each coordinate. It approximates the target's variance there, so that one
+  // step size suits all coordinates.
   Vector variances_;
   State now_, next_;
   Matrix velocity_, margins_, partial_;

@@ -24,7 +24,8 @@ class Cutter {
  public:
   std::span<const Cut> cut(MatrixView x, Index j, std::span<const std::uint8_t> y,
                            Index positives) {
-    // The values of each label are sorted apart, and end in infinity.
+    // The values of each label are sorted separately, and each list ends in infinity. Merging the
+    // two lists then counts the rows and the balance below every cut.
     const Index negatives = x.rows - positives;
     values_.resize(x.rows + 2);
     values_[negatives] = values_.back() = std::numeric_limits<double>::infinity();
@@ -43,7 +44,8 @@ class Cutter {
     for (int passed = 0, ones = 0; passed < x.rows; ++passed) {
       const int zeros = passed - ones;
       const double high = std::min(of_zeros[zeros], of_ones[ones]);
-      // No double lies strictly between two adjacent ones; the lower then serves as the cut.
+      // If the two values are adjacent doubles, the midpoint may round up to the higher. The lower
+      // then serves as the cut.
       const double middle = low / 2 + high / 2;
       cuts_[count] = {middle < high ? middle : low, passed, ones - zeros};
       count += high > low;
@@ -69,8 +71,8 @@ std::vector<Cut> quantile_cuts(std::span<const Cut> cuts, Index rows) {
   return picked;
 }
 
-Index reach_of(const Tolerances& tolerances, Index candidates, Index rows) {
-  return Shells(Grid(tolerances, candidates).units(), rows).reach();
+Index largest_excess_for(const Tolerances& tolerances, Index candidates, Index rows) {
+  return Shells(Grid(tolerances, candidates).units(), rows).largest_excess();
 }
 
 void append_column(RuleModel& model, std::span<const Cut> cuts) {
@@ -84,8 +86,9 @@ void append_column(RuleModel& model, std::span<const Cut> cuts) {
 Index find_stumps(MatrixView x, std::span<const std::uint8_t> y, const Tolerances& tolerances,
                   RuleModel& model, const Execution& execution) {
   const auto loss_of = [&](const Cut& cut) { return better_loss(model, cut.balance); };
-  // Until all columns are seen, generous values of the reach and the least loss thin out the cuts.
-  const Index widest = reach_of(tolerances, 2 * x.rows * x.cols, x.rows);
+  // The least loss and the size of the class are known only after the last column. Until then, cuts
+  // are discarded against upper bounds on both, so that none that matters is lost.
+  const Index widest = largest_excess_for(tolerances, 2 * x.rows * x.cols, x.rows);
   std::atomic<Index> best = model.best_loss;
   std::atomic<Index> rules = 2;
   std::vector<std::vector<Cut>> kept(x.cols);
@@ -103,7 +106,7 @@ Index find_stumps(MatrixView x, std::span<const std::uint8_t> y, const Tolerance
   };
   core::parallel_for(execution, x.cols, search, "sorting");
   model.best_loss = best;
-  const Index limit = model.best_loss + reach_of(tolerances, rules, x.rows);
+  const Index limit = model.best_loss + largest_excess_for(tolerances, rules, x.rows);
   for (Index j = 0; j < x.cols; ++j) {
     std::erase_if(kept[j], [&](const Cut& cut) { return loss_of(cut) > limit; });
     append_column(model, kept[j]);
@@ -197,7 +200,7 @@ Index find_rules(MatrixView x, std::span<const std::uint8_t> y, const RuleOption
     return find_stumps(x, y, options.tolerances, model, execution);
   }
   const Index rules = cut_at_quantiles(x, y, model, execution);
-  const Index reach = reach_of(options.tolerances, rules, x.rows);
+  const Index largest_excess = largest_excess_for(options.tolerances, rules, x.rows);
   const bool pairs = options.rule_class == RuleClass::pairs;
   core::require_memory(pairs ? 24.0 * x.cols * x.cols : 0, "the list of column pairs",
                        "use fewer columns");
@@ -215,7 +218,7 @@ Index find_rules(MatrixView x, std::span<const std::uint8_t> y, const RuleOption
   core::parallel_for(execution, std::ssize(groups), search, "searching");
   for (const Index loss : losses) model.best_loss = std::min(model.best_loss, loss);
   for (Index g = 0; g < std::ssize(groups); ++g) {
-    if (losses[g] > model.best_loss + reach) continue;
+    if (losses[g] > model.best_loss + largest_excess) continue;
     model.groups.insert(model.groups.end(), {groups[g].first, groups[g].second});
   }
   return rules;

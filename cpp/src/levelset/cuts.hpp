@@ -1,4 +1,15 @@
 // The cuts of a class of rules, and the search for its least loss.
+//
+// A cut is a threshold on one column, and a region is what one or two cuts mark off. Each region
+// has two rules: one predicts 1 inside it, and the other predicts 1 outside.
+//
+//   balance  The number of labels 1 in a region less the number of labels 0. The first rule makes
+//            n_positives − balance errors, and the second errs on all the other rows.
+//   group    The rules on one column j, written (j, j), or on a pair of columns (j, k).
+//
+// Balances add up. Once the balance below each cut is known, and for pairs that below each two
+// cuts, any rule's loss takes a few subtractions and no pass over the rows. The model keeps only
+// the groups that have a rule near enough to the least loss to matter.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +21,6 @@
 
 namespace leaveout::levelset {
 
-// The balance of a region is its labels 1 less its labels 0.
 inline Index total_balance(const RuleModel& model) { return 2 * model.n_positives - model.n_rows; }
 
 // The loss of the better of the two rules on a region.

@@ -20,7 +20,9 @@ class Grid {
   const Vector& units() const { return units_; }
   Vector scaled(double step) const;
 
-  // The first tolerance that admits this excess over the least loss, or size() if none does.
+  // The index of the first tolerance that admits this excess over the least loss, or size() if none
+  // does. The candidates that share an index form a shell, and a level set is the shells up to its
+  // own.
   Index shell(double excess, double step = 1) const {
     if (!(excess <= step * units_.back())) return size();
     if (excess <= step * units_.front()) return 0;
@@ -28,6 +30,7 @@ class Grid {
       const auto too_small = [&](double unit) { return step * unit < excess; };
       return std::ranges::partition_point(units_, too_small) - units_.begin();
     }
+    // On an evenly spaced grid a division nearly finds the index, and comparisons make it exact.
     Index k = std::min(static_cast<Index>(excess / (step * units_.front())), size() - 1);
     while (excess <= step * units_[k - 1]) --k;
     while (excess > step * units_[k]) ++k;

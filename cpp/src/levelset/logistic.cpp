@@ -1,3 +1,10 @@
+// MLSA for logistic regression, which leaveout/levelset/logistic.hpp describes. The steps are:
+//
+//   1. Standardise the columns, and find the least loss on the ball (ball.hpp).
+//   2. Warm up the chains (chains.hpp), and take the draws that all rows share (draws.hpp).
+//   3. For each row, find the least loss without it and estimate its prediction from those draws
+//      (weighing.hpp). Sample afresh for the rows whose estimate rests on too few.
+//   4. Keep the shared draws as the model, from which new rows are predicted.
 #include <cmath>
 #include <limits>
 
@@ -46,6 +53,8 @@ Grid grid_of(const Tolerances& tolerances, Index d, double spread) {
   return Grid(std::move(values));
 }
 
+// The oracle bound on the total loss. By convexity, the level sets at t + spread and t − spread
+// differ in volume by at most the d-th power of the ratio of those two tolerances.
 double oracle_total(const Grid& grid, Index d, double spread, double least_loss) {
   Vector bounds;
   for (const double t : grid.units()) {
@@ -56,7 +65,8 @@ double oracle_total(const Grid& grid, Index d, double spread, double least_loss)
   return median_bound(std::move(bounds));
 }
 
-// Half a standard deviation above the middle tolerance: left-out rows' sets reach a little further.
+// The mean of L − min L that the chains aim for. It lies about half a standard deviation above the
+// middle tolerance, because the sets of left-out rows extend a little further than those of L.
 double wanted_excess(const Grid& grid, Index d) {
   return grid.units()[grid.size() / 2] * (1 + 0.5 / std::sqrt(0.5 * d));
 }
@@ -81,7 +91,8 @@ std::vector<Estimate> leave_out(const Ball& ball, const Chains& warm, const Draw
   };
   core::parallel_polling(execution, core::ceil_div(n, kRowsAtOnce), reweigh, "leaving out");
 
-  // A row that keeps few of the draws that a new row gets has sets that reach past them.
+  // If a row has far fewer effective draws than a new row, its level sets probably extend beyond
+  // the region that the shared chains explored.
   const Estimate new_row = estimate_rows(draws, grid, ball.rows.view().middle_rows(0, 1), {})[0];
   const double enough = std::max(kEnoughDraws, new_row.effective_size / 3);
   for (Index i = 0; i < n; ++i) {

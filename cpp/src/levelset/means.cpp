@@ -123,7 +123,8 @@ double LeftOutMeans::combine(VectorView totals, VectorView values, std::span<dou
   const Index size = grid_.size();
   scratch.sums.assign(size + 1, 0);
   scratch.counts.assign(size + 1, 0);
-  // Differences from a member of every set keep the mean of equal values exact.
+  // Values are summed as differences from the best candidate's, which is in every set. The mean of
+  // equal values is then exact.
   const double anchor = values[best];
   for (Index m = 0; m < std::ssize(totals); ++m) {
     const Index shell = grid_.shell(totals[m] - least, step);

@@ -1,7 +1,12 @@
 // Leave-one-out means of level sets, for listed candidates under a convex loss.
 //
-// L₋ᵢ is the sum of the rows before i plus the sum of those after it. Subtracting row i from the
-// total would let its label in through the rounding.
+// Row i needs each candidate's total loss without that row, L₋ᵢ. Subtracting the row's loss from
+// the total would let its label in through the rounding, so L₋ᵢ is built by additions alone. Rows
+// are taken in blocks, and L₋ᵢ is the sum of all other blocks, plus the rows before i in its own
+// block, plus those after it.
+//
+// No row needs a sort. Each candidate's value is added to the shell of the first tolerance that
+// admits it, and running sums over the shells give every level set's mean.
 #pragma once
 
 #include <vector>
@@ -26,10 +31,12 @@ struct Listing {
 };
 
 struct Totals {
+  // Each candidate's summed loss over each block of rows, and over all rows.
   Matrix of_blocks;
   Vector of_candidates;
   // What read_row returned for each row.
   Vector row_offsets;
+  // The largest difference between two candidates' losses on one row.
   double spread = 0;
 };
 Totals add_up(const Listing& listing, const Execution& execution);
@@ -59,6 +66,8 @@ class LeftOutMeans {
     Matrix values, losses, after;
     Vector all_values, all_losses, before, sums, counts;
   };
+  // Writes one row's means and their median, from the kept candidates' L₋ᵢ and values. Returns the
+  // row's step.
   double combine(VectorView totals, VectorView values, std::span<double> means,
                  Scratch& scratch) const;
 

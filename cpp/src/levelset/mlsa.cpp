@@ -1,3 +1,9 @@
+// MLSA over listed candidates under a convex loss; leaveout/levelset/sets.hpp describes the method.
+//
+// A first pass over the rows sums each candidate's loss. Candidates too far behind the best to
+// enter any level set are then dropped. A second pass finds each row's leave-one-out means
+// (means.hpp) and scores them, and summary.hpp turns those scores into the result's errors and
+// bound.
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -20,6 +26,7 @@ StepRule step_rule(MatrixView predictions, const MlsaOptions& options, const Exe
   return {.relative = options.loss == Loss::squared_error ? 2.0 : 1.0};
 }
 
+// Densities were averaged on a relative scale, and go back to logarithms here.
 double finish(Loss loss, double median, double row_offset) {
   return loss == Loss::density ? row_offset + std::log(median) : median;
 }
@@ -75,6 +82,9 @@ MlsaResult<double> fit(const Listing& listing, const MlsaOptions& options,
       .rows = rows, .candidates = cols, .spread = totals.spread, .step = rule.step(least, rows)};
   for (const double offset : totals.row_offsets) evidence.offset -= offset;
 
+  // Leaving out one row changes the difference between two candidates' totals by at most the
+  // spread. So a candidate above this limit, which also allows for rounding, is in no row's level
+  // set.
   const double widest = rule.step(least, rows - 1) * grid.units().back();
   const double limit = (least + widest + totals.spread) * (1 + 4 * summation_error(rows));
   std::vector<Index> kept;

@@ -12,13 +12,16 @@
 
 namespace leaveout::levelset {
 
-// Three passes order the values by their leading 33 bits. That leaves only short runs to sort,
-// unless the values share those bits, and then three more passes order the run by the rest.
+// Three counting passes of 11 bits each order the values by their leading 33 bits. Values that
+// share those bits form a run, which is usually short. A long run gets three more passes, on the
+// rest.
 inline void radix_sort(std::span<double> values, Vector& spare, int lowest_bit = 31) {
   constexpr int kDigitBits = 11;
   constexpr Index kDigits = 1 << kDigitBits;
   const Index size = std::ssize(values);
   if (size < 512) return std::sort(values.begin(), values.end());
+  // Flipping all the bits of a negative value, and the sign bit of any other, gives integers in the
+  // order of the doubles.
   const auto key = [lowest_bit](double value) {
     const auto bits = std::bit_cast<std::uint64_t>(value);
     return (bits ^ (-(bits >> 63) | 1ULL << 63)) >> lowest_bit;

@@ -1,3 +1,10 @@
+// MLSA over a class of rules that is too large to list; see leaveout/levelset/rules.hpp.
+//
+// cuts.hpp finds the least loss, and the groups of rules that come near it. Rows are then taken in
+// batches. For each batch, tally.hpp counts the rules that predict 1 on each row, shell by shell,
+// and ballot.hpp elects the row's label from those counts. The census, which is the number of rules
+// at each excess over the least loss, gives the count that predicts 0 and the sizes of the level
+// sets.
 #include <numeric>
 
 #include "core/checks.hpp"
@@ -20,8 +27,8 @@ void add_to(std::span<Index> sums, const Index* terms) {
   for (Index s = 0; s < std::ssize(sums); ++s) sums[s] += terms[s];
 }
 
-// A batch's tally should stay in the cache. But every batch enumerates the rules anew, and where
-// that cost grows with the rows, so must the batches.
+// A batch should be small enough for its tally to stay in the cache. But every batch enumerates the
+// rules again, so where that cost grows with the number of rows, the batches must grow too.
 Index batch_rows(const RuleModel& model) {
   const Index share = model.n_rows / 128;
   if (model.rule_class == RuleClass::pairs) return std::max<Index>(8192, share);
@@ -41,7 +48,7 @@ std::vector<Index> elect_batch(const RuleModel& model, const Shells& shells, Mat
   };
   core::parallel_for(execution, std::ssize(model.groups) / 2, add_group, "voting");
 
-  std::vector<Index> census(shells.reach() + 1);
+  std::vector<Index> census(shells.largest_excess() + 1);
   std::vector<Index> everywhere(width);
   for (const Tally& tally : tallies) {
     if (!tally.in_use()) continue;
@@ -49,7 +56,7 @@ std::vector<Index> elect_batch(const RuleModel& model, const Shells& shells, Mat
     add_to(everywhere, tally.everywhere.data());
   }
   std::vector<Index> sizes(width);
-  for (Index e = 0; e <= shells.reach(); ++e) sizes[shells.of_excess[e]] += census[e];
+  for (Index e = 0; e <= shells.largest_excess(); ++e) sizes[shells.of_excess[e]] += census[e];
   std::partial_sum(sizes.begin(), sizes.end(), sizes.begin());
 
   core::parallel_blocks(execution, x.rows, 256, [&](Index begin, Index end, int worker) {

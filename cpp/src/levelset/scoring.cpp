@@ -26,6 +26,8 @@ void require_within(std::string_view name, VectorView values, Index row, double 
   }
 }
 
+// Mixes `share` of the candidates' mean density into each, and divides by the greatest result.
+// Returns the logarithm of that divisor.
 double smooth(VectorView log_densities, double share, std::span<double> values) {
   const double peak = std::ranges::max(log_densities);
   if (peak == -kInfinity) {
@@ -119,8 +121,9 @@ double theory_step(MatrixView predictions, const MlsaOptions& options, const Exe
         "tolerances='theory' needs label_range=(low, high), known without looking at y, "
         "because a step read from the labels would leak them");
   }
-  // For the built-in losses, a difference between two candidates peaks at an end of the range. Of
-  // the user's, only the loss itself is known to.
+  // For the built-in losses, the difference between two candidates is largest at an end of the
+  // range of labels. For the user's loss, that is known only of the loss itself. Losses are at
+  // least 0, so the largest one bounds every difference.
   double step = 0;
   Vector values(predictions.cols);
   Vector losses(predictions.cols);

@@ -67,7 +67,8 @@ Summary summarise(const Grid& grid, const Evidence& evidence) {
                   .n_candidates = evidence.candidates,
                   .tolerances = grid.scaled(evidence.step),
                   .guarantee = honest_error(evidence.rows)};
-  // Counts of errors are exact. Real totals are not, so their sets are widened or narrowed to suit.
+  // Counts of errors are exact, but sums of real losses are rounded. To stay on the safe side, the
+  // set in the bound's numerator is widened and the one in its denominator narrowed.
   const double rounding = evidence.by_vote ? 0 : summation_error(evidence.rows);
   Vector bounds;
   for (Index k = 0; k < grid.size(); ++k) {

@@ -1,4 +1,4 @@
-// The oracle inequality of sets.hpp, as a number.
+// Computes the oracle bound that leaveout/levelset/sets.hpp derives, and the rest of a Summary.
 #pragma once
 
 #include <vector>
@@ -13,12 +13,14 @@ struct Level {
   Index count;
 };
 
+// What a fit has measured, from which its Summary follows.
 struct Evidence {
   Index rows = 0;
   Index candidates = 0;
   // Ascending, and complete up to the largest tolerance plus the spread.
   std::vector<Level> levels;
   bool by_vote = false;
+  // Δ, the most by which two candidates' losses differ on one row.
   double spread = 1;
   // The step of new rows, and the range of the left-out rows' steps.
   double step = 1;
@@ -33,7 +35,7 @@ struct Evidence {
 
 Summary summarise(const Grid& grid, const Evidence& evidence);
 
-// From bounds on each tolerance's total loss, one on the total loss of their median.
+// Turns bounds on each tolerance's total loss into a bound on the total loss of their median.
 double median_bound(Vector bounds);
 
 // An upper limit on the relative rounding error of a total over rows.

@@ -15,7 +15,7 @@ void add_to(Sum* __restrict sums, const int* __restrict terms, Index size) {
 void Tally::start(Index rows) {
   if (in_use()) return;
   core::require_memory(8.0 * rows * shells_.size(), "counting votes", "use fewer tolerances");
-  census.assign(shells_.reach() + 1, 0);
+  census.assign(shells_.largest_excess() + 1, 0);
   everywhere.assign(shells_.size(), 0);
   ones.assign(rows * shells_.size(), 0);
 }
@@ -48,7 +48,8 @@ void Tally::add_group(MatrixView x, Index j, Index k) {
   add_intervals(x, j);
 }
 
-// Rows below every cut get nothing from a sweep, and those above all need no order.
+// Lists the rows in the order in which a sweep over column j meets them. Rows below every cut get
+// nothing from it and are left out, and those above every cut need no sorting.
 void Tally::sort_rows(MatrixView x, Index j) {
   const VectorView cuts = Column(model_, j).cuts;
   order_.clear();
@@ -101,9 +102,11 @@ void Tally::add_intervals(MatrixView x, Index j) {
   add_steps(x, j);
 }
 
-// With u = 1{above cut a of column j} and v = 1{above cut b of column k}, the quadrants are u·v,
-// u − u·v, v − u·v and 1 − u − v + u·v. The sweep is over a. It keeps the terms in u·v for each b
-// and for each run of kRun cuts, so that a row adds up few of either.
+// With u = 1{above cut a of column j} and v = 1{above cut b of column k}, the four quadrants are
+// u·v, u − u·v, v − u·v and 1 − u − v + u·v. The sweep runs over a. The coefficients of u collect
+// in running_, and those of v in steps_. Those of u·v collect in fine_ for each b, and again in
+// coarse_ for each run of kRun cuts, so that a row can sum all the cuts below it from a few of
+// each.
 void Tally::add_quadrants(MatrixView x, Index j, Index k) {
   constexpr Index kRun = 16;
   const Column first(model_, j);

@@ -1,4 +1,10 @@
-// Counts of listed candidates' votes in nested sets, as a Ballot takes them.
+// Counts listed candidates' votes for each label in nested sets, as a Ballot takes them.
+//
+// The plain way walks through the sets' members for one row at a time. With few labels, a packed
+// way counts eight rows at once. For each label it gives every candidate a mark: a byte whose bit r
+// says whether the candidate votes for that label on row r. A table spreads those bits over the
+// bytes of a word, so that one addition updates all eight counts. The last label gets the votes
+// that are left.
 #pragma once
 
 #include <algorithm>
@@ -28,7 +34,8 @@ class VoteCounter {
 
   template <class Visit>
   void count(Index begin, Index end, const Visit& visit) {
-    // Each label costs the packed count a scan of whole rows and a look-up per member.
+    // For each label but the last, the packed way scans whole rows and looks up every member. It is
+    // used where that is estimated to cost less than the plain way.
     const Index members = std::ssize(sets_.members);
     const Index scan = votes_.cols * static_cast<Index>(sizeof(Vote)) / 16;
     if (span_.count <= 16 && (span_.count - 1) * (scan + members / 8) < 2 * members) {
@@ -98,6 +105,7 @@ class VoteCounter {
     for (const Index size : sets_.sizes) {
       while (m < size) {
         std::uint64_t bytes = 0;
+        // A byte can count no further than 255.
         const Index stop = std::min(m + 255, size);
         for (; m + 4 <= stop; m += 4) {
           for (Index k = m; k < m + 4; ++k) bytes += kBitsToBytes[marks[members[k]]];

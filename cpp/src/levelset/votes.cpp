@@ -1,3 +1,8 @@
+// MLSA over listed candidates under 0-1 loss.
+//
+// A first pass over the votes counts each candidate's errors, which sorts the candidates into
+// shells (ballot.hpp). A second pass counts each row's votes by shell and label (vote_counter.hpp),
+// and elects its label from those counts. Votes are read in their own integer type, without a copy.
 #include <limits>
 #include <utility>
 
@@ -93,7 +98,7 @@ MlsaResult<std::int64_t> fit(View<const Vote> votes, Labels y, const Tolerances&
   auto [span, totals] = scan(votes, y, execution);
 
   const Shells shells(grid.units(), votes.rows);
-  LevelSets sets = level_sets(totals, Vector{static_cast<double>(shells.reach())});
+  LevelSets sets = level_sets(totals, Vector{static_cast<double>(shells.largest_excess())});
   Evidence evidence{.rows = votes.rows, .candidates = votes.cols, .by_vote = true};
   sets.sizes.assign(shells.size(), 0);
   for (const Index h : sets.members) {

@@ -1,4 +1,9 @@
-// From weighted draws to one row's median of level-set means.
+// From weighted draws to one row's median of level-set means, with its Monte Carlo error.
+//
+// Each draw is added to the shell of the first tolerance that admits it, and running sums over the
+// shells give each level set's weighted mean. A set's effective size, (Σw)²/Σw², is about how many
+// equally weighted draws its own are worth. Sums are kept for each chain, because the chains are
+// independent and so their disagreement measures the error.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +19,7 @@ struct Estimate {
   double probability = 0;
   // Each chain's share in the error of the probability.
   PerChain deviations{};
-  // At the middle of the grid.
+  // The effective size of the level set at the middle of the grid.
   double effective_size = 0;
 };
 
@@ -58,7 +63,9 @@ class Weighing {
     Estimate estimate{.probability = std::min(median([&](Index k) { return means[k]; }), 1.0),
                       .effective_size = std::min(effective[(size - 1) / 2], effective[size / 2])};
     if (!with_error) return estimate;
-    // A median is not smooth, so a chain's share is probed with a push as large as the whole error.
+    // A median has no useful derivative. So a chain's share in its error is a central difference:
+    // each mean is moved both ways by that chain's share in it, magnified to the size of the whole
+    // error.
     const double push = std::sqrt(static_cast<double>(kChains));
     for (Index c = 0; c < kChains; ++c) {
       const auto pushed = [&](double by) {
@@ -92,8 +99,9 @@ class Weighing {
     return sum;
   }
 
-  // For each tolerance, its own set if that is well sampled, and otherwise the next such set on the
-  // way to the best sampled. With no draw in any set, all draws stand in.
+  // For each tolerance, the set whose mean stands for it. That is its own set if it has enough
+  // effective draws, and otherwise the nearest that has, in the direction of the best sampled set,
+  // or else that set itself. If no set holds a draw, all the draws together stand in.
   static std::vector<Index> usable_sets(VectorView effective) {
     constexpr double kUsable = 50;
     const Index size = std::ssize(effective) - 1;
