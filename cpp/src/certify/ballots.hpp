@@ -15,7 +15,7 @@ struct Ballots {
   View<const Label> votes;
   std::span<const Label> labels;
 
-  static const kernels::LabelLoops<Label>& loops() {
+  static const kernels::AgreementLoops<Label>& loops() {
     if constexpr (sizeof(Label) == 1) {
       return kernels::agreement().narrow;
     } else {
@@ -38,6 +38,8 @@ struct Tally {
 template <class Label>
 Tally tally(const Ballots<Label>& ballots, VectorView weights, const Execution& execution);
 
+// The Rademacher complexity is averaged over this many draws of random signs. Rows are packed into
+// bits a chunk at a time; see packed_sums.cpp.
 inline constexpr Index kSignDraws = 200;
 inline constexpr Index kChunkRows = 8 * kernels::kTileLines;
 
