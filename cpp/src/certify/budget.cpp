@@ -49,7 +49,8 @@ Spacing space_by(Index step, Index n_samples, const MixingCurve& beta) {
 }
 
 Index first_that(Index last, const std::function<bool(Index)>& holds) {
-  // Probes set one more binary digit each, which a chain's matrix powers follow cheaply.
+  // This doubles until `holds` is true, and then finds the binary digits from the highest down.
+  // Successive probes share their leading digits, so ChainPowers can reuse its products.
   const auto fails = [&](Index value) { return value < last && !holds(value); };
   Index stride = 1;
   while (fails(stride)) stride *= 2;
@@ -67,7 +68,7 @@ Spacing choose_spacing(Index n_samples, const MixingCurve& beta, double delta) {
   return space_by(first_that(n_samples, affordable), n_samples, beta);
 }
 
-MixingCurve sketch(const MixingCurve& beta) {
+MixingCurve interpolated_curve(const MixingCurve& beta) {
   return [&beta](Index lag) {
     const auto step = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(lag)) / 4);
     if (step == 0 || lag % step == 0) return beta(lag);
@@ -115,7 +116,7 @@ void conclude(Certificate& certificate, const Budget& budget, const Dependence& 
               std::vector<std::string> assumptions) {
   certificate.raw_bound = 0;
   for (const Term& term : certificate.terms) certificate.raw_bound += term.value;
-  // A bound of 1 may come back from its terms a rounding short.
+  // The terms of a bound of exactly 1 may add up to slightly less, which must still be vacuous.
   if (std::abs(certificate.raw_bound - 1) < 1e-15) certificate.raw_bound = 1;
   certificate.upper = std::min(certificate.raw_bound, 1.0);
   certificate.vacuous = certificate.raw_bound >= 1;

@@ -1,4 +1,10 @@
 // How a certificate spends its failure probability, and how it explains the outcome.
+//
+// A certificate may be wrong with probability δ, its budget. Each step that can fail takes a part:
+// a randomised eigensolver, the gap after the training rows, or treating spaced rows as
+// independent. The bound for independent rows then runs on what is left, and by the union bound the
+// whole fails with probability at most δ. β is the mixing coefficient of
+// leaveout/certify/dependence.hpp.
 #pragma once
 
 #include <functional>
@@ -30,10 +36,11 @@ class Budget {
   std::vector<Term> spent_;
 };
 
+// Every step-th row of a stream, which makes `rows` rows.
 struct Spacing {
   Index step = 1;
   Index rows = 0;
-  // (rows − 1)·β(step).
+  // (rows − 1)·β(step), the failure probability that it costs to treat them as independent.
   double cost = 0;
 };
 
@@ -44,11 +51,12 @@ Spacing choose_spacing(Index n_samples, const MixingCurve& beta, double delta);
 // The first value in [1, last] for which `holds` is true, taking it to be so at `last`.
 Index first_that(Index last, const std::function<bool(Index)>& holds);
 
-// About β, from its values at a few lags in each doubling, since a chain pays matrix products for
-// every new lag. It serves projections such as rows_needed, and never a bound.
-MixingCurve sketch(const MixingCurve& beta);
+// Approximates β by interpolating between four lags in each doubling, since a Markov chain needs
+// matrix products for every new lag. It serves estimates such as rows_needed, and never a bound.
+// `beta` must outlive the result.
+MixingCurve interpolated_curve(const MixingCurve& beta);
 
-// About the fewest rows above n_samples at which `bound` falls below 1, to two digits.
+// About the fewest rows above n_samples at which `bound` falls below 1, rounded up to two digits.
 std::optional<Index> rows_needed(Index n_samples, const std::function<double(Index)>& bound);
 
 Guarantee guarantee_under(const Dependence& dependence, std::string statement,

@@ -1,5 +1,10 @@
-// Powers of A = P − 𝟙πᵀ, which are Pᵃ − 𝟙πᵀ. Unlike those of P, they keep their relative accuracy
-// as the chain forgets its start.
+// The exact mixing coefficients of a small Markov chain, from powers of its transition matrix P.
+//
+// β(a) is the mean, over starting states drawn from the stationary law π, of the total variation
+// distance between a row of Pᵃ and π. Subtracting π from Pᵃ would leave only rounding error once
+// the chain has nearly forgotten its start. But with A = P − 𝟙πᵀ, the power Aᵃ is that very
+// difference, and keeps its relative accuracy. Powers are built from the squares A, A², A⁴, …,
+// which are kept.
 #pragma once
 
 #include <algorithm>
@@ -26,10 +31,11 @@ class ChainPowers {
     }
   }
 
-  // β(lag).
+  // β(lag), raised a little to cover rounding. β never rises with the lag, so once a square is
+  // negligible, its value bounds all later ones.
   double operator()(Index lag) {
     const int top = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(lag))) - 1;
-    if (!reach(top)) return distance(squares_.back());
+    if (!make_square(top)) return distance(squares_.back());
     if (const auto found = known_.find(lag); found != known_.end()) return found->second;
     const double rounding = 1e-15 * static_cast<double>(lag) * std::ssize(stationary_);
     const double value = distance(power(lag, top)) * (1 + rounding);
@@ -38,7 +44,7 @@ class ChainPowers {
 
   // Σₐ Aᵃ·x, as Π (I + A^(2^j))·x.
   Vector sum_of_powers(Vector x) {
-    for (int j = 0; reach(j); ++j) {
+    for (int j = 0; make_square(j); ++j) {
       core::require(j < 50, "the chain mixes too slowly to sum its correlations; check P");
       const Vector later = core::times(squares_[j], x);
       for (Index i = 0; i < std::ssize(x); ++i) x[i] += later[i];
@@ -57,8 +63,9 @@ class ChainPowers {
     return total / 2;
   }
 
-  // Makes A^(2^j), unless an earlier square is too small to matter to any bound.
-  bool reach(int j) {
+  // Makes sure that A^(2^j) exists. Returns false instead if an earlier square is already too small
+  // to matter to any bound.
+  bool make_square(int j) {
     while (std::ssize(squares_) <= j) {
       if (distance(squares_.back()) < 1e-60) return false;
       squares_.push_back(multiply(squares_.back(), squares_.back()));

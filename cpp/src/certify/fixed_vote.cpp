@@ -1,3 +1,10 @@
+// Bounds the error rate of a classifier that was fixed before the stream, by the methods of
+// leaveout/certify/fixed_vote.hpp.
+//
+// Clopper-Pearson needs independent rows, so it uses only a spaced sample and pays for what
+// dependence remains out of the budget (budget.hpp). The spectral and Hoeffding bounds use every
+// row, and allow for dependence through the spectral gap of a reversible chain. A lower bound on
+// the error rate is 1 less an upper bound on the rate of right answers.
 #include "leaveout/certify/fixed_vote.hpp"
 
 #include <algorithm>
@@ -69,6 +76,7 @@ class OneSided {
 
  private:
   bool spaced() const { return method_ == ErrorMethod::clopper_pearson; }
+  // (1 + λ)/(1 − λ), the most by which the chain can multiply the variance of a mean.
   double inflation() const { return 2 / spectral_gap_ - 1; }
   const char* name() const {
     if (spaced()) return "clopper_pearson";
@@ -100,7 +108,7 @@ class OneSided {
               ? one_row_reason(result.n_samples)
               : join("the stream is too short for its dependence: its ", result.n_samples,
                      " rows have an effective size of about ", std::ceil(result.effective_size));
-      const MixingCurve rough_beta = sketch(beta_);
+      const MixingCurve rough_beta = interpolated_curve(beta_);
       result.rows_needed = rows_needed(
           result.n_samples, [&](Index n) { return bound(result.estimate, space(n, rough_beta)); });
     }

@@ -1,3 +1,14 @@
+// Asymptotic intervals for the mean of a stream whose dependence is unknown.
+//
+// Every method rests on long runs of consecutive rows being nearly independent of each other, even
+// though neighbouring rows are not.
+//
+//   batch means      Cuts the stream into a few batches, and treats their means as a normal sample.
+//   effective size   Finds how many independent rows would give the same variance of the mean, and
+//                    uses the binomial interval for that many. Unlike batch means, it has a width
+//                    even when no error was seen.
+//   block bootstrap  Builds many streams from random blocks of this one, read as a circle, and
+//                    takes percentiles of their means.
 #include "leaveout/certify/interval.hpp"
 
 #include <algorithm>
@@ -33,7 +44,8 @@ double batch_variance(const Centred& x, Index batches) {
 // Variances below this share of the series' own are rounding.
 bool negligible(double variance, const Centred& x) { return variance <= 1e-26 * x.variance(); }
 
-double rows_worth(double variance, const Centred& x) {
+// The number of independent rows whose mean would have this variance.
+double effective_rows(double variance, const Centred& x) {
   return negligible(variance, x) ? static_cast<double>(x.size()) : x.variance() / variance;
 }
 
@@ -43,24 +55,27 @@ void by_batch_means(const Centred& x, Index batches, double delta, ErrorInterval
   const double radius = student_critical_value(batches - 1.0, delta) * std::sqrt(variance);
   result.lower = x.restore(-radius);
   result.upper = x.restore(radius);
-  result.effective_size = rows_worth(variance, x);
+  result.effective_size = effective_rows(variance, x);
 }
 
 void by_effective_size(const Centred& x, Index batches, double delta, ErrorInterval& result) {
   auto rows = static_cast<double>(x.variance() == 0 ? batches : x.size());
   if (x.variance() > 0) {
     const double variance = batch_variance(x, batches);
+    // The variance is itself estimated from few batches. Student's t allows for that, and the
+    // binomial interval gets the same allowance as a smaller number of rows.
     const double widening =
         student_critical_value(batches - 1.0, delta) / normal_critical_value(delta);
-    rows = std::min(rows, rows_worth(variance * widening * widening, x));
+    rows = std::min(rows, effective_rows(variance * widening * widening, x));
   }
   result.lower = 1 - clopper_pearson_upper((1 - result.estimate) * rows, rows, delta / 2);
   result.upper = clopper_pearson_upper(result.estimate * rows, rows, delta / 2);
   result.effective_size = rows;
 }
 
-// The sum of the `length` rows from each row on, around the circle. Single precision halves the
-// table that resamples jump about in, and its rounding is far below their own noise.
+// For each row, the sum of the `length` rows that start there, wrapping round at the end. Resamples
+// read this table at random, so single precision helps by halving its size. The rounding is far
+// below the resamples' own noise.
 std::vector<float> block_sums(const Centred& x, Index length) {
   const Index n = x.size();
   std::vector<float> sums(n);
@@ -92,7 +107,7 @@ void by_bootstrap(const Centred& x, const IntervalOptions& options, ErrorInterva
   core::parallel_blocks(execution, options.n_resamples, group, resample, "resamples");
   double variance = 0;
   for (const double mean : means) variance += mean * mean / static_cast<double>(means.size());
-  result.effective_size = rows_worth(variance, x);
+  result.effective_size = effective_rows(variance, x);
   // A further resample falls below the one of rank k, from 1, with probability k/(resamples + 1).
   const double outside = (1 - options.confidence_level) / 2 * (options.n_resamples + 1.0);
   const Index rank = std::max<Index>(0, static_cast<Index>(outside + 1e-9) - 1);

@@ -1,3 +1,8 @@
+// Analyses a transition matrix once, and answers a certificate's questions from the result.
+//
+// A reversible chain has the eigenvalues of a symmetric matrix, which spectrum.hpp bounds at any
+// size. Any other chain must be small enough to hold densely. Mixing coefficients are exact for a
+// small chain (chain_powers.hpp), and for a large one are bounded through its relaxation time.
 #include "leaveout/certify/markov_chain.hpp"
 
 #include <algorithm>
@@ -26,7 +31,7 @@ MarkovChain::MarkovChain(MatrixView transitions, const Execution& execution)
 
 MarkovChain::MarkovChain(SparseView transitions, bool estimated, const Execution& execution) {
   Analysis chain{checked_transitions(transitions, Pacer(execution)), estimated};
-  chain.reversible = balance(chain.transitions, Pacer(execution));
+  chain.reversible = as_reversible(chain.transitions, Pacer(execution));
   if (chain.reversible) {
     chain.stationary = chain.reversible->stationary;
     chain.spectrum = bound_spectrum(*chain.reversible, execution);
@@ -129,6 +134,8 @@ double MarkovChain::integrated_time(VectorView values, const Execution& executio
     weighted[i] = law[i] * f[i];
   }
   const double variance = core::dot(weighted, f);
+  // With f centred, the time is 2·Σₖ cov(f(X₀), f(Xₖ))/variance − 1, summed from k = 0. For a
+  // reversible chain the sum is one linear system, and otherwise it is taken over matrix powers.
   if (const std::optional<Reversible>& chain = analysis_->reversible) {
     for (Index i = 0; i < n_states(); ++i) f[i] *= std::sqrt(law[i] / variance);
     return 2 * resolvent_form(*chain, std::move(f), execution) - 1;

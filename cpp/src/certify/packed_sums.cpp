@@ -1,3 +1,13 @@
+// Estimates the Rademacher complexity of a class of voters: how well its best voter can match
+// random signs.
+//
+// For each draw of signs σ and each voter, this needs Σ σᵢ·vᵢ, where vᵢ = ±1 says whether the voter
+// is right on row i. With both held as bits, the sum is the number of rows less twice the number of
+// bits that differ, which is an XOR and a population count. kernels/agreement.hpp describes the
+// layout.
+//
+// Rows are taken a chunk at a time, and voters a slice at a time. A chunk's signs depend only on
+// the seed and the chunk's number, so every slice sees the same signs on any number of threads.
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -16,10 +26,10 @@ using kernels::kTileLines;
 using kernels::kTileVoters;
 using kernels::kTileWords;
 
-// One worker's sums over the chunks that it took, for a panel of neighbouring voters.
-class PanelCounts {
+// One worker's counts over the chunks that it took, for one slice of the voters.
+class SliceCounts {
  public:
-  explicit PanelCounts(Index voters)
+  explicit SliceCounts(Index voters)
       : tiles_(core::ceil_div(voters, kTileVoters)),
         bits_(tiles_ * kTileLines * kTileWords),
         line_(tiles_ * kTileVoters),
@@ -57,6 +67,7 @@ class PanelCounts {
   }
 
  private:
+  // `present` has a bit for each row that exists. It clears the signs of the padding rows.
   void compare(const std::array<std::uint8_t, kTileLines>& present, Index steps) {
     // A tile and the signs of this many draws fit in the first-level cache together.
     constexpr Index kGroup = 10;
@@ -65,6 +76,7 @@ class PanelCounts {
     std::array<std::uint64_t, kGroup * kTileLines> repeated{};
     for (Index draw = 0; draw < kSignDraws; draw += kGroup) {
       for (Index i = 0; i < kGroup * kTileLines; ++i) {
+        // The multiplication copies the byte into all eight bytes of a word.
         repeated[i] = (signs_[draw * kTileLines + i] & present[i % kTileLines]) * (~0ULL / 255);
       }
       for (Index t = 0; t < tiles_; ++t) {
@@ -96,26 +108,26 @@ void draw_signs(std::uint64_t seed, Index chunk, std::span<std::uint8_t> signs) 
 template <class Label>
 double rademacher_complexity(const Ballots<Label>& ballots, Index step, Index count,
                              std::uint64_t seed, const Execution& execution) {
-  constexpr Index kPanelVoters = 8 * kTileVoters;
+  constexpr Index kSliceVoters = 8 * kTileVoters;
   core::require_count("the number of blocks", count, 1, 4'000'000'000);
   const View<const Label> all = ballots.votes;
   const Index chunks = core::ceil_div(count, kChunkRows);
   std::vector<Index> largest(kSignDraws);
-  for (Index first = 0; first < all.cols; first += kPanelVoters) {
-    const View<const Label> panel(all.data + first, count, std::min(kPanelVoters, all.cols - first),
+  for (Index first = 0; first < all.cols; first += kSliceVoters) {
+    const View<const Label> slice(all.data + first, count, std::min(kSliceVoters, all.cols - first),
                                   all.stride * step);
-    std::vector<PanelCounts> workers;
+    std::vector<SliceCounts> workers;
     while (std::ssize(workers) < std::min<Index>(core::worker_count(execution), chunks)) {
-      workers.emplace_back(panel.cols);
+      workers.emplace_back(slice.cols);
     }
     const auto add_chunk = [&](Index chunk, int worker) {
-      workers[worker].add(panel, ballots.labels, step, seed, chunk);
+      workers[worker].add(slice, ballots.labels, step, seed, chunk);
     };
     core::parallel_for(execution, chunks, add_chunk, "Rademacher sums");
     for (Index draw = 0; draw < kSignDraws; ++draw) {
-      for (Index voter = 0; voter < panel.cols; ++voter) {
+      for (Index voter = 0; voter < slice.cols; ++voter) {
         Index sum = count;
-        for (const PanelCounts& worker : workers) sum -= 2 * worker.differences(draw, voter);
+        for (const SliceCounts& worker : workers) sum -= 2 * worker.differences(draw, voter);
         largest[draw] = std::max(largest[draw], std::abs(sum));
       }
     }

@@ -1,3 +1,11 @@
+// The Rademacher margin bound on the error of a weighted vote, as leaveout/certify/learned_vote.hpp
+// states it.
+//
+// The stream is cut into pairs of consecutive blocks. The first blocks of the pairs lie a block's
+// length apart, as do the second ones, so either set counts as independent at a price in failure
+// probability. Longer blocks lower that price but leave fewer pairs. Unless the caller gives the
+// length, it is chosen to minimise the terms of the bound that do not depend on the data, so the
+// choice costs no confidence.
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -34,14 +42,18 @@ struct Penalty {
   double mixing(Index length) const {
     return pairs(length) > 1 ? 4.0 * (pairs(length) - 1) * beta(length) : 0;
   }
-  // No length from `shortest` to `longest` does better; with the two equal, this is the penalty.
+  // A lower bound on the penalty for all lengths from `shortest` to `longest`, if β does not rise.
+  // It combines the most pairs with the least mixing cost, and is exact if the two lengths are
+  // equal.
   double at_least(Index shortest, Index longest) const {
     return 4 / options.margin * massart(options.class_size, pairs(shortest)) +
            confidence_term(delta - mixing(longest), pairs(shortest));
   }
   double at(Index length) const { return at_least(length, length); }
 
-  // Branch and bound, since rounding the number of pairs down makes many local minima.
+  // Rounding the number of pairs down gives the penalty many local minima. So this is a branch and
+  // bound: it splits the range with the least lower bound, until none can beat the best length
+  // found by more than the relative `tolerance`.
   Index best_length(double tolerance) const {
     const Index first = first_that(n / 2, [&](Index length) { return mixing(length) < delta; });
     Index best = first;
@@ -72,11 +84,13 @@ double margin_loss(VectorView support, double margin) {
   return total / static_cast<double>(support.size());
 }
 
+// The simulated complexity, raised to cover the simulation's error except with probability delta.
 double empirical_complexity(const VoteProblem& problem, Index length, Index pairs, double delta) {
   double bound = problem.complexity(2 * length, pairs) +
                  std::sqrt(-2 * std::log(delta) / static_cast<double>(kSignDraws * pairs));
-  // A repeated column may stand in for a voter that was not passed, and is charged as one. The
-  // larger of two such maxima exceeds the larger of their means by at most the last term.
+  // If the class has more voters than there are distinct columns, a repeated column may stand for a
+  // voter that was not passed. Massart's bound covers those unseen voters. The complexity of the
+  // two sets together exceeds the larger of their own by at most the square root added here.
   const Index unseen = problem.options.class_size - problem.distinct_voters;
   if (unseen > 0) {
     bound = std::max(bound, massart(unseen, pairs)) + std::sqrt(2 * std::numbers::ln2 / pairs);
@@ -109,6 +123,7 @@ void bound_by_rademacher(const VoteProblem& problem, Budget& budget, VoteCertifi
       {"margin_loss", loss}, {"complexity", complexity_term}, {"confidence", confidence}};
   if (loss + complexity_term + confidence < 1 || budget.left() == 0) return;
 
+  // The bound is vacuous. The rest finds out why, and how many rows would be enough.
   const double overall_loss = margin_loss(problem.support, options.margin);
   if (overall_loss >= 1) {
     result.reason = "no row has a positive margin";
@@ -116,7 +131,7 @@ void bound_by_rademacher(const VoteProblem& problem, Budget& budget, VoteCertifi
   }
   result.reason = core::join("the stream is too short for this bound: its ", n, " rows make ",
                              pairs, " pairs of blocks; method='pac_bayes' needs far fewer");
-  const MixingCurve rough_beta = sketch(problem.beta);
+  const MixingCurve rough_beta = interpolated_curve(problem.beta);
   result.rows_needed = rows_needed(n, [&](Index rows) {
     const Penalty longer{options, rough_beta, rows, penalty.delta};
     const Index best = longer.best_length(1e-2);

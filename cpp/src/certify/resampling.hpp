@@ -1,4 +1,9 @@
 // Sums of entries drawn with replacement from a table that is larger than the cache.
+//
+// Drawing entries one by one would miss the cache almost every time. But a sum does not depend on
+// the order of its terms. So the table is split in two, a binomial number decides how many of each
+// sum's draws fall in either part, and so on until a part fits the cache. All the sums then take
+// their draws from that part together.
 #pragma once
 
 #include <bit>
@@ -11,8 +16,11 @@
 
 namespace leaveout::certify {
 
-// An exact Binomial(trials, part/whole). Each trial's uniform number is compared with the
-// probability one binary digit at a time, and a digit decides half of those still open.
+// An exact Binomial(trials, part/whole). A trial succeeds if its uniform number is below the
+// probability, and the two are compared one binary digit at a time. At each digit, an open trial
+// differs from the probability with chance ½, which decides it: as a success if the probability's
+// digit is 1. Only the count of such trials is needed, and that is the number of ones in as many
+// random bits.
 inline Index draw_binomial(core::Random& random, Index trials, Index part, Index whole) {
   Index successes = 0;
   while (trials > 0 && part > 0) {
@@ -27,8 +35,8 @@ inline Index draw_binomial(core::Random& random, Index trials, Index part, Index
   return successes;
 }
 
-// Adds draws[r] random entries of the table to sums[r], for each r. The draws are shared out
-// between the table's halves until a part fits the cache, where all the sums then take theirs.
+// Adds draws[r] random entries of the table to sums[r], for each r. Parts are split until their
+// size is a power of two of at most 2¹⁶, so that one random word gives four indices.
 inline void add_draws(std::span<const float> table, std::vector<Index> draws,
                       std::span<double> sums, core::Random& random) {
   if (table.size() > 1U << 16 || !std::has_single_bit(table.size())) {

@@ -1,3 +1,8 @@
+// Measures how strongly a series depends on its own past.
+//
+// Autocorrelations come from fast Fourier transforms. Those at long lags are mostly noise, so each
+// estimate built on them has a rule for where to stop: Geyer's for the integrated time, and Politis
+// and White's for the bootstrap's block length.
 #include "leaveout/certify/series.hpp"
 
 #include <algorithm>
@@ -57,6 +62,9 @@ Vector correlations(const Centred& x, Index lags, const Execution& execution) {
   return result;
 }
 
+// The integrated time 1 + 2·Σρₖ. For a reversible chain, the sums of neighbouring autocorrelations
+// ρ₂ₖ + ρ₂ₖ₊₁ are positive and decreasing. So each estimated pair is capped by the one before, and
+// the sum ends at the first that is not positive. If none is, more lags are computed.
 double geyer_time(const Centred& x, const Execution& execution) {
   if (x.variance() == 0) return 1;
   const Index all = core::round_up(x.size(), 2);
@@ -116,6 +124,7 @@ Index politis_white_length(const Centred& x, const Execution& execution) {
     bias += static_cast<double>(k) * tapered;
     long_run += tapered;
   }
+  // This length balances the bias of short blocks against the variance that comes with few of them.
   const double best = std::cbrt(1.5 * n * bias * bias / std::max(long_run * long_run, 1e-200));
   return static_cast<Index>(std::ceil(std::max(1.0, std::min({best, 3 * std::sqrt(n), n / 3}))));
 }

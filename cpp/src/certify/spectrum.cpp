@@ -1,3 +1,15 @@
+// Bounds the eigenvalues of a reversible chain from above, since too small a value would make a
+// certificate false. A small chain gets a dense eigensolver and a margin for rounding.
+//
+// A large chain gets the Lanczos iteration, which needs only products with S, here with the
+// eigenvalue 1 removed. From a random unit vector v, each step makes a new unit vector p(S)·v, for
+// a polynomial p of one degree more. The extreme roots of p are the usual estimates of the extreme
+// eigenvalues, but they approach them from inside, which is the unsafe side.
+//
+// The bound comes from p itself. If the eigenvector of λ has a component γ along v, then
+// |γ·p(λ)| ≤ 1, since p(S)·v has norm 1. And |γ| < η has probability below η·√size. Beyond its
+// roots |p| only grows, so except with that probability, λ lies before the point where |p| reaches
+// 1/η. The iteration stops when that point is close to the extreme root.
 #include "certify/spectrum.hpp"
 
 #include <algorithm>
@@ -59,13 +71,15 @@ double scale_to_unit(Vector& x) {
   return norm;
 }
 
-// The coefficients of the Lanczos recurrence, which makes the unit vector p(S)·v from its start v.
+// The coefficients of the three-term Lanczos recurrence, which define p.
 struct Recurrence {
   Vector diagonal;
   Vector norms;
 
-  // The point beyond all roots of p, on the side `sign`, at which ln|p| reaches `level`.
-  double reach(double sign, double level, Pacer pace) const {
+  // The least t, up to 1, such that sign·t lies beyond all roots of p on that side and ln|p| there
+  // is at least `level`. Each pivot over its norm is the ratio of two successive polynomials of the
+  // recurrence, and the pivots are all positive exactly when the point is beyond the roots.
+  double crossing(double sign, double level, Pacer pace) const {
     return bisect(-1, 1, [&](double t) {
       pace(std::ssize(diagonal));
       double pivot = 1;
@@ -80,14 +94,13 @@ struct Recurrence {
   }
 };
 
-// The roots of p only approach the extreme eigenvalues from inside, which is the unsafe side. But
-// an eigenvalue λ whose vector has a component γ along v obeys |γ·p(λ)| <= 1, and a random v has
-// |γ| < η with probability under η·√size. So λ lies short of the point where |p| = 1/η.
 Spectrum lanczos(const Reversible& chain, const Execution& execution) {
   constexpr double kRisk = 1e-9;
   constexpr double kAccuracy = 1e-4;  // Of each gap, relative to itself.
+  // As a level, this makes `crossing` return the extreme root itself.
   constexpr double kRoots = -std::numeric_limits<double>::infinity();
   const Index size = chain.symmetric.size();
+  // ln(1/η), with the risk shared between the two ends of the spectrum.
   const double level = std::log(2 * std::sqrt(static_cast<double>(size)) / kRisk);
   const Deflated matrix(chain, execution);
   Vector previous(size);
@@ -110,10 +123,10 @@ Spectrum lanczos(const Reversible& chain, const Execution& execution) {
     const bool last = step == matrix.most_steps() || p.norms.back() <= 1e-150;
     if (step < next_look && !last) continue;
     next_look += next_look / 4;
-    const double second = p.reach(1, level, pace);
-    const double radius = std::max(second, p.reach(-1, level, pace));
-    const double inner_second = p.reach(1, kRoots, pace);
-    const double inner_radius = std::max(inner_second, p.reach(-1, kRoots, pace));
+    const double second = p.crossing(1, level, pace);
+    const double radius = std::max(second, p.crossing(-1, level, pace));
+    const double inner_second = p.crossing(1, kRoots, pace);
+    const double inner_radius = std::max(inner_second, p.crossing(-1, kRoots, pace));
     if (last || (second - inner_second <= kAccuracy * (1 - inner_second) &&
                  radius - inner_radius <= kAccuracy * (1 - inner_radius))) {
       const double rounding = 16 * kEpsilon * static_cast<double>(step);

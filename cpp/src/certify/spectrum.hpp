@@ -1,4 +1,8 @@
 // Eigenvalues and linear systems of a reversible chain.
+//
+// Both work on the symmetric matrix S of transitions.hpp, which has the chain's eigenvalues. The
+// largest is 1, with the eigenvector √π. The second largest is λ₂ and the smallest is λ_min; the
+// nearer either is to 1 in size, the more slowly the chain forgets its start.
 #pragma once
 
 #include "certify/transitions.hpp"

@@ -1,3 +1,8 @@
+// Each bound and critical value here is the point at which a tail probability, or its exponent,
+// reaches a target. These functions are monotone, so bisection finds the point, and it returns the
+// upper end of its last bracket. For the bounds, the target is also moved slightly to the safe
+// side, to cover rounding. Binomial and Student tails are both values of the Beta distribution
+// function.
 #include "certify/tails.hpp"
 
 #include <algorithm>
@@ -65,8 +70,10 @@ double beta_distribution(double a, double b, double x, double y) {
   return 1 - beta_lower_tail(b, a, y, x);
 }
 
-// I(x, μ) in closed form. The cheapest path with a share x of errors switches from right to wrong
-// in a share `flow` of its steps, and pays the divergence of its transitions from the chain's.
+// I(x, μ): a two-state chain with this mean and spectral gap shows a share x of errors in n steps
+// with probability about exp(−n·I). The likeliest way for it to do so switches from right to wrong
+// in a share `flow` of its steps, and back equally often. I is the Kullback-Leibler divergence of
+// those transition rates from the chain's own, averaged over the two states.
 double chain_rate(double x, double mean, double gap) {
   const double spread = x * (1 - x);
   const double stickiness = (1 - gap) / (gap * gap * mean * (1 - mean));

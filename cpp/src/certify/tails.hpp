@@ -20,7 +20,8 @@ double kl_upper(double q, double limit);
 // The p at which `errors` or fewer in `rows` have probability delta. Counts may be fractional.
 double clopper_pearson_upper(double errors, double rows, double delta);
 
-// The `spectral` bound of fixed_vote.hpp, for gap = 1 − λ. It is 1 if there is no root.
+// The `spectral` bound of leaveout/certify/fixed_vote.hpp, for gap = 1 − λ. It is 1 if no smaller
+// mean can be ruled out.
 double spectral_upper(double rate, double rows, double gap, double delta);
 
 // The size that a standard normal or Student's t exceeds with probability delta.

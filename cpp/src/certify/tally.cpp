@@ -1,3 +1,7 @@
+// Reads the table of votes for what every bound needs: each row's support (the weight on its true
+// label), the vote's error, and the entropy of the weights. Identical columns count as one voter,
+// since splitting a voter's weight among copies would raise the entropy and wrongly lower the
+// bound.
 #include <algorithm>
 #include <atomic>
 #include <cmath>
@@ -14,11 +18,12 @@ namespace {
 // Sums of weights that differ by rounding alone are a tie.
 constexpr double kTie = 1e-12;
 
+// Whether some other label has at least as much weight as the true one.
 template <class Label>
 bool outvoted(std::span<const Label> votes, Label label, double support, VectorView weights) {
   if (support > 0.5 + kTie) return false;
   const Index size = std::ssize(votes);
-  // With two classes, the first rival settles it.
+  // With two classes there is only one other label, so it is tried before all are added up.
   const auto rival = std::ranges::find_if(votes, [&](Label vote) { return vote != label; });
   if (Ballots<Label>::loops().weigh(votes.data(), *rival, weights.data(), size) >= support - kTie) {
     return true;
@@ -33,8 +38,9 @@ bool outvoted(std::span<const Label> votes, Label label, double support, VectorV
   return false;
 }
 
-// For each column, the first that is identical to it. Groups split as the rows tell their members
-// apart, and a column that is alone is never read again.
+// For each column, the first column that is identical to it. All start in one group, and a group
+// splits whenever a row tells its members apart. `copies` lists the columns that are not first in
+// their group, and the search ends early once there are none.
 template <class Label>
 std::vector<Index> first_copies(View<const Label> votes, const Execution& execution) {
   std::vector<Index> first(votes.cols);

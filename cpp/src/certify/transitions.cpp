@@ -1,3 +1,8 @@
+// Checks a transition matrix and finds its stationary law π.
+//
+// The chain's graph has an edge for each transition of positive probability. Searches of that graph
+// show whether the chain is irreducible and aperiodic, and for a reversible chain they also give π,
+// in time linear in the number of edges. Any other chain needs a dense elimination.
 #include "certify/transitions.hpp"
 
 #include <algorithm>
@@ -54,6 +59,8 @@ std::vector<Index> search(const Sparse& graph, Pacer pace, const Visit& visit) {
   return distance;
 }
 
+// The chain is irreducible if state 0 leads to every state and every state leads back. Its period
+// is then the greatest common divisor, over all edges, of distance(from) + 1 − distance(to).
 void require_ergodic(const Sparse& chain, Pacer pace) {
   const auto ignore = [](Index, Index, bool) {};
   const std::vector<Index> outward = search(chain, pace, ignore);
@@ -142,11 +149,12 @@ Sparse checked_transitions(SparseView given, Pacer pace) {
   return chain;
 }
 
-std::optional<Reversible> balance(const Sparse& transitions, Pacer pace) {
+std::optional<Reversible> as_reversible(const Sparse& transitions, Pacer pace) {
   Sparse reverse = transposed(transitions, pace);
   if (reverse.starts != transitions.starts || reverse.columns != transitions.columns) return {};
-  // π(y)/π(x) = Pₓᵧ/Pᵧₓ. Along a long path the product leaves the range of a double, so its
-  // binary exponent is kept apart.
+  // A reversible chain has π(y)/π(x) = Pₓᵧ/Pᵧₓ. The first edge into a state sets its π, and every
+  // other edge must agree. Along a long path the product of these ratios can leave the range of a
+  // double, so its binary exponent is kept separately.
   Vector fraction(transitions.size(), 0.5);
   std::vector<Index> exponent(transitions.size());
   const auto scaled = [](double value, Index power) {
@@ -183,7 +191,9 @@ std::optional<Reversible> balance(const Sparse& transitions, Pacer pace) {
 }
 
 Vector stationary_law(Matrix transitions, const Execution& execution) {
-  // Grassmann, Taksar and Heyman: fold each state into the chain watched on those before it.
+  // The method of Grassmann, Taksar and Heyman. States are removed from the last down, each by
+  // sending the transitions that enter it on to where it leads. π is then built up again from the
+  // first state, since the flow into each state equals the flow out.
   const Index size = transitions.rows();
   Vector leaving(size);
   for (Index last = size - 1; last > 0; --last) {

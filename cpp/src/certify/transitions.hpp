@@ -53,8 +53,8 @@ struct Reversible {
   // √(Pₓᵧ·Pᵧₓ), which has the eigenvalues of P.
   Sparse symmetric;
 };
-// Nothing if no law is in detailed balance with the chain.
-std::optional<Reversible> balance(const Sparse& transitions, Pacer pace);
+// Empty unless the chain is reversible: some law π has π(x)·Pₓᵧ = π(y)·Pᵧₓ for all states x and y.
+std::optional<Reversible> as_reversible(const Sparse& transitions, Pacer pace);
 
 // π for any irreducible chain, by an elimination that never subtracts.
 Vector stationary_law(Matrix transitions, const Execution& execution);
