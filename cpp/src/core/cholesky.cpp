@@ -1,3 +1,8 @@
+// The Cholesky factor, and the solves and inverses that use it.
+//
+// The factoring goes down the diagonal a block at a time. It factors the diagonal block, solves for
+// the rows below it, and subtracts their products from the rest of the matrix. Eigen could do the
+// whole, but not on our threads, and not so that it can be cancelled.
 #include <algorithm>
 #include <cmath>
 
@@ -30,7 +35,6 @@ void solve(bool transposed, MatrixView lower, View<double> rows, const Execution
 
 }  // namespace
 
-// Blocked here, and not left to Eigen, so that it runs on threads and can be cancelled.
 bool cholesky(View<double> a, const Execution& execution) {
   for (Index first = 0; first < a.rows; first += kBlock) {
     const Index size = std::min(kBlock, a.rows - first);
@@ -39,10 +43,10 @@ bool cholesky(View<double> a, const Execution& execution) {
     if (!factor_small(diagonal)) return false;
     for (Index i = first; i < next; ++i) std::ranges::fill(a.row(i).subspan(i + 1), 0.0);
     if (next == a.rows) break;
-    const View<double> panel = a.block(next, first, a.rows - next, size);
-    solve_lower(diagonal, panel, execution);
-    parallel_blocks(execution, panel.rows, kBlock, [&](Index begin, Index end, int) {
-      multiply(Product::abt, panel.middle_rows(begin, end - begin), panel.middle_rows(0, end),
+    const View<double> below = a.block(next, first, a.rows - next, size);
+    solve_lower(diagonal, below, execution);
+    parallel_blocks(execution, below.rows, kBlock, [&](Index begin, Index end, int) {
+      multiply(Product::abt, below.middle_rows(begin, end - begin), below.middle_rows(0, end),
                a.block(next + begin, next, end - begin, end), -1, 1);
     });
   }

@@ -1,3 +1,8 @@
+// Sums z·zᵀ over rows that the caller writes on demand, a block at a time.
+//
+// Each task sums a fixed range of rows into a matrix of its own, and those matrices are added in
+// the order of the tasks, so the result does not depend on the threads. To limit their memory,
+// tasks run in batches called waves.
 #include <algorithm>
 #include <vector>
 
@@ -10,7 +15,8 @@ Matrix gram(Index rows, Index cols, const std::function<void(Index, View<double>
             const Execution& execution) {
   const kernels::Tiles& tiles = kernels::tiles();
   const Index width = round_up(cols, tiles.padding);
-  // A block stays in the first-level cache if narrow; a task is long enough to pay for its sum.
+  // A block of narrow rows fits the first-level cache. A task has enough rows that adding its
+  // matrix to the total costs little beside forming it.
   const Index block_rows = width <= 64 ? 64 : 128;
   const Index task_rows = width <= 128 ? 4096 : width <= 1024 ? 512 : 128;
   const Index tasks = ceil_div(rows, task_rows);

@@ -15,7 +15,8 @@ void set_cpu_level(CpuLevel level);
 int usable_cores();
 // Physical memory in bytes, or the cap on the process's address space if that is lower.
 double memory_limit();
-// For a large block not yet written to: its page faults would cost more than filling it.
+// Asks the system to back a large block with huge pages, before it is written to. With small pages,
+// the page faults would cost more than filling it.
 void prefer_huge_pages(void* block, std::size_t bytes);
 
 }  // namespace leaveout::core

@@ -1,3 +1,6 @@
+// Workers take the next task from a shared counter until none is left. The calling thread is worker
+// 0, and it alone runs the caller's callbacks for progress and cancellation. A failure stops new
+// tasks from starting, and is thrown again on the calling thread once all workers have finished.
 #include "core/parallel.hpp"
 
 #include <algorithm>
@@ -102,7 +105,7 @@ void parallel_polling(
       body(task, worker, inner);
       ++done;
     } catch (...) {
-      // Only the first failure is news; it stops the other tasks, which then fail too.
+      // Only the first failure is passed on. It stops the other tasks, which then throw as well.
       if (!stopped.exchange(true)) throw;
     }
   };

@@ -32,7 +32,9 @@ void parallel_blocks(const Execution& execution, Index size, Index block,
                      const std::function<void(Index begin, Index end, int worker)>& body,
                      std::string_view stage = {});
 
-// For tasks that may be long: each polls `inner`, an Execution of one thread.
+// Like parallel_for, for tasks that may be long. Each gets `inner`, an Execution of one thread, and
+// should pass it to checkpoint now and then. That throws once the loop is cancelled or a task
+// fails.
 void parallel_polling(
     const Execution& execution, Index tasks,
     const std::function<void(Index task, int worker, const Execution& inner)>& body,

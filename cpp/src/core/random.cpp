@@ -22,6 +22,7 @@ Index Random::below_large(std::uint64_t range) {
 }
 
 double Random::normal() {
+  // The Box-Muller transform.
   const double radius = std::sqrt(-2 * std::log(1 - uniform()));
   return radius * std::cos(2 * std::numbers::pi * uniform());
 }
@@ -35,7 +36,8 @@ std::vector<Index> Random::permutation(Index size) {
 
 std::vector<Index> Random::subset(Index size, Index count) {
   require(0 <= count && count <= size, "cannot draw ", count, " rows out of ", size);
-  // Floyd's algorithm on a bit set: one draw per member, and the scan sorts them.
+  // Floyd's algorithm needs one draw for each member: it draws from [0, last], and takes `last`
+  // itself if the value drawn is taken already. Reading the bit set then lists them in order.
   std::vector<std::uint64_t> taken(size / 64 + 1);
   for (Index last = size - count; last < size; ++last) {
     const Index drawn = below(last + 1);

@@ -43,6 +43,8 @@ class Random {
   Index below(Index bound) {
     const auto range = static_cast<std::uint64_t>(bound);
     if (range >> 32 != 0) return below_large(range);
+    // Lemire's method: the high half of a 32-bit random number times the range. Rejecting the few
+    // products whose low half is below 2³² mod range makes all results equally likely.
     std::uint64_t product = (bits() >> 32) * range;
     if (static_cast<std::uint32_t>(product) < range) [[unlikely]] {
       const std::uint64_t biased = (1ULL << 32) % range;

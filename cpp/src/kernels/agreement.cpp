@@ -57,7 +57,9 @@ inline Word count_each_byte(Word word) {
   return (word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f;
 }
 
-// Harley and Seal's adder tree needs one population count for 16 lines.
+// Harley and Seal's method. For every bit position, `ones` to `eights` hold the binary digits of a
+// running count of differences, which is updated by bitwise adders. Only the carry out of `eights`
+// needs a population count, once in 16 lines. Counts are kept for each byte, which is each voter.
 void count_differences(const Word* __restrict tile, const Word* __restrict signs, Index steps,
                        std::uint32_t* __restrict counts) {
   Word ones[kTileWords] = {};

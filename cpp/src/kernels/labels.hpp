@@ -16,7 +16,7 @@ struct LabelLoops {
   void (*mark)(const Label* rows, Index stride, Index size, Label label, std::uint8_t* marks);
 };
 
-// Convert it to the base for the type at hand.
+// The loops for every type of label. Bind the table to a LabelLoops<Label> reference to pick one.
 struct Labels : LabelLoops<std::int8_t>,
                 LabelLoops<std::uint8_t>,
                 LabelLoops<std::int16_t>,

@@ -15,7 +15,8 @@ EIGEN_ALWAYS_INLINE Pack sigmoid(const Pack& z, const Pack& decayed) {
 
 void add_losses(double* margins, Index rows, double* losses) {
   for (Index c = 0; c < kLogisticWidth; c += kLanes) {
-    // Each factor is at most 2, so one logarithm serves all rows.
+    // ln(1 + exp(−z)) = max(−z, 0) + ln(1 + exp(−|z|)). The second terms are summed as the
+    // logarithm of one product. Its factors are at most 2, so 1,000 of them cannot overflow.
     Pack linear = Pack::Zero();
     Pack product = Pack::Ones();
     for (Index i = 0; i < rows; ++i) {

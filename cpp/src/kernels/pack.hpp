@@ -1,4 +1,5 @@
-// One vector register of doubles, for kernel source files only.
+// A Pack is one vector register of doubles, and a lane is one of its elements. For kernel source
+// files only.
 #pragma once
 
 #include <Eigen/Core>

@@ -112,10 +112,15 @@ void squared_norms(const double* panel, Index depth, double* out) {
   for (int p = 0; p < kPacks; ++p) store(out + p * kLanes, sums[p]);
 }
 
-// The values are nearly sorted. A sorted window starts around `rank`; each value from below is
-// passed through it and the smallest leaves, and each from above likewise. If all that left lies on
-// its own side of the window's middle, that middle has the rank.
-void select_near(const double* values, Index size, Index rank, Index reach, double* out) {
+// For each lane, the value of 0-based rank `rank`, or −1 if this shortcut fails. It uses only min
+// and max, so all lanes run together, and it relies on the values being nearly sorted.
+//
+// A sorted window starts with the seven values around position `rank`. Each earlier value within
+// max_offset is merged into it, and the smallest leaves; each later one is merged, and the largest
+// leaves. Values further off count as having left on their own side. Exactly `rank` values are then
+// before the window's middle. If none of them is above it, and none of the others below it, the
+// middle is the answer.
+void select_near(const double* values, Index size, Index rank, Index max_offset, double* out) {
   constexpr int kHalf = 3;
   constexpr int kWindow = 2 * kHalf + 1;
   const auto at = [&](Index i) { return load(values + i * kPanel); };
@@ -132,7 +137,7 @@ void select_near(const double* values, Index size, Index rank, Index reach, doub
   }
   Pack most_below = Pack::Constant(-1);
   Pack least_above = Pack::Constant(kHuge);
-  for (Index step = kHalf + 1; step <= reach; ++step) {
+  for (Index step = kHalf + 1; step <= max_offset; ++step) {
     if (rank - step >= 0) {
       const Pack value = at(rank - step);
       most_below = most_below.max(value.min(window[0]));
@@ -146,8 +151,8 @@ void select_near(const double* values, Index size, Index rank, Index reach, doub
       window[0] = window[0].min(value);
     }
   }
-  for (Index i = 0; i < rank - reach; ++i) most_below = most_below.max(at(i));
-  for (Index i = rank + reach + 1; i < size; ++i) least_above = least_above.min(at(i));
+  for (Index i = 0; i < rank - max_offset; ++i) most_below = most_below.max(at(i));
+  for (Index i = rank + max_offset + 1; i < size; ++i) least_above = least_above.min(at(i));
   const Pack middle = window[kHalf];
   for (int lane = 0; lane < kLanes; ++lane) {
     const bool found = most_below[lane] <= middle[lane] && middle[lane] <= least_above[lane];
@@ -165,12 +170,12 @@ void select_ends(double* rho, const double* t, Index size, Index rank, double* s
       store(scratch + at, t[i] * (root - value));
     }
   }
-  // Values seldom stray by more than about √size places.
-  Index reach = 6;
-  while ((reach - 5) * (reach - 5) < 2 * size) ++reach;
+  // A value seldom lies more than about √size places from its sorted position.
+  Index max_offset = 6;
+  while ((max_offset - 5) * (max_offset - 5) < 2 * size) ++max_offset;
   for (Index lane = 0; lane < kPanel; lane += kLanes) {
-    select_near(rho + lane, size, rank, reach, below + lane);
-    select_near(scratch + lane, size, rank, reach, above + lane);
+    select_near(rho + lane, size, rank, max_offset, below + lane);
+    select_near(scratch + lane, size, rank, max_offset, above + lane);
   }
 }
 

@@ -1,5 +1,7 @@
-// Work on panels: kPanel data rows stored transposed, one to a vector lane, so that element k of
-// row j is panel[k * kPanel + j]. Outputs never alias inputs.
+// Work on panels. A panel is kPanel data rows stored transposed, so that element k of row j is
+// panel[k * kPanel + j]. Each row then has a lane of the vector registers to itself, and one
+// instruction does the same step for several rows. A row's length is the panel's depth. Outputs
+// never alias inputs, except where stated.
 #pragma once
 
 #include "kernels/dispatch.hpp"

@@ -1,3 +1,7 @@
+// Matrix products computed one tile of the output at a time. A tile is a few rows by a few Packs,
+// small enough that its sums stay in registers for the whole inner loop, so each value that is
+// loaded serves several multiplications. A strip is the tiles side by side that cover the same
+// output rows.
 #include "kernels/tiles.hpp"
 
 #include "kernels/pack.hpp"
