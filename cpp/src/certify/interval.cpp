@@ -147,7 +147,7 @@ void add_warnings(const Centred& x, bool bootstrap, ErrorInterval& result) {
 ErrorInterval error_interval(VectorView errors, const IntervalOptions& options,
                              const Execution& execution) {
   core::require_fraction("confidence_level", options.confidence_level);
-  core::require_count("n_resamples", options.n_resamples, 2, kMostResamples);
+  core::require_count("n_resamples", options.n_resamples, kFewestResamples, kMostResamples);
   const Centred x("errors", errors);
   const Index n = x.size();
   IntervalMethod method = options.method;

@@ -15,7 +15,6 @@ namespace leaveout::voting {
 namespace {
 
 constexpr Index kMostBlocks = 100'000;
-constexpr Index kMostCount = Index{1} << 53;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // Terms whose logarithm lies this far below the largest are dropped. Together they are worth less
 // than the margin.
@@ -117,8 +116,8 @@ class ShareTail {
 double log_vote_tail_bound(double p_best, double p_bad, const VoteSizes& sizes) {
   core::require(p_best >= 0 && p_best <= 1, "p_best=", p_best, " must be from 0 to 1");
   core::require(p_bad >= 0 && p_bad <= 1, "p_bad=", p_bad, " must be from 0 to 1");
-  core::require_count("n_samples", sizes.n_samples, 1, kMostCount);
-  core::require_count("n_subsamples", sizes.n_subsamples, 1, kMostCount);
+  core::require_count("n_samples", sizes.n_samples, 1, kMostTailBoundSize);
+  core::require_count("n_subsamples", sizes.n_subsamples, 1, kMostTailBoundSize);
   core::require(sizes.subsample_size >= 1 && sizes.subsample_size <= sizes.n_samples,
                 "subsample_size=", sizes.subsample_size,
                 " must be from 1 to n_samples=", sizes.n_samples);

@@ -1,8 +1,13 @@
 from collections.abc import Callable
+from typing import type_check_only
 
 from leaveout._types import Floats, Integers
 
-class Execution:
+# pybind11 gives every class this metaclass, which cannot be imported.
+@type_check_only
+class _Bound(type): ...
+
+class Execution(metaclass=_Bound):
     def __init__(self, threads: int, progress: Callable[[str, int, int], None] | None) -> None: ...
 
 def cpu_level() -> str: ...

@@ -1,9 +1,19 @@
 """An upper bound on the error rate, with its explanation."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from leaveout._base import Result
-from leaveout._guarantee import Guarantee
+from leaveout._guarantee import Guarantee, guarantee_from
+
+
+def certificate_fields(record: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a `Certificate`, from the engine's record of one."""
+    return record | {
+        "terms": {term["name"]: term["value"] for term in record["terms"]},
+        "budget": {term["name"]: term["value"] for term in record["budget"]},
+        "guarantee": guarantee_from(record["guarantee"]),
+    }
 
 
 def _added(parts: dict[str, float]) -> str:

@@ -11,8 +11,6 @@ from leaveout._options import check_count, check_positive, check_real
 from leaveout._running import engine
 from leaveout._saving import Saved
 
-MOST_ROWS = 2**50
-
 
 class Dependence(Saved):
     """The base of the dependence models. For one of your own, use `BetaMixing`."""
@@ -38,7 +36,7 @@ class Dependence(Saved):
         float
         """
         with engine(1) as run:
-            return self._native().beta(check_count("lag", lag, 1, MOST_ROWS), run)
+            return self._native().beta(check_count("lag", lag, 1, core.MOST_ROWS), run)
 
 
 def native_model(dependence: object) -> core.Dependence:
@@ -52,7 +50,7 @@ def native_model(dependence: object) -> core.Dependence:
 
 def check_rows(name: str, value: int | None) -> int | None:
     """An optional distance in rows."""
-    return None if value is None else check_count(name, value, 1, MOST_ROWS)
+    return None if value is None else check_count(name, value, 1, core.MOST_ROWS)
 
 
 @dataclass(frozen=True)
@@ -143,7 +141,7 @@ class ReversibleChain(Dependence):
     def __post_init__(self) -> None:
         vars(self)["relaxation_time"] = check_real("relaxation_time", self.relaxation_time, 1)
         if self.n_states is not None:
-            vars(self)["n_states"] = check_count("n_states", self.n_states, 1, 2**63 - 1)
+            vars(self)["n_states"] = check_count("n_states", self.n_states, 1, core.LARGEST_INDEX)
 
     def _native(self) -> core.Dependence:
         return core.ReversibleChain(self.relaxation_time, self.n_states)

@@ -9,20 +9,17 @@ from leaveout._data._arrays import as_column, as_vector, count_rows, require_sam
 from leaveout._options import check_choice, check_fraction
 from leaveout._running import engine
 from leaveout._types import Table
-from leaveout.certify._certificate import Certificate
+from leaveout.certify._certificate import Certificate, certificate_fields
 from leaveout.certify._dependence import Dependence, check_rows, native_model
 from leaveout.certify._labels import encode_together
 
-# In the order of the engine's enumeration.
-ERROR_METHODS = ("auto", "clopper_pearson", "spectral", "hoeffding")
 
-
-def error_options(confidence_level: float, method: str, gap: int | None) -> core.ErrorOptions:
-    return core.ErrorOptions(
-        check_fraction("confidence_level", confidence_level),
-        ERROR_METHODS.index(check_choice("method", method, ERROR_METHODS)),
-        check_rows("gap", gap),
-    )
+def error_options(confidence_level: float, method: str, gap: int | None) -> dict[str, Any]:
+    return {
+        "confidence_level": check_fraction("confidence_level", confidence_level),
+        "method": check_choice("method", method, core.ERROR_METHODS),
+        "gap": check_rows("gap", gap),
+    }
 
 
 def certify_error(
@@ -62,7 +59,8 @@ def certify_error(
     """
     model, options = native_model(dependence), error_options(confidence_level, method, gap)
     with engine(1) as run:
-        return Certificate(**core.certify_error(as_vector("errors", errors), model, options, run))
+        record = core.certify_error(as_vector("errors", errors), model, options, run)
+    return Certificate(**certificate_fields(record))
 
 
 def certify_classifier(
@@ -108,4 +106,5 @@ def certify_classifier(
     codes, truth = encode_together(name, predicted[:, None], labels)
     errors = as_vector("errors", codes[:, 0] != truth)
     with engine(1) as run:
-        return Certificate(**core.certify_error(errors, model, options, run))
+        record = core.certify_error(errors, model, options, run)
+    return Certificate(**certificate_fields(record))

@@ -7,15 +7,12 @@ from numpy.typing import ArrayLike
 from leaveout._base import Result
 from leaveout._core import certify as core
 from leaveout._data._arrays import as_vector
-from leaveout._guarantee import Guarantee, warn
+from leaveout._guarantee import Guarantee, guarantee_from, warn
 from leaveout._options import check_choice, check_count, check_fraction, draw_seed
 from leaveout._running import engine
 from leaveout._types import RandomState
 from leaveout.certify._dependence import Dependence, check_rows, native_model
-from leaveout.certify._fixed import ERROR_METHODS, error_options
-
-# In the order of the engine's enumeration.
-INTERVAL_METHODS = ("auto", "effective_size", "batch_means", "block_bootstrap")
+from leaveout.certify._fixed import error_options
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -109,25 +106,30 @@ def error_interval(
     LeaveoutWarning
         If the blocks are short beside the dependence, or the errors are constant.
     """
-    method = check_choice("method", method, INTERVAL_METHODS + ERROR_METHODS[1:])
+    method = check_choice("method", method, core.INTERVAL_METHODS + core.ERROR_METHODS[1:])
     length, seed = check_rows("block_length", block_length), draw_seed(random_state)
-    n_resamples = check_count("n_resamples", n_resamples, 2)
+    n_resamples = check_count("n_resamples", n_resamples, core.FEWEST_RESAMPLES)
     values = as_vector("errors", errors, finite=False)
     with engine(n_jobs, verbose) as run:
         if dependence is None:
-            if method not in INTERVAL_METHODS or gap is not None:
+            if method not in core.INTERVAL_METHODS or gap is not None:
                 given = f"method={method!r}" if gap is None else f"gap={gap!r}"
                 raise ValueError(f"{given} needs a dependence model; pass dependence too")
-            level = check_fraction("confidence_level", confidence_level)
-            choice = INTERVAL_METHODS.index(method)
-            options = core.IntervalOptions(level, choice, length, n_resamples, seed)
+            options = {
+                "confidence_level": check_fraction("confidence_level", confidence_level),
+                "method": method,
+                "block_length": length,
+                "n_resamples": n_resamples,
+                "seed": seed,
+            }
             fields = core.error_interval(values, options, run)
         else:
-            if method not in ERROR_METHODS or length is not None:
+            if method not in core.ERROR_METHODS or length is not None:
                 given = f"method={method!r}" if length is None else f"block_length={length}"
                 raise ValueError(f"{given} is for unknown dependence; leave it or dependence out")
             sided = error_options(confidence_level, method, gap)
             fields = core.certified_interval(values, native_model(dependence), sided, run)
     for message in fields.pop("warnings"):
         warn(message)
+    fields["guarantee"] = guarantee_from(fields["guarantee"])
     return ErrorInterval(**fields)

@@ -12,15 +12,12 @@ from leaveout._options import check_choice, check_count, check_fraction, check_p
 from leaveout._plotting import ACCENT, MAIN, MUTED, axes
 from leaveout._running import engine
 from leaveout._types import Floats, RandomState, Table
-from leaveout.certify._certificate import Certificate
+from leaveout.certify._certificate import Certificate, certificate_fields
 from leaveout.certify._dependence import Dependence, check_rows, native_model
 from leaveout.certify._labels import encode_together, require_same_order
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-# In the order of the engine's enumeration.
-VOTE_METHODS = ("pac_bayes", "rademacher", "empirical_rademacher")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -123,14 +120,14 @@ def certify_vote(
     VoteCertificate
     """
     model = native_model(dependence)
-    options = core.VoteOptions(
-        check_count("class_size", class_size, 1, 2**63 - 1),
-        check_fraction("confidence_level", confidence_level),
-        VOTE_METHODS.index(check_choice("method", method, VOTE_METHODS)),
-        check_positive("margin", margin),
-        check_rows("block_length", block_length),
-        draw_seed(random_state),
-    )
+    options = {
+        "class_size": check_count("class_size", class_size, 1, core.LARGEST_INDEX),
+        "confidence_level": check_fraction("confidence_level", confidence_level),
+        "method": check_choice("method", method, core.VOTE_METHODS),
+        "margin": check_positive("margin", margin),
+        "block_length": check_rows("block_length", block_length),
+        "seed": draw_seed(random_state),
+    }
     table, labels = to_numpy("votes", votes), as_column("y", y)
     require_2d("votes", table.shape)
     require_same_rows("votes", len(table), "y", len(labels))
@@ -141,4 +138,7 @@ def certify_vote(
     codes, truth = encode_together("votes", table, labels)
     certify = core.certify_narrow_vote if codes.dtype == np.int8 else core.certify_wide_vote
     with engine(n_jobs, verbose) as run:
-        return VoteCertificate(**certify(codes, truth, shares, model, options, run))
+        fields = certificate_fields(certify(codes, truth, shares, model, options, run))
+    if (committee := fields["committee"]) is not None:
+        fields["committee"] = (committee["size"], committee["most_right"])
+    return VoteCertificate(**fields)

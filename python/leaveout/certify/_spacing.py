@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from leaveout._base import Result
 from leaveout._core import certify as core
-from leaveout._guarantee import Guarantee, warn
+from leaveout._guarantee import Guarantee, guarantee_from, warn
 from leaveout._options import check_count, check_fraction
 from leaveout._running import engine
 from leaveout._types import Integers
-from leaveout.certify._dependence import MOST_ROWS, Dependence, check_rows, native_model
+from leaveout.certify._dependence import Dependence, check_rows, native_model
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -67,10 +67,14 @@ def spaced_sample(
         Run your bound on its `rows`, at its `confidence_level`.
     """
     model = native_model(dependence)
-    n_samples = check_count("n_samples", n_samples, 1, MOST_ROWS)
-    level = check_fraction("confidence_level", confidence_level)
+    n_samples = check_count("n_samples", n_samples, 1, core.MOST_ROWS)
+    options = {
+        "confidence_level": check_fraction("confidence_level", confidence_level),
+        "gap": check_rows("gap", gap),
+    }
     with engine(1) as run:
-        fields = core.spaced_sample(n_samples, model, level, check_rows("gap", gap), run)
+        fields = core.spaced_sample(n_samples, model, options, run)
     if len(fields["rows"]) == 1 < n_samples:
         warn(f"n_samples={n_samples} is too short for the stream's mixing time: one row is left")
+    fields["guarantee"] = guarantee_from(fields["guarantee"])
     return SpacedSample(**fields)

@@ -15,7 +15,7 @@ from leaveout._core import levelset as native
 from leaveout._data._arrays import require_same_rows
 from leaveout._data._columns import check_columns, record_columns
 from leaveout._data._encoding import Encoder
-from leaveout._guarantee import warn
+from leaveout._guarantee import guarantee_from, warn
 from leaveout._options import check_choice
 from leaveout._running import engine
 from leaveout._types import Floats, Integers, Table
@@ -116,16 +116,18 @@ class LevelSetClassifier(ClassifierMixin, FiniteClassEstimator):
         return self
 
     def _fit_rules(self, X: Table, y: ArrayLike) -> None:
-        name = check_choice("hypotheses", self.hypotheses, ("stumps", "intervals", "pairs"))
+        name = check_choice("hypotheses", self.hypotheses, native.RULE_CLASSES)
         if self._loss_ != "zero_one":
             raise ValueError(f"{name} give no probabilities; pass loss='zero_one'")
-        grid = check_tolerances(self.tolerances)
+        options = {"rule_class": name, "tolerances": check_tolerances(self.tolerances)}
         rows = record_columns(self, X)
         self._encoder_ = Encoder(X)
         self.classes_, labels = two_classes(y, name)
         with engine(self.n_jobs, self.verbose) as execution:
             encoded = self._encoder_.transform(X)
-            report, model = native.fit_rules(encoded, labels, name, grid, execution)
+            report = native.fit_rules(encoded, labels, options, execution)
+        model = report.pop("model")
+        report["guarantee"] = guarantee_from(report["guarantee"])
         self._keep(report, model)
         self.loo_predictions_ = self.classes_[self.loo_predictions_]
         # A rule and its opposite cancel, and these sets hold both of every pair.
@@ -164,7 +166,7 @@ class LevelSetClassifier(ClassifierMixin, FiniteClassEstimator):
         return predict_all(self._hypotheses_, ask, X, self.n_jobs, self.verbose, members)
 
     def _combine(self, X: Table) -> NDArray[Any]:
-        predictions = self._ask(X, self._model_["members"])
+        predictions = self._ask(X, self._model_["sets"]["members"])
         return predict_listed(self._model_, self._loss_, predictions, self.n_jobs, self.verbose)
 
     def predict(self, X: Table) -> NDArray[Any]:

@@ -7,6 +7,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from leaveout._base import Estimator
+from leaveout.levelset._migration import model_from_version_1
 from leaveout.levelset._plot import plot_levels
 
 if TYPE_CHECKING:
@@ -22,6 +23,12 @@ class FiniteClassEstimator(Estimator):
         hypotheses = options.pop("hypotheses")
         copies = {name: clone(value, safe=False) for name, value in options.items()}
         return type(self)(hypotheses=hypotheses, **copies)
+
+    @classmethod
+    def _from_version_1(cls, attributes: dict[str, Any]) -> dict[str, Any]:
+        if "_model_" not in attributes:
+            return attributes
+        return attributes | {"_model_": model_from_version_1(attributes["_model_"])}
 
     def _keep(self, report: Mapping[str, Any], model: dict[str, Any]) -> None:
         self._model_ = model

@@ -14,23 +14,26 @@ Tolerances: TypeAlias = str | Sequence[float] | Floats
 UserLoss: TypeAlias = Callable[[Floats, Floats], ArrayLike]
 
 
-def check_tolerances(tolerances: Any) -> str | Floats:
+def check_tolerances(tolerances: Any) -> dict[str, Any]:
     if isinstance(tolerances, str):
-        return check_choice("tolerances", tolerances, ("auto", "theory"))
+        return {"kind": check_choice("tolerances", tolerances, ("auto", "theory"))}
     values = to_numpy("tolerances", tolerances)
     if values.ndim != 1 or values.dtype.kind not in "iuf":
         raise ValueError(f"tolerances={tolerances!r} must be 'auto', 'theory' or a list of numbers")
-    return to_floats("tolerances", values)
+    return {"kind": "given", "values": to_floats("tolerances", values)}
 
 
-def check_label_range(label_range: Any) -> tuple[float, float] | None:
+def check_label_range(label_range: Any) -> dict[str, float] | None:
     if label_range is None:
         return None
     try:
         low, high = label_range
     except (TypeError, ValueError):
         raise ValueError(f"label_range={label_range!r} must be None or (low, high)") from None
-    return check_real("label_range[0]", low), check_real("label_range[1]", high)
+    return {
+        "first": check_real("label_range[0]", low),
+        "second": check_real("label_range[1]", high),
+    }
 
 
 def as_candidates(name: str, data: Table) -> NDArray[Any]:

@@ -12,7 +12,7 @@ from leaveout._base import Estimator, all_or_nothing
 from leaveout._core import levelset as native
 from leaveout._data._columns import check_columns, record_columns
 from leaveout._data._encoding import Encoder
-from leaveout._guarantee import warn
+from leaveout._guarantee import guarantee_from, warn
 from leaveout._options import check_count, check_flag, check_positive, draw_seed
 from leaveout._running import engine
 from leaveout._types import Floats, RandomState, Table
@@ -111,19 +111,22 @@ class LevelSetLogistic(ClassifierMixin, Estimator):
         -------
         self
         """
-        options = (
-            check_positive("radius", self.radius),
-            check_flag("fit_intercept", self.fit_intercept),
-            check_tolerances(self.tolerances),
-            check_count("n_draws", self.n_draws),
-            draw_seed(self.random_state),
-        )
+        options = {
+            "radius": check_positive("radius", self.radius),
+            "fit_intercept": check_flag("fit_intercept", self.fit_intercept),
+            "tolerances": check_tolerances(self.tolerances),
+            "n_draws": check_count("n_draws", self.n_draws, native.FEWEST_DRAWS, native.MOST_DRAWS),
+            "seed": draw_seed(self.random_state),
+        }
         record_columns(self, X)
         self._encoder_ = Encoder(X)
         self.classes_, labels = two_classes(y, "LevelSetLogistic")
         with engine(self.n_jobs, self.verbose) as execution:
             encoded = self._encoder_.transform(X)
-            report, self._model_ = native.fit_logistic(encoded, labels, *options, execution)
+            report = native.fit_logistic(encoded, labels, options, execution)
+        self._model_ = report.pop("model")
+        self.tolerances_ = self._model_["tolerances"].copy()
+        self.guarantee_ = guarantee_from(report.pop("guarantee"))
         ones = report.pop("loo_predictions")
         self.loo_probabilities_ = np.column_stack([1 - ones, ones])
         self.loo_predictions_ = self.classes_[self.loo_probabilities_.argmax(axis=1)]

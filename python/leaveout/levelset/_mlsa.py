@@ -1,11 +1,14 @@
 """MLSA on a matrix of rows by candidates."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from leaveout._core import levelset as native
 from leaveout._data._arrays import as_vector
 from leaveout._data._columns import column_names
+from leaveout._guarantee import guarantee_from
 from leaveout._options import check_choice
 from leaveout._running import engine
 from leaveout._types import Floats, Table
@@ -34,6 +37,12 @@ def _zeros_and_ones(y: ArrayLike) -> Floats:
             f"{len(classes)}; for more, give mlsa_density the log probability of each label"
         )
     return positions.astype(np.float64)
+
+
+def _result_from(report: dict[str, Any], candidates: Table) -> MLSAResult:
+    model = report.pop("model")
+    report["guarantee"] = guarantee_from(report["guarantee"])
+    return MLSAResult(**report, loss=model["loss"], _model=model, _names=column_names(candidates))
 
 
 def mlsa(
@@ -83,14 +92,15 @@ def mlsa(
     with engine(n_jobs, verbose) as execution:
         if name == "zero_one":
             votes = Votes(as_candidates("predictions", predictions))
-            report, model = native.fit_votes(votes.codes, votes.encode(y), grid, execution)
+            report = native.fit_votes(votes.codes, votes.encode(y), grid, execution)
             report["loo_predictions"] = votes.decode(report["loo_predictions"])
         else:
             values = as_real_candidates("predictions", predictions)
             labels = _zeros_and_ones(y) if name == "log_loss" else as_vector("y", y)
-            scorer = on_blocks(loss) if callable(loss) else name
-            report, model = native.fit_means(values, labels, scorer, grid, limits, execution)
-    return MLSAResult(**report, loss=name, _model=model, _names=column_names(predictions))
+            options = {"loss": name, "tolerances": grid, "label_range": limits}
+            custom_loss = on_blocks(loss) if callable(loss) else None
+            report = native.fit_means(values, labels, options, custom_loss, execution)
+    return _result_from(report, predictions)
 
 
 def mlsa_density(
@@ -127,5 +137,5 @@ def mlsa_density(
     """
     values = as_real_candidates("log_densities", log_densities)
     with engine(n_jobs, verbose) as execution:
-        report, model = native.fit_density(values, check_tolerances(tolerances), execution)
-    return MLSAResult(**report, loss="density", _model=model, _names=column_names(log_densities))
+        report = native.fit_density(values, check_tolerances(tolerances), execution)
+    return _result_from(report, log_densities)

@@ -110,7 +110,8 @@ class LevelSetRegressor(RegressorMixin, FiniteClassEstimator):
         """
         check_is_fitted(self)
         check_columns(self, X)
+        members = self._model_["sets"]["members"]
         predictions = predict_all(
-            self._hypotheses_, ask_prediction, X, self.n_jobs, self.verbose, self._model_["members"]
+            self._hypotheses_, ask_prediction, X, self.n_jobs, self.verbose, members
         )
         return predict_listed(self._model_, self._loss_, predictions, self.n_jobs, self.verbose)

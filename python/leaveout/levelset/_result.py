@@ -14,6 +14,7 @@ from leaveout._running import engine
 from leaveout._types import Floats, Integers, Table
 from leaveout.levelset._inputs import as_candidates, as_real_candidates
 from leaveout.levelset._labels import Votes
+from leaveout.levelset._migration import model_from_version_1
 from leaveout.levelset._plot import plot_levels
 
 if TYPE_CHECKING:
@@ -121,6 +122,10 @@ class MLSAResult(Result):
             Those of the errors. The sizes are on twin axes.
         """
         return plot_levels(vars(self), ax)
+
+    @classmethod
+    def _from_version_1(cls, attributes: dict[str, Any]) -> dict[str, Any]:
+        return attributes | {"_model": model_from_version_1(attributes["_model"])}
 
     def _summary(self) -> dict[str, object]:
         best = int(np.argmin(self.candidate_errors))

@@ -49,7 +49,7 @@ def _by_value(value: Any) -> Hashable:
 
 def nominate(
     answers: Sequence[Any], fingerprints: Sequence[Hashable] | None = None
-) -> core.Nominations:
+) -> dict[str, Any]:
     """The candidates among the answers. Without fingerprints, every answer is one."""
     first_with_value: dict[Hashable, int] = {}
     first_with_identity: dict[int, int] = {}
@@ -66,7 +66,7 @@ def nominate(
                 f"and {b}, so one fit has overwritten the other; build a new one in each call, as "
                 "sklearn.base.clone does, or pass discrete=True if it picks among fixed ones"
             )
-    return core.Nominations(labels)
+    return core.nominate(labels)
 
 
 def require_portable(fingerprint: Hashable, answer: Any) -> None:

@@ -134,7 +134,7 @@ class ROVEClassifier(ClassifierMixin, VotingEstimator):
         options = self._options(X, n_rows)
         plan = core.RovePlan(n_rows, options)
         _require_a_complete_subsample(plan.candidates, codes, self.classes_)
-        learn = partial(_learn, estimator, options.seed, self.classes_)
+        learn = partial(_learn, estimator, options["seed"], self.classes_)
         loss = partial(_losses, self.loss, self.classes_)
         job = Job(Data((X, codes)), plan.candidates, learn, loss)
         result = run_rove(job, plan, self.n_jobs, self.verbose)

@@ -9,7 +9,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from leaveout import _core
 from leaveout._base import Estimator, is_prefitted
-from leaveout._core import voting as core
 from leaveout._data._columns import check_columns, record_columns
 from leaveout._data._encoding import Encoder
 from leaveout._options import check_choice
@@ -62,7 +61,7 @@ class VotingEstimator(Estimator):
         self._encoder_ = Encoder(X) if self.estimator is None and not sparse.issparse(X) else None
         return X if self._encoder_ is None else self._encoder_.transform(X), n_rows
 
-    def _options(self, X: Table, n_rows: int) -> core.RoveOptions:
+    def _options(self, X: Table, n_rows: int) -> dict[str, Any]:
         options = rove_options(
             n_rows,
             split=self.split,
@@ -73,8 +72,8 @@ class VotingEstimator(Estimator):
             vote_size=self.vote_size,
             random_state=self.random_state,
         )
-        options.n_features = X.shape[1] if self._encoder_ else getattr(self, "n_features_in_", None)
-        return options
+        n_features = X.shape[1] if self._encoder_ else getattr(self, "n_features_in_", None)
+        return options | {"n_features": n_features}
 
     def _record(self, vote: Mapping[str, Any]) -> None:
         self.winner_index_ = vote["winner_index"]

@@ -79,8 +79,12 @@ def move(
     rows = Data(data)
     if subsample_size is not None:
         subsample_size = check_size("subsample_size", subsample_size, rows.n_rows)
-    count = check_count("n_subsamples", n_subsamples)
-    subsamples = core.plan_move(rows.n_rows, count, subsample_size, draw_seed(random_state))
+    options = {
+        "n_subsamples": check_count("n_subsamples", n_subsamples, 1, core.MOST_SUBSAMPLES),
+        "subsample_size": subsample_size,
+        "seed": draw_seed(random_state),
+    }
+    subsamples = core.plan_move(rows.n_rows, options)
     job = Job(rows, subsamples, partial(_without_number, learn), discrete=True, key=key)
     return run_move(job, n_jobs, verbose)
 
@@ -173,7 +177,7 @@ def rove(
         vote_size=vote_size,
         random_state=random_state,
     )
-    options.discrete, options.maximize = discrete, check_flag("maximize", maximize)
+    options |= {"discrete": discrete, "maximize": check_flag("maximize", maximize)}
     plan = core.RovePlan(rows.n_rows, options)
     job = Job(rows, plan.candidates, partial(_without_number, learn), loss, discrete, key)
     return run_rove(job, plan, n_jobs, verbose)

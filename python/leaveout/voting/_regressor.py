@@ -102,20 +102,19 @@ class ROVERegressor(RegressorMixin, VotingEstimator):
             return self
         estimator = LinearRegression() if self.estimator is None else self.estimator
         plan = core.RovePlan(n_rows, options)
-        learn, loss = partial(_learn, estimator, options.seed), partial(_losses, self.loss)
+        learn, loss = partial(_learn, estimator, options["seed"]), partial(_losses, self.loss)
         job = Job(Data((X, y)), plan.candidates, learn, loss)
         result = run_rove(job, plan, self.n_jobs, self.verbose)
         self._record(vars(result))
         self._winner_ = result.winner
         return self
 
-    def _vote_least_squares(self, X: Floats, y: Floats, options: core.RoveOptions) -> Any:
+    def _vote_least_squares(self, X: Floats, y: Floats, options: dict[str, Any]) -> Any:
         if self.candidate_size is None:
-            options.size_rule = core.SizeRule.ladder
+            options["size_rule"] = "ladder"
         with engine(self.n_jobs, self.verbose) as execution:
             if not callable(self.loss):
-                squared = self.loss == "squared_error"
-                winner, vote = core.rove_least_squares(X, y, squared, options, execution)
+                winner, vote = core.rove_least_squares(X, y, self.loss, options, execution)
                 self._record(announce(vote))
                 return winner
             plan = core.RovePlan(len(y), options)
@@ -136,7 +135,7 @@ class ROVERegressor(RegressorMixin, VotingEstimator):
         if self._encoder_ is None:
             return self._winner_
         model = LinearRegression()
-        model.coef_, model.intercept_ = self._winner_
+        model.coef_, model.intercept_ = self._winner_["coefficients"], self._winner_["intercept"]
         model.n_features_in_ = len(model.coef_)
         if hasattr(self, "feature_names_in_"):
             model.feature_names_in_ = np.array(self._encoder_.output_names, dtype=object)
@@ -150,6 +149,14 @@ class ROVERegressor(RegressorMixin, VotingEstimator):
     def intercept_(self) -> float:
         return self.estimator_.intercept_
 
+    @classmethod
+    def _from_version_1(cls, attributes: dict[str, Any]) -> dict[str, Any]:
+        # Only a least-squares winner was saved as a tuple.
+        if type(attributes.get("_winner_")) is not tuple:
+            return attributes
+        coefficients, intercept = attributes["_winner_"]
+        return attributes | {"_winner_": {"coefficients": coefficients, "intercept": intercept}}
+
 
 def _learn(estimator: Any, seed: int, subsample: tuple[Table, Floats], number: int) -> Any:
     model = seeded_clone(estimator, seed + number)
@@ -158,16 +165,16 @@ def _learn(estimator: Any, seed: int, subsample: tuple[Table, Floats], number: i
 
 
 def _predict(model: Any, X: Table, n_jobs: int | None) -> Floats:
-    """`model` is an estimator, or least squares' coefficients and intercept."""
-    if type(model) is not tuple:
+    """`model` is an estimator, or the engine's record of a least-squares fit."""
+    if type(model) is not dict:
         return predict_vector(model, X)
     with engine(n_jobs) as execution:
-        return core.predict(model[0], model[1], X, execution)
+        return core.predict(model, X, execution)
 
 
 def _losses(loss: Loss, model: Any, rows: tuple[Table, Floats]) -> Any:
     X, y = rows
-    if type(model) is tuple:
+    if type(model) is dict:
         predicted = _predict(model, X, 1)
     else:
         # A candidate that predicts infinity loses the vote; it does not stop it.

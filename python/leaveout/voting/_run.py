@@ -7,7 +7,7 @@ import numpy as np
 
 from leaveout import _core
 from leaveout._core import voting as core
-from leaveout._guarantee import warn
+from leaveout._guarantee import guarantee_from, warn
 from leaveout._running import Progress
 from leaveout._types import Floats, Integers
 from leaveout.voting._answers import nominate, require_unchanged
@@ -20,7 +20,12 @@ def run_move(job: Job, n_jobs: int | None, verbose: bool | int) -> MoVEResult:
     with workers(job, n_jobs) as pool, Progress(verbose) as progress:
         answers, nominations = _retrieve(job, pool, progress)
     fields = announce(core.count_move(job.subsamples, nominations))
-    return MoVEResult(candidates=[answers[b] for b in nominations.subsamples], **fields)
+    return MoVEResult(
+        candidates=[answers[b] for b in nominations["subsamples"].tolist()],
+        n_subsamples=len(job.subsamples),
+        subsample_size=job.subsamples.size(0),
+        **fields,
+    )
 
 
 def run_rove(
@@ -36,7 +41,7 @@ def run_rove(
             answers, nominations = _retrieve(job, pool, progress)
         else:
             nominations = nominate(answers)
-        candidates = [answers[b] for b in nominations.subsamples]
+        candidates = [answers[b] for b in nominations["subsamples"].tolist()]
         # Each task takes the rows anew, so one worker gets all candidates at once.
         step = -(-len(candidates) // (1 if pool.count == 1 else 2 * pool.count))
 
@@ -46,19 +51,23 @@ def run_rove(
             return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
         execution = _core.Execution(1, progress if verbose else None)
-        fields = core.count_rove(plan, nominations, losses, execution)
-    return ROVEResult(candidates=candidates, discrete=job.discrete, **announce(fields))
+        vote = core.count_rove(plan, nominations, losses, execution)
+    return ROVEResult(candidates=candidates, discrete=job.discrete, **announce(vote))
 
 
-def announce(fields: dict[str, Any]) -> dict[str, Any]:
-    """Issue the engine's warnings, and put `decisive` in their place."""
-    warnings = fields.pop("warnings")
+def announce(vote: dict[str, Any]) -> dict[str, Any]:
+    """Issue the warnings in the engine's record of a vote, and return the fields of its result."""
+    warnings, nominations = vote.pop("warnings"), vote.pop("nominations")
     for warning in warnings:
         warn(warning)
-    return {**fields, "decisive": not warnings}
+    return vote | {
+        "decisive": not warnings,
+        "n_abstentions": nominations["n_abstentions"],
+        "guarantee": guarantee_from(vote["guarantee"]),
+    }
 
 
-def _retrieve(job: Job, pool: Workers, progress: Progress) -> tuple[list[Any], core.Nominations]:
+def _retrieve(job: Job, pool: Workers, progress: Progress) -> tuple[list[Any], dict[str, Any]]:
     total = len(job.subsamples)
     answers, fingerprints = [], []
     progress("fitting", 0, total)
@@ -70,6 +79,6 @@ def _retrieve(job: Job, pool: Workers, progress: Progress) -> tuple[list[Any], c
     if not job.discrete:
         return answers, nominate(answers)
     nominations = nominate(answers, fingerprints)
-    for b in nominations.subsamples:
+    for b in nominations["subsamples"].tolist():
         require_unchanged(answers[b], job.key, fingerprints[b], b)
     return answers, nominations

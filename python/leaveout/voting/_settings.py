@@ -43,18 +43,17 @@ def rove_options(
     n_votes: int,
     vote_size: Size,
     random_state: RandomState,
-) -> core.RoveOptions:
-    options = core.RoveOptions()
-    options.split = check_flag("split", split)
+) -> dict[str, Any]:
+    """The record of the engine's `RoveOptions`. Those left out keep their defaults."""
+    options: dict[str, Any] = {"split": check_flag("split", split)}
     pool_size = max(1, n_rows // 2) if split else n_rows
     if isinstance(epsilon, str):
         check_choice("epsilon", epsilon, ["auto"])
     if not is_auto(epsilon):
-        options.epsilon = check_real("epsilon", epsilon, 0)
-    options.n_candidates = check_count("n_candidates", n_candidates)
+        options["epsilon"] = check_real("epsilon", epsilon, 0)
+    options["n_candidates"] = check_count("n_candidates", n_candidates, 1, core.MOST_CANDIDATES)
     if isinstance(candidate_size, str):
-        rule = check_choice("candidate_size", candidate_size, ["halves", "ladder"])
-        options.size_rule = getattr(core.SizeRule, rule)
+        options["size_rule"] = check_choice("candidate_size", candidate_size, ["halves", "ladder"])
     elif candidate_size is not None:
         sizes: Any = candidate_size
         if not (isinstance(sizes, Sequence) or np.ndim(sizes) == 1):
@@ -64,9 +63,9 @@ def rove_options(
                 f"candidate_size has {len(sizes)} sizes but n_candidates={n_candidates}; give one "
                 "size, or one for each candidate"
             )
-        options.candidate_sizes = [check_size("candidate_size", s, pool_size) for s in sizes]
-    options.n_votes = check_count("n_votes", n_votes)
+        options["candidate_sizes"] = [check_size("candidate_size", s, pool_size) for s in sizes]
+    options["n_votes"] = check_count("n_votes", n_votes, 1, core.MOST_SUBSAMPLES)
     if vote_size is not None:
-        options.vote_size = check_size("vote_size", vote_size, pool_size)
-    options.seed = draw_seed(random_state)
+        options["vote_size"] = check_size("vote_size", vote_size, pool_size)
+    options["seed"] = draw_seed(random_state)
     return options

@@ -41,11 +41,11 @@ def vote_tail_bound(
     >>> bound < 1e-9
     True
     """
-    return core.tail_bound(
-        check_real("p_best", p_best, 0, 1),
-        check_real("p_bad", p_bad, 0, 1),
-        check_count("n_samples", n_samples),
-        check_count("subsample_size", subsample_size),
-        check_count("n_subsamples", n_subsamples),
-        check_flag("log", log),
-    )
+    p_best, p_bad = check_real("p_best", p_best, 0, 1), check_real("p_bad", p_bad, 0, 1)
+    most = core.MOST_TAIL_BOUND_SIZE
+    sizes = {
+        "n_samples": check_count("n_samples", n_samples, 1, most),
+        "subsample_size": check_count("subsample_size", subsample_size, 1, most),
+        "n_subsamples": check_count("n_subsamples", n_subsamples, 1, most),
+    }
+    return core.tail_bound(p_best, p_bad, sizes, check_flag("log", log))

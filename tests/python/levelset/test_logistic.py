@@ -169,8 +169,8 @@ def test_tolerances_too_far_apart_to_sample_get_a_warning():
     [
         ({"radius": 0}, "radius=0"),
         ({"radius": 1e9}, "radius=1000000000 must be from"),
-        ({"n_draws": 10}, "n_draws=10 must be at least 1024"),
-        ({"n_draws": 10**12}, "above the limit"),
+        ({"n_draws": 10}, "n_draws=10 must.*from 1,024"),
+        ({"n_draws": 10**12}, "to 16,777,216"),
         ({"tolerances": [0]}, "tolerances contains 0"),
         ({"fit_intercept": "yes"}, "fit_intercept='yes'"),
         ({"random_state": -1}, "random_state=-1"),

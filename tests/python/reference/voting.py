@@ -14,10 +14,7 @@ def rows_of(subsamples):
 
 
 def plan(n_rows, **settings):
-    options = core.RoveOptions()
-    for name, value in settings.items():
-        setattr(options, name, value)
-    return core.RovePlan(n_rows, options)
+    return core.RovePlan(n_rows, settings)
 
 
 def move(answers):

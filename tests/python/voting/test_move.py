@@ -180,7 +180,7 @@ def test_whole_pool_means_one_fit(data, size):
         ({"subsample_size": 30.0}, "subsample_size=30.0"),
         ({"subsample_size": True}, "subsample_size=True"),
         ({"n_subsamples": 0}, "n_subsamples=0"),
-        ({"n_subsamples": 10**12}, "above the limit of 1000000"),
+        ({"n_subsamples": 10**12}, "n_subsamples=.*from 1 to 1,000,000"),
         ({"random_state": -1}, "random_state=-1"),
         ({"n_jobs": 0}, "n_jobs=0"),
     ],
@@ -220,7 +220,7 @@ def test_result_survives_pickle_and_shows_answers_as_typed():
 @given(st.integers(2, 3000), st.floats(0, 1), st.integers(0, 2**64 - 1))
 def test_subsamples_have_distinct_rows_and_survive_pickle(n, share, seed):
     size = max(1, int(share * n))
-    subsamples = core.plan_move(n, 2, size, seed)
+    subsamples = core.plan_move(n, {"n_subsamples": 2, "subsample_size": size, "seed": seed})
     rows = subsamples.rows(0)
     assert len(rows) == size and rows[0] >= 0 and rows[-1] < n and (np.diff(rows) > 0).all()
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(subsamples)).rows(0), rows)

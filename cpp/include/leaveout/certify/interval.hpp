@@ -10,6 +10,7 @@
 
 namespace leaveout::certify {
 
+inline constexpr Index kFewestResamples = 2;
 inline constexpr Index kMostResamples = 10'000'000;
 
 enum class IntervalMethod {

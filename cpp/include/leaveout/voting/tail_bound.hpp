@@ -17,6 +17,9 @@
 
 namespace leaveout::voting {
 
+// The limit on each of the sizes below: up to it, a double holds every whole number.
+inline constexpr Index kMostTailBoundSize = Index{1} << 53;
+
 struct VoteSizes {
   Index n_samples = 0;
   Index subsample_size = 0;
