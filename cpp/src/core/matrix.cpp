@@ -28,6 +28,8 @@ Matrix::Matrix(Index rows, Index cols, double fill) : Matrix(uninitialized(rows,
 }
 
 Matrix::Matrix(MatrixView source) : Matrix(uninitialized(source.rows, source.cols)) {
+  // Without columns, a damaged file can claim any number of rows at no cost.
+  if (cols_ == 0) return;
   for (Index i = 0; i < rows_; ++i) std::ranges::copy(source.row(i), row(i).begin());
 }
 

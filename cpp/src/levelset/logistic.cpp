@@ -148,15 +148,26 @@ void keep_draws(const Ball& ball, Draws draws, LogisticModel& model) {
   model.weights = std::move(draws.weights);
 }
 
+// A model may come from a file. Within these ranges no sum overflows, so no mean is NaN.
+void require_valid(const LogisticModel& model) {
+  const auto check = [](bool holds) { core::require(holds, "the model is damaged; fit again"); };
+  const auto within = [](VectorView values, double low, double high) {
+    return std::ranges::all_of(values, [=](double value) { return low <= value && value <= high; });
+  };
+  const Index count = model.draws.rows();
+  check(model.centers.size() == model.scales.size() && model.draws.cols() == dimension_of(model) &&
+        count > 0 && count % kChains == 0 && std::ssize(model.excesses) == count &&
+        std::ssize(model.weights) == count);
+  check(core::all_finite(model.centers) && core::all_finite(model.excesses) &&
+        within(model.scales, 0, std::numeric_limits<double>::infinity()));
+  check(within(model.weights, 0, kLargestValue) && std::ranges::max(model.weights) > 0);
+  check(within(VectorView(model.draws.data(), count * model.draws.cols()), -kLargestValue,
+               kLargestValue));
+}
+
 Draws recall_draws(const LogisticModel& model) {
   const Index count = model.draws.rows();
-  const Index d = dimension_of(model);
-  core::require(model.centers.size() == model.scales.size() && model.draws.cols() == d &&
-                    count > 0 && count % kChains == 0 && std::ssize(model.excesses) == count &&
-                    std::ssize(model.weights) == count && core::all_finite(model.weights) &&
-                    core::all_finite(model.centers),
-                "the model is damaged; fit again");
-  core::require_finite("the model's draws", model.draws.view());
+  const Index d = model.draws.cols();
   Draws draws{Matrix(count / kChains * d, kChains), model.excesses, model.weights};
   for (Index s = 0; s < count; ++s) {
     for (Index j = 0; j < d; ++j)
@@ -195,6 +206,7 @@ LogisticResult mlsa_logistic(MatrixView x, Labels y, const LogisticOptions& opti
 }
 
 Vector predict(const LogisticModel& model, MatrixView x, const Execution& execution) {
+  require_valid(model);
   const Draws draws = recall_draws(model);
   const Grid grid(model.tolerances);
   require_new_rows(x, std::ssize(model.scales));

@@ -81,8 +81,11 @@ std::vector<Index> elect_batch(const RuleModel& model, const Shells& shells, Mat
 }
 
 Election elect_rows(const RuleModel& model, MatrixView x, Labels y, const Execution& execution) {
-  const Shells shells(model.tolerances, model.n_rows);
   const int workers = core::worker_count(execution);
+  // The shells, and up to two censuses for each worker, have an entry for every excess in reach.
+  const double reach = std::min<double>(model.tolerances.back(), model.n_rows);
+  core::require_memory((4.0 + 16.0 * workers) * reach, "counting rules", "use smaller tolerances");
+  const Shells shells(model.tolerances, model.n_rows);
   std::vector<Tally> tallies(workers, Tally(model, shells));
   std::vector<Ballot> ballots(workers, Ballot(shells.of_tolerance));
   Election election{.winners = std::vector<std::uint8_t>(x.rows)};
@@ -118,6 +121,8 @@ void require_valid(const RuleModel& model) {
   check(columns > 0 && model.offsets[0] == 0 && std::ranges::is_sorted(model.offsets) &&
         model.offsets.back() == std::ssize(model.cuts) &&
         model.balances.size() == model.cuts.size() && model.groups.size() % 2 == 0);
+  check(core::all_finite(model.cuts));
+  for (Index j = 0; j < columns; ++j) check(std::ranges::is_sorted(Column(model, j).cuts));
   require_ascending(model.tolerances);
   const bool pairs = model.rule_class == RuleClass::pairs;
   for (Index g = 0; g < std::ssize(model.groups); ++g) {

@@ -66,9 +66,11 @@ void require_valid(const Ensemble& ensemble, Index candidates) {
           " candidates but the fit had ", ensemble.n_candidates, "; pass the same, in one order");
   const auto& [members, sizes] = ensemble.sets;
   const auto listed = [&](Index member) { return member >= 0 && member < candidates; };
-  require(!sizes.empty() && sizes.front() > 0 && std::ranges::is_sorted(sizes) &&
-              sizes.back() == std::ssize(members) && std::ranges::all_of(members, listed) &&
-              ensemble.smoothing >= 0 && ensemble.smoothing <= 1,
+  require(!sizes.empty() && std::ssize(sizes) <= kMostTolerances &&
+              std::ssize(members) <= candidates && sizes.front() > 0 &&
+              std::ranges::is_sorted(sizes) && sizes.back() == std::ssize(members) &&
+              std::ranges::all_of(members, listed) && ensemble.smoothing >= 0 &&
+              ensemble.smoothing <= 1,
           "the ensemble is damaged; fit again");
 }
 
