@@ -1,50 +1,77 @@
-"""The public names and signatures, and the direction of calls between the parts."""
+"""What programs rely on, and the direction of calls between the parts."""
 
-import dataclasses
+import difflib
 import inspect
 import re
 from pathlib import Path
 
 import pytest
+from sklearn.base import BaseEstimator
 
 import leaveout
+from declarations import declarations
+from pins import PINS, describe, pinned
 
 ROOT = Path(__file__).parents[2]
 FAMILIES = ("conformal", "voting", "levelset", "certify")
 
 
-def signature(function):
-    found = inspect.signature(function)
-    bare = [p.replace(annotation=p.empty) for p in found.parameters.values() if p.name != "self"]
-    return str(found.replace(parameters=bare, return_annotation=found.empty))
-
-
-def describe(name):
-    item = getattr(leaveout, name)
-    if inspect.isfunction(item):
-        return [name + signature(item)]
-    if not inspect.isclass(item) or issubclass(item, Warning):
-        return [name]
-    # Results are read, never constructed, so their fields are pinned and their order is not.
-    lines = [name if issubclass(item, leaveout._base.Result) else name + signature(item)]
-    members = (
-        {field.name: "" for field in dataclasses.fields(item)}
-        if dataclasses.is_dataclass(item)
-        else {}
+@pytest.mark.parametrize("name", PINS)
+def test_what_programs_rely_on_is_pinned(name):
+    changes = list(difflib.unified_diff(pinned(name), PINS[name](), n=0, lineterm=""))[2:]
+    assert not changes, "\n".join(
+        [
+            f"tests/python/{name} differs from the code. Nothing released may go or change its "
+            "meaning. To pin additions, run: python tests/python/pins.py",
+            *changes,
+        ]
     )
-    for base in item.__mro__[::-1]:
-        for key in vars(base) if base.__module__.startswith("leaveout") else ():
-            value = getattr(item, key, None)
-            if not re.fullmatch(r"set_\w+_request", key):
-                members[key] = (
-                    signature(value) if inspect.isroutine(value) and key[0] != "_" else ""
-                )
-    return lines + [f"{name}.{key}{members[key]}" for key in sorted(members) if key[0] != "_"]
 
 
-def test_names_and_signatures_are_pinned():
-    lines = [line for name in sorted(leaveout.__all__) for line in describe(name)]
-    assert lines == (ROOT / "tests/python/api.txt").read_text().splitlines()
+def test_every_estimator_has_pinned_attributes():
+    classes = [item for item in vars(leaveout).values() if inspect.isclass(item)]
+    estimators = {item.__name__ for item in classes if issubclass(item, BaseEstimator)}
+    assert estimators == {re.split(r" \| |\.", line)[1] for line in pinned("attributes.txt")}
+
+
+def test_a_header_is_reduced_to_its_declarations():
+    source = """
+        #pragma once
+        namespace a::b {
+        inline constexpr Index kMost = Index{1} << 20;  // A limit; or {not}.
+        enum class Kind { plain, /* gone, */ odd = 2 };
+        template <class T = int>
+        class Box final : public Base {
+          int hidden_;
+         public:
+          Box(T size,
+              Options options = {.name = "//"}) : Base(size), hidden_{1}, more_{2} { grow(); }
+          bool operator==(const Box&) const { return true; }
+          std::function<void(int)> call = {};
+         private:
+          struct Part { int x; };
+        };
+        double last(Kind kind);
+        }
+    """
+    assert declarations(source) == [
+        "a::b | inline constexpr Index kMost = Index{1}<<20",
+        "a::b | enum class Kind",
+        "a::b::Kind | plain",
+        "a::b::Kind | odd = 2",
+        "a::b | template<class T = int> class Box final : public Base",
+        'a::b::Box | Box(T size, Options options = {.name = "//"})',
+        "a::b::Box | bool operator==(const Box&) const",
+        "a::b::Box | std::function<void(int)> call = {}",
+        "a::b | double last(Kind kind)",
+    ]
+
+
+def test_every_module_of_the_engine_has_a_stub():
+    # stubtest starts from the stubs, so it would not miss a whole module.
+    modules = {name for name, item in vars(leaveout._core).items() if inspect.ismodule(item)}
+    stubs = {path.stem for path in ROOT.glob("python/leaveout/_core/*.pyi")}
+    assert stubs == {"__init__", *modules}
 
 
 def test_everything_else_is_private():
