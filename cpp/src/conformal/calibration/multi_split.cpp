@@ -1,3 +1,9 @@
+// A label's lead is the number of splits whose interval holds it, less the number that miss it. It
+// wins the vote if its lead is above 0 at the end or, for SplitVote::every_prefix, after each
+// split.
+//
+// The lead changes only at the ends of the splits' intervals. So the lowest winning label is some
+// split's lower end and the highest some split's upper end, and only those need to be tried.
 #include "leaveout/conformal/multi_split.hpp"
 
 #include <algorithm>
@@ -38,8 +44,8 @@ Matrix merge_splits(MatrixView lower, MatrixView upper, VectorView fallback, Spl
       }
       return lead > 0;
     };
-    // The set starts at some split's lower end and stops at some upper end, and no end wins until
-    // half of the splits have been passed.
+    // Ends are tried from the outside in. Those in the outer half lie in too few intervals to win,
+    // unless they equal a later one.
     const auto outermost = [&](VectorView candidates, auto outward) {
       ends.assign(candidates.begin(), candidates.end());
       std::ranges::sort(ends, outward);

@@ -1,73 +1,15 @@
-// P-values from scores, with or without a stability bound.
+// P-values from scores, with or without a stability bound. A null is a scored training row that
+// is not wanted, and a p-value counts the nulls that score at least as high as the test row.
 #include "conformal/selection/p_values.hpp"
 
-#include <algorithm>
-#include <cmath>
-
 #include "conformal/calibration/sorted_scores.hpp"
+#include "conformal/selection/null_tree.hpp"
 #include "core/parallel.hpp"
 #include "core/statistics.hpp"
 #include "leaveout/conformal/selection.hpp"
 
 namespace leaveout::conformal {
 namespace {
-
-// Counts the nulls with score + bound·factor ≥ level in about √n steps, by a k-d tree.
-class NullTree {
- public:
-  NullTree(VectorView scores, VectorView bounds, double typical_factor) {
-    for (Index i = 0; i < std::ssize(scores); ++i) nulls_.push_back({scores[i], bounds[i]});
-    boxes_.resize(4 * nulls_.size() / kLeaf + 2);
-    if (!nulls_.empty()) build(1, 0, std::ssize(nulls_), typical_factor);
-  }
-
-  Index count(double factor, double level) const {
-    return nulls_.empty() ? 0 : count(1, 0, std::ssize(nulls_), factor, level);
-  }
-
- private:
-  static constexpr Index kLeaf = 16;
-  struct Null {
-    double score;
-    double bound;
-    // Infinity times zero is NaN, which then counts as reaching.
-    bool reaches(double factor, double level) const { return !(score + bound * factor < level); }
-  };
-  struct Box {
-    Null low;
-    Null high;
-  };
-
-  void build(Index node, Index begin, Index end, double factor) {
-    const std::span<Null> part(nulls_.begin() + begin, nulls_.begin() + end);
-    const auto scores = std::ranges::minmax(part, {}, &Null::score);
-    const auto bounds = std::ranges::minmax(part, {}, &Null::bound);
-    const Box box =
-        boxes_[node] = {{scores.min.score, bounds.min.bound}, {scores.max.score, bounds.max.bound}};
-    if (end - begin <= kLeaf) return;
-    const bool by_bound =
-        (box.high.bound - box.low.bound) * factor > box.high.score - box.low.score;
-    const Index half = (end - begin) / 2;
-    std::ranges::nth_element(part, part.begin() + half, {}, by_bound ? &Null::bound : &Null::score);
-    build(2 * node, begin, begin + half, factor);
-    build(2 * node + 1, begin + half, end, factor);
-  }
-
-  Index count(Index node, Index begin, Index end, double factor, double level) const {
-    if (boxes_[node].low.reaches(factor, level)) return end - begin;
-    if (!boxes_[node].high.reaches(factor, level)) return 0;
-    if (end - begin <= kLeaf) {
-      return std::count_if(nulls_.begin() + begin, nulls_.begin() + end,
-                           [&](const Null& null) { return null.reaches(factor, level); });
-    }
-    const Index middle = begin + (end - begin) / 2;
-    return count(2 * node, begin, middle, factor, level) +
-           count(2 * node + 1, middle, end, factor, level);
-  }
-
-  std::vector<Null> nulls_;
-  std::vector<Box> boxes_;
-};
 
 void require_bounds(std::string_view name, VectorView bounds, VectorView scores) {
   core::require_same_rows(name, std::ssize(bounds), "its scores", std::ssize(scores));

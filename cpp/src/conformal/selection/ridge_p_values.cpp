@@ -1,5 +1,13 @@
-// Adding test row j with label 0 leaves it the score u = ŷ_j/(1 + h_j), and moves null i's score to
-// ŷ_i − c_ij·u. As |c_ij| ≤ √(h_i·h_j), only nulls whose ŷ_i lies near u need their c_ij.
+// The p-values of refitting ridge with each test row labelled 0, without any refit.
+//
+// Write ŷ for predictions, h for leverages and c for cross-leverages. Adding test row j with the
+// label 0 is a rank-one update: it leaves that row the score u = ŷ_j/(1 + h_j), and moves null i's
+// score to ŷ_i − c_ij·u. Each c_ij costs a dot product, but few are needed. Since |c_ij| is at most
+// √(h_i·h_j), null i shifts by at most √(h_i·h_j)·|u|. A null whose ŷ_i lies further than that from
+// u is counted, or not, by its place in a sorted list.
+//
+// One null of high leverage would widen that window for all. So the nulls are put in bands of
+// similar leverage, and each band uses the largest leverage among its own.
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -15,18 +23,21 @@ namespace {
 
 // Distinct nulls of similar leverage, in ascending order of ŷ.
 struct Band {
+  // The largest √h_i in the band.
   double root_leverage = 0;
   Vector scores;
   // How many nulls come before each one, copies included, and then the total.
   std::vector<Index> before;
+  // A row for each null, whose dot product with a test row's z is c_ij.
   Matrix directions;
 
+  // How many nulls score at least `level` after the update for one test row.
   Index count_reaching(VectorView z, double leverage, double u, double level) const {
-    const double sway = root_leverage * std::sqrt(leverage) * std::abs(u);
-    const Index first = std::ranges::lower_bound(scores, level - sway) - scores.begin();
+    const double most_shift = root_leverage * std::sqrt(leverage) * std::abs(u);
+    const Index first = std::ranges::lower_bound(scores, level - most_shift) - scores.begin();
     Index count = 0;
     Index i = first;
-    for (; i < std::ssize(scores) && scores[i] < level + sway; ++i) {
+    for (; i < std::ssize(scores) && scores[i] < level + most_shift; ++i) {
       const bool reaches = !(scores[i] - core::dot(directions.row(i), z) * u < level);
       if (reaches) count += before[i + 1] - before[i];
     }
@@ -36,6 +47,7 @@ struct Band {
 
 Band make_band(const RidgeFit& fit, const RidgeForm& form, std::vector<Index> rows,
                const Execution& execution) {
+  // A null's label is 0, so its score is minus its residual. Identical rows then lie side by side.
   std::ranges::stable_sort(rows, {}, [&](Index row) { return -fit.residuals[row]; });
   Band band;
   std::vector<Index> distinct;
@@ -66,13 +78,14 @@ std::vector<Band> make_bands(const RidgeFit& fit, const RidgeForm& form,
   for (const Index row : null_rows) {
     core::require(row >= 0 && row < fit.rows.rows(), "null_rows holds ", row, "; the fit has ",
                   fit.rows.rows(), " rows");
-    members[std::ilogb(std::max((1 - fit.residual_variances[row]) / usual, 0.5) * 8) / 3].push_back(
-        row);
+    const double relative_leverage = std::max((1 - fit.residual_variances[row]) / usual, 0.5);
+    members[std::ilogb(8 * relative_leverage) / 3].push_back(row);
   }
   std::vector<Band> bands;
   bands.reserve(members.size());
-  for (auto& [key, rows] : members)
+  for (auto& [key, rows] : members) {
     bands.push_back(make_band(fit, form, std::move(rows), execution));
+  }
   return bands;
 }
 
@@ -99,6 +112,7 @@ Vector ridge_p_values(const RidgeFit& fit, std::span<const Index> null_rows, Ind
       for (Index j = 0; j < count; ++j) {
         const double leverage = panel.leverages[j];
         const double u = (panel.predictions[j] - zero) / (1 + leverage);
+        // A row whose numbers overflow keeps the p-value 1.
         if (!std::isfinite(leverage) || !std::isfinite(u)) continue;
         Index reaching = 0;
         for (const Band& band : bands) {

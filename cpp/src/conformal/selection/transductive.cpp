@@ -1,10 +1,9 @@
 // P-values from one ridge fit on the training and test rows together.
-#include <algorithm>
-#include <bit>
-#include <cmath>
-
+//
+// Every test row is given the label 0, which is its true label if it is a null. The fit then cannot
+// tell a null test row from a null training row, so their leave-one-out predictions are
+// exchangeable scores.
 #include "conformal/selection/p_values.hpp"
-#include "core/random.hpp"
 #include "core/statistics.hpp"
 #include "leaveout/conformal/selection.hpp"
 
@@ -25,37 +24,7 @@ Vector with_null_test_rows(MatrixView x, VectorView training_labels) {
   return labels;
 }
 
-std::uint64_t hash_in(std::uint64_t hash, double value) {
-  // Adding 0 merges −0 with 0.
-  return core::scramble(hash + (std::isnan(value) ? 1 : std::bit_cast<std::uint64_t>(value + 0.0)));
-}
-
 }  // namespace
-
-std::vector<Index> symmetric_sample(MatrixView x, VectorView y, std::uint64_t seed) {
-  core::require_shape("X", x);
-  core::require_same_rows("y", std::ssize(y), "X", x.rows);
-  const std::uint64_t start = core::Random(seed).bits();
-  std::vector<std::pair<std::uint64_t, Index>> hashed(x.rows);
-  for (Index i = 0; i < x.rows; ++i) {
-    hashed[i] = {hash_in(start, y[i]), i};
-    for (const double value : x.row(i)) hashed[i].first = hash_in(hashed[i].first, value);
-  }
-  // Copies of a row are told apart by their count, or one row could fill the whole sample.
-  std::ranges::sort(hashed);
-  std::uint64_t previous = 0;
-  std::uint64_t copies = 0;
-  for (auto& [hash, row] : hashed) {
-    copies = hash == previous ? copies + 1 : 0;
-    previous = hash;
-    hash = core::scramble(hash + copies);
-  }
-  const Index count = std::min(kMostTuningRows, x.rows);
-  std::ranges::partial_sort(hashed, hashed.begin() + count);
-  std::vector<Index> rows(count);
-  for (Index k = 0; k < count; ++k) rows[k] = hashed[k].second;
-  return rows;
-}
 
 Vector transductive_p_values(MatrixView x, VectorView training_labels, const RidgeOptions& options,
                              const Execution& execution) {

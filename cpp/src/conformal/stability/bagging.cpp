@@ -1,3 +1,8 @@
+// Each bag is drawn by reservoir sampling: it starts with the first s rows, shuffled, and each
+// later row i replaces a random one of them with probability s/(i + 1). A row added at the end
+// takes one more draw from the bag's stream and changes no earlier one. Making that draw now tells
+// which bags a test row would enter, before any test row is seen. Their share of all bags is the
+// moving share.
 #include "leaveout/conformal/bagging.hpp"
 
 #include <algorithm>
@@ -21,7 +26,7 @@ void require_range(double low, double high) {
 }  // namespace
 
 Bags draw_bags(Index n_rows, const BaggingOptions& options, const Execution& execution) {
-  // Apart from the streams that draw a pilot or a split from the same seed.
+  // These streams lie far from those that draw a pilot or a split from the same seed.
   constexpr std::uint64_t kFirstBagStream = 1ULL << 42;
   const Index size = options.bag_size;
   core::require_count("n_rows", n_rows, 1, 200'000'000);
@@ -30,7 +35,6 @@ Bags draw_bags(Index n_rows, const BaggingOptions& options, const Execution& exe
   core::require_memory(8.0 * options.n_bags * size, "the bags", "use fewer or smaller bags");
   Bags bags{std::vector<Index>(options.n_bags * size)};
   std::vector<Index> entered(options.n_bags);
-  // Reservoir sampling, whose next draw says what one more row would do.
   core::parallel_for(execution, options.n_bags, [&](Index bag, int) {
     core::Random random(options.seed, kFirstBagStream + bag);
     const std::span<Index> rows = std::span(bags.rows).subspan(bag * size, size);

@@ -1,0 +1,120 @@
+// A selection for each test row would take n·m steps. But no line falls, so the radius never falls
+// as the factor grows, and that allows divide and conquer.
+//
+// A bracket is a range of factors together with the range that their radii lie in. A line that
+// stays below the radii throughout the bracket only lowers k, and one that stays above them does
+// not matter, so both are dropped. The radius is then found at a pivot near the median factor,
+// which cuts the bracket into two narrower ones. Once a single line is left, it answers every query
+// in its bracket, so the queries never need to be sorted.
+#include "conformal/stability/kth_line.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "core/parallel.hpp"
+#include "core/random.hpp"
+#include "core/statistics.hpp"
+
+namespace leaveout::conformal {
+namespace {
+
+// The k-th smallest value of the lines at one factor, counting repeats. Without repeats it lies at
+// position k − 1, so the lines are cut near there, but each round drops at least a quarter of them.
+double select_line(std::span<Line> lines, Index k, double factor) {
+  while (true) {
+    const Index middle = std::clamp<Index>(k - 1, std::ssize(lines) / 4, 3 * std::ssize(lines) / 4);
+    std::ranges::nth_element(lines, lines.begin() + middle, {},
+                             [&](const Line& line) { return line.at(factor); });
+    Index below = 0;
+    for (const Line& line : lines.first(middle)) below += line.count;
+    if (k <= below) {
+      lines = lines.first(middle);
+    } else if (k <= below + lines[middle].count) {
+      return lines[middle].at(factor);
+    } else {
+      k -= below + lines[middle].count;
+      lines = lines.subspan(middle + 1);
+    }
+  }
+}
+
+// No bracket is narrow enough to separate identical lines, so they are replaced by one.
+std::span<Line> merge_repeats(std::span<Line> lines) {
+  std::ranges::sort(lines, {}, [](const Line& line) { return std::pair(line.score, line.slope); });
+  std::size_t kept = 0;
+  for (const Line line : lines) {
+    if (kept > 0 && lines[kept - 1].score == line.score && lines[kept - 1].slope == line.slope) {
+      lines[kept - 1].count += line.count;
+    } else {
+      lines[kept++] = line;
+    }
+  }
+  return lines.first(kept);
+}
+
+// The factors lie in [first, last], and their radii in [low, high].
+struct Bracket {
+  double first;
+  double last;
+  double low;
+  double high;
+};
+
+// `merge` is set only for the first bracket, since merging once is enough.
+void solve_bracket(std::span<Line> lines, Index k, std::span<LineQuery> queries, Bracket range,
+                   bool merge, const Execution& execution) {
+  if (queries.empty()) return;
+  if (lines.size() + queries.size() > 10'000) core::checkpoint(execution);
+  Index total = 0;
+  const auto dropped = std::partition(lines.begin(), lines.end(), [&](const Line& line) {
+    if (line.at(range.last) <= range.low) {
+      k -= line.count;
+      return false;
+    }
+    const bool crosses = line.at(range.first) < range.high;
+    total += crosses ? line.count : 0;
+    return crosses;
+  });
+  // If the k-th line was dropped, every radius lies on that edge of the bracket.
+  if (k <= 0 || k > total) {
+    for (LineQuery& query : queries) query.radius = k <= 0 ? range.low : range.high;
+    return;
+  }
+  lines = lines.first(dropped - lines.begin());
+  if (merge) lines = merge_repeats(lines);
+  if (lines.size() == 1) {
+    for (LineQuery& query : queries) {
+      query.radius = std::clamp(lines[0].at(query.factor), range.low, range.high);
+    }
+    return;
+  }
+  // The pivot is the median of five scattered factors.
+  std::array<double, 5> sample{};
+  for (std::size_t s = 0; s < sample.size(); ++s) {
+    sample[s] = queries[core::scramble(queries.size() + s) % queries.size()].factor;
+  }
+  const double pivot = core::select(sample, 2);
+  const double value = std::clamp(select_line(lines, k, pivot), range.low, range.high);
+  const auto equal = std::partition(queries.begin(), queries.end(),
+                                    [&](const LineQuery& query) { return query.factor < pivot; });
+  const auto above = std::partition(equal, queries.end(),
+                                    [&](const LineQuery& query) { return query.factor == pivot; });
+  std::for_each(equal, above, [&](LineQuery& query) { query.radius = value; });
+  solve_bracket(lines, k, {queries.begin(), equal}, {range.first, pivot, range.low, value}, false,
+                execution);
+  solve_bracket(lines, k, {above, queries.end()}, {pivot, range.last, value, range.high}, false,
+                execution);
+}
+
+}  // namespace
+
+void find_radii(std::span<Line> lines, Index k, std::span<LineQuery> queries,
+                const Execution& execution) {
+  const auto [least, most] = std::ranges::minmax(queries, {}, &LineQuery::factor);
+  const double low = select_line(lines, k, least.factor);
+  const double high = least.factor == most.factor ? low : select_line(lines, k, most.factor);
+  solve_bracket(lines, k, queries, {least.factor, most.factor, low, high}, true, execution);
+}
+
+}  // namespace leaveout::conformal
