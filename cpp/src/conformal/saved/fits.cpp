@@ -46,10 +46,12 @@ Record saved_form(const RidgeFit& fit) {
 }
 
 Record saved_form(const NoiseScale& noise) {
-  return {Record::Map{{"mean", saved_form(noise.mean)},
-                      {"log_scale", saved_form(noise.log_scale)},
-                      {"low", {noise.low}},
-                      {"high", {noise.high}}}};
+  Record::Map entries;
+  entries.emplace_back("mean", saved_form(noise.mean));
+  entries.emplace_back("log_scale", saved_form(noise.log_scale));
+  entries.emplace_back("low", saving::to_record(noise.low));
+  entries.emplace_back("high", saving::to_record(noise.high));
+  return {std::move(entries)};
 }
 
 Record saved_form(const HuberFit& fit) {
@@ -73,7 +75,9 @@ RidgeFit restore(const Record& record, const Execution& execution) {
 
 template <>
 NoiseScale restore(const Record& record, const Execution& execution) {
-  NoiseScale noise{.low = record.at("low").number(), .high = record.at("high").number()};
+  NoiseScale noise;
+  noise.low = record.at("low").number();
+  noise.high = record.at("high").number();
   core::require(std::isfinite(noise.low) && std::isfinite(noise.high) && noise.low <= noise.high,
                 "the noise model is damaged: its range is [", noise.low, ", ", noise.high,
                 "]; fit it again");
