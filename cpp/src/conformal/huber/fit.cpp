@@ -1,3 +1,12 @@
+// Turns each kernel into explicit features with a plain ridge penalty, which is all that the solver
+// and the bounds know. problem.hpp defines the words.
+//
+//   linear     The features are the scaled columns.
+//   landmarks  The raw features are the kernel's values at the landmarks. The whitener, which is
+//   the
+//              inverse Cholesky factor of their penalty matrix, turns them into the features.
+//   dual       Every training row is a landmark. Their features are then the rows of the Cholesky
+//              factor of the kernel matrix. A test row also has a part outside their span.
 #include "leaveout/conformal/huber.hpp"
 
 #include <cmath>
@@ -15,6 +24,7 @@
 namespace leaveout::conformal {
 namespace {
 
+// See HuberProblem::nugget.
 constexpr double kNugget = 1e-9;
 
 bool is_linear(const HuberOptions& options) { return options.kernel.type == KernelType::linear; }

@@ -1,5 +1,13 @@
-// With L·Lᵀ = K + alpha·diag(σ²), the whitener is W = L⁻¹. An intercept projects w = W·𝟙 out.
-// The coefficients are those of the kernel values, followed by the intercept.
+// Solves ridge regression through the kernel matrix K, at a cost that is cubic in the rows.
+//
+// With L·Lᵀ = K + alpha·diag(σ²), the whitener is W = L⁻¹. Without an intercept, the coefficients
+// are c = WᵀW·y, and a test row with the kernel values k has the prediction cᵀk, z = W·k and the
+// leverage (K(x, x) − ‖z‖²)/alpha. Training row i has the residual alpha·σ_i·c_i and
+// 1 − h_i = alpha·σ_i²·‖column i of W‖². Neither is a difference, so neither loses digits.
+//
+// An intercept has no penalty, so it takes up all of W·y that lies along w = W·𝟙. That part is
+// projected out of W·y and of the columns of W. A test row's z is moved along w until wᵀz = 1,
+// which adds (1 − wᵀW·k)²/(alpha·‖w‖²) to its leverage. The intercept is the last coefficient.
 #include <algorithm>
 #include <cmath>
 

@@ -1,3 +1,8 @@
+// What the two forms of form.hpp share: checks, the choice of a form, and predictions.
+//
+// A fit scales the columns and maps y by its options. With an intercept it then subtracts offsets,
+// which are medians of y and, for the linear kernel, of the columns. The intercept absorbs them, so
+// they change nothing but the rounding: data far from 0 keeps its digits.
 #include "leaveout/conformal/ridge.hpp"
 
 #include <algorithm>
@@ -148,6 +153,7 @@ Vector leave_one_out_predictions(const RidgeFit& fit, VectorView y) {
   Vector predictions(y.size(), map.inverse(fit.target_offset));
   for (Index i = 0; i < std::ssize(y); ++i) {
     if (fit.residual_variances[i] < kLeastVariance) continue;
+    // Leaving a row out divides its residual by 1 − h.
     const double error =
         scale_at(fit.noise_scales, i) * fit.residuals[i] / fit.residual_variances[i];
     predictions[i] = map.inverse(map.forward(y[i]) - error);

@@ -1,5 +1,13 @@
-// The two ways to solve a ridge problem. Both give each row a vector, so that the cross-leverage of
-// a training row and a test row is c_ij = direction_i·z_j.
+// The two forms in which a ridge problem is solved, behind one interface. The primal form works in
+// explicit features, and the dual form in the kernel's values at all training rows.
+//
+// leaveout/conformal/ridge.hpp defines the symbols. The files of this folder also use these words:
+//
+//   whitener   The inverse Cholesky factor of the form's system of equations.
+//   z          A test row's features, multiplied by the whitener.
+//   direction  A vector for each training row, such that the cross-leverage of training row i and
+//              test row j is c_ij = direction_i·z_j.
+//   panel      kPanel rows stored side by side, so that one vector instruction serves several.
 #pragma once
 
 #include <algorithm>
