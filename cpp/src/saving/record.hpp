@@ -80,4 +80,7 @@ struct Record {
   const Record& at(std::string_view name) const;
 };
 
+// Clang 14 fails if it meets an entry of a Map before it has built a Record.
+static_assert(requires { Record{}; });
+
 }  // namespace leaveout::saving
