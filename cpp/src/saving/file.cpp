@@ -1,17 +1,8 @@
 #include "saving/file.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <cerrno>
 #include <random>
 #include <utility>
-
-#ifdef _WIN32
-#include <io.h>
-#else
-#include <unistd.h>
-#endif
 
 #include "core/checks.hpp"
 
@@ -19,39 +10,6 @@ namespace leaveout::saving {
 namespace {
 
 namespace fs = std::filesystem;
-
-// What the standard library lacks. Each of these sets errno if it fails.
-#ifdef _WIN32
-std::FILE* open_existing(const fs::path& path, bool writable) {
-  return _wfopen(path.c_str(), writable ? L"r+bN" : L"rbN");
-}
-std::FILE* create_new(const fs::path& path, bool /*owner_only*/) {
-  return _wfopen(path.c_str(), L"wbxN");
-}
-std::int64_t length_of(std::FILE* file) { return _filelengthi64(_fileno(file)); }
-bool flush_to_disk(std::FILE* file) { return _commit(_fileno(file)) == 0; }
-void flush_folder(const fs::path& /*folder*/) {}
-#else
-std::FILE* open_existing(const fs::path& path, bool writable) {
-  return std::fopen(path.c_str(), writable ? "r+be" : "rbe");
-}
-std::FILE* create_new(const fs::path& path, bool owner_only) {
-  const int descriptor =
-      open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, owner_only ? 0600 : 0666);
-  return descriptor < 0 ? nullptr : fdopen(descriptor, "wb");
-}
-std::int64_t length_of(std::FILE* file) {
-  struct stat facts{};
-  return fstat(fileno(file), &facts) == 0 ? facts.st_size : -1;
-}
-// A file system that cannot flush says EINVAL.
-bool flush_to_disk(std::FILE* file) { return fsync(fileno(file)) == 0 || errno == EINVAL; }
-// Makes a rename outlast a power cut. The save has succeeded by then, so a failure is ignored.
-void flush_folder(const fs::path& folder) {
-  const OpenFile file(open_existing(folder / ".", false));
-  if (file) flush_to_disk(file.get());
-}
-#endif
 
 [[noreturn]] void fail(const fs::path& path, int cause) {
   throw fs::filesystem_error("cannot use the archive", path, {cause, std::generic_category()});
@@ -136,6 +94,7 @@ void ReplacingFile::write(std::size_t offset, std::string_view piece) {
 }
 
 void ReplacingFile::commit() {
+  if (fs::exists(replaced_)) copy_owner(target_, file_.get());
   check(std::fflush(file_.get()) == 0 && flush_to_disk(file_.get()), path_);
   check(std::fclose(file_.release()) == 0, path_);
   // Some file systems have no permissions to set.

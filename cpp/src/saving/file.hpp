@@ -3,21 +3,16 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <filesystem>
-#include <memory>
 #include <string>
 #include <string_view>
+
+#include "saving/platform.hpp"
 
 namespace leaveout::saving {
 
 // The path in quotes, for messages.
 std::string quoted_name(const std::filesystem::path& path);
-
-struct CloseFile {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-using OpenFile = std::unique_ptr<std::FILE, CloseFile>;
 
 class InputFile {
  public:

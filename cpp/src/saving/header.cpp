@@ -7,6 +7,7 @@
 
 #include "saving/archive.hpp"
 #include "saving/checksum.hpp"
+#include "saving/excerpt.hpp"
 #include "saving/json.hpp"
 #include "saving/limits.hpp"
 
@@ -23,12 +24,12 @@ constexpr Index kUnreachable = Index{1} << 56;
 // The product of the lengths that are not zero.
 Index extent_of(const NamedArray& named) {
   const auto& [name, array] = named;
-  core::require(std::ssize(array.shape) <= kMaxDimensions, "the array '", name, "' has more than ",
-                kMaxDimensions, " dimensions");
+  core::require(std::ssize(array.shape) <= kMaxDimensions, "the array ", Excerpt{name},
+                " has more than ", kMaxDimensions, " dimensions");
   Index extent = 1;
   for (const Index length : array.shape) {
-    core::require(length >= 0 && length <= kUnreachable / extent, "the array '", name,
-                  "' has an impossible shape");
+    core::require(length >= 0 && length <= kUnreachable / extent, "the array ", Excerpt{name},
+                  " has an impossible shape");
     extent *= std::max<Index>(length, 1);
   }
   return extent;
@@ -52,7 +53,7 @@ Record describe(const Array& array, Index begin, Index end) {
 Array described_array(const Record& description) {
   const std::string& element = description.at("dtype").text();
   const auto found = std::ranges::find(kElementNames, element);
-  core::require(found != kElementNames.end(), "the type '", element, "' is unknown");
+  core::require(found != kElementNames.end(), "the type ", Excerpt{element}, " is unknown");
   Array array;
   array.element = static_cast<Element>(found - kElementNames.begin());
   for (const Record& length : description.at("shape").list()) {
@@ -72,11 +73,12 @@ Index bytes_of(const std::vector<NamedArray>& arrays) {
   Index total = 0;
   for (const NamedArray& named : arrays) {
     total += bytes_of(named);
-    core::require(total <= kUnreachable, "the array '", named.name, "' has an impossible shape");
+    core::require(total <= kUnreachable, "the array ", Excerpt{named.name},
+                  " has an impossible shape");
   }
   for (const NamedArray& named : arrays) {
-    core::require(extent_of(named) <= total + kMaxEmptyExtent, "the empty array '", named.name,
-                  "' has lengths that are too large");
+    core::require(extent_of(named) <= total + kMaxEmptyExtent, "the empty array ",
+                  Excerpt{named.name}, " has lengths that are too large");
   }
   return total;
 }
@@ -108,8 +110,8 @@ int version_in(const Record& header) {
   const std::string& text = header.at(kMetadata).at("version").text();
   int version = 0;
   std::from_chars(text.data(), text.data() + text.size(), version);
-  core::require(version >= 2 && text == std::to_string(version), "the version '", text,
-                "' is unknown");
+  core::require(version >= 2 && text == std::to_string(version), "the version ", Excerpt{text},
+                " is unknown");
   return version;
 }
 
@@ -126,8 +128,8 @@ Parts parts_in(const Record& header) {
     const Record::List& offsets = description.at("data_offsets").list();
     core::require(end <= kUnreachable && offsets.size() == 2 && offsets[0].integer() == begin &&
                       offsets[1].integer() == end,
-                  "the array '", name,
-                  "' overlaps another, leaves a gap or does not fit its shape");
+                  "the array ", Excerpt{name},
+                  " overlaps another, leaves a gap or does not fit its shape");
     begin = end;
   }
   return parts;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "saving/excerpt.hpp"
 #include "saving/limits.hpp"
 
 // With a namespace of its own, this copy never clashes with that of a program around the engine.
@@ -27,7 +28,7 @@ void require_distinct_keys(const Record::Map& entries) {
   std::sort(keys.begin(), keys.end());
   const auto repeated = std::adjacent_find(keys.begin(), keys.end());
   if (repeated == keys.end()) return;
-  throw InvalidArgument(core::join("the key '", *repeated, "' occurs twice"));
+  throw InvalidArgument(core::join("the key ", Excerpt{*repeated}, " occurs twice"));
 }
 
 struct ToJson {

@@ -4,6 +4,7 @@
 
 #include "core/checks.hpp"
 #include "saving/checksum.hpp"
+#include "saving/excerpt.hpp"
 #include "saving/header.hpp"
 
 namespace leaveout::saving {
@@ -19,7 +20,8 @@ Packer::Packer(const Record& record) {
   Parts parts = take_apart(record);
   const Index array_bytes = bytes_of(parts.arrays);
   for (const auto& [name, array] : parts.arrays) {
-    core::require(array.data != nullptr || array.size() == 0, "the array '", name, "' has no data");
+    core::require(array.data != nullptr || array.size() == 0, "the array ", Excerpt{name},
+                  " has no data");
   }
   // With the widest elements first, every array is aligned although there are no gaps.
   std::ranges::stable_sort(parts.arrays, std::greater(),

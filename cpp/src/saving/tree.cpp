@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 
+#include "saving/excerpt.hpp"
 #include "saving/json.hpp"
 #include "saving/limits.hpp"
 
@@ -24,7 +25,7 @@ Record float_marker(double number) {
 double marked_float(std::string_view text) {
   const bool negative = text.starts_with('-');
   const std::string_view name = text.substr(negative ? 1 : 0);
-  core::require(name == "nan" || name == "inf", "the number '", text, "' is unknown");
+  core::require(name == "nan" || name == "inf", "the number ", Excerpt{text}, " is unknown");
   using Limits = std::numeric_limits<double>;
   return std::copysign(name == "nan" ? Limits::quiet_NaN() : Limits::infinity(), negative ? -1 : 1);
 }
@@ -104,13 +105,14 @@ void resolve(Record& record, std::map<std::string, Array>& unused, int depth) {
   } else if (entries->size() == 1 && entries->front().first == "$array") {
     const std::string& name = entries->front().second.text();
     auto found = unused.extract(name);
-    core::require(!found.empty(), "the array '", name, "' is missing or is used twice");
+    core::require(!found.empty(), "the array ", Excerpt{name}, " is missing or is used twice");
     record.value = std::move(found.mapped());
   } else {
     require_depth(depth + 1);
     for (auto& [key, entry] : *entries) {
       if (key.starts_with('$')) {
-        core::require(key.starts_with("$$"), "the marker '", key, "' is unknown or not alone");
+        core::require(key.starts_with("$$"), "the marker ", Excerpt{key},
+                      " is unknown or not alone");
         key.erase(0, 1);
       }
       resolve(entry, unused, depth + 1);
@@ -132,7 +134,7 @@ Record put_together(Parts parts) {
   Record record = from_json(parts.tree);
   resolve(record, unused, 0);
   if (unused.empty()) return record;
-  throw InvalidArgument(core::join("the array '", unused.begin()->first, "' is never used"));
+  throw InvalidArgument(core::join("the array ", Excerpt{unused.begin()->first}, " is never used"));
 }
 
 }  // namespace leaveout::saving

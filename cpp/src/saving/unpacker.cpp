@@ -8,6 +8,7 @@
 #include "core/machine.hpp"
 #include "saving/archive.hpp"
 #include "saving/checksum.hpp"
+#include "saving/excerpt.hpp"
 #include "saving/header.hpp"
 #include "saving/json.hpp"
 #include "saving/limits.hpp"
@@ -111,8 +112,8 @@ class Unpacker {
       if (named.array.element != Element::boolean) continue;
       unsigned char bits = 0;
       for (const char flag : piece) bits |= static_cast<unsigned char>(flag);
-      core::require(bits <= 1, name_, " is damaged: the array '", named.name,
-                    "' holds a flag that is neither 0 nor 1");
+      core::require(bits <= 1, name_, " is damaged: the array ", Excerpt{named.name},
+                    " holds a flag that is neither 0 nor 1");
     }
     named.array.data = block.get();
     named.array.owner = block;
