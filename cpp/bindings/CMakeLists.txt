@@ -16,12 +16,25 @@ if(pybind11_licence)
   install(FILES ${pybind11_licence} DESTINATION leaveout/_licenses RENAME pybind11.txt
           COMPONENT python EXCLUDE_FROM_ALL)
 endif()
-# The Python package of nlohmann/json keeps its licence in the same way.
+# The licence in the Python package of nlohmann/json has the right terms, but names only those who
+# packaged it. The authors' own notices are taken from the headers.
 foreach(prefix IN LISTS CMAKE_PREFIX_PATH)
   file(GLOB json_licence "${prefix}/nlohmann_json-*.dist-info/licenses/LICENSE")
-  if(json_licence)
-    install(FILES ${json_licence} DESTINATION leaveout/_licenses RENAME nlohmann-json.txt
-            COMPONENT python EXCLUDE_FROM_ALL)
-    break()
+  if(NOT json_licence)
+    continue()
   endif()
+  file(GLOB_RECURSE json_headers "${LEAVEOUT_JSON_INCLUDE}/nlohmann/*.hpp")
+  set(notices "")
+  foreach(header IN LISTS json_headers)
+    file(STRINGS "${header}" found REGEX "SPDX-FileCopyrightText:" ENCODING UTF-8)
+    list(APPEND notices ${found})
+  endforeach()
+  list(REMOVE_DUPLICATES notices)
+  list(TRANSFORM notices REPLACE "^.*SPDX-FileCopyrightText:" "Copyright (c)")
+  list(JOIN notices "\n" notices)
+  file(READ "${json_licence}" terms)
+  file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/nlohmann-json.txt" "${notices}\n\n${terms}")
+  install(FILES "${CMAKE_CURRENT_BINARY_DIR}/nlohmann-json.txt" DESTINATION leaveout/_licenses
+          COMPONENT python EXCLUDE_FROM_ALL)
+  break()
 endforeach()

@@ -48,7 +48,8 @@ def main():
     (wheel,) = Path("wheelhouse").glob("*manylinux*.whl")
     shipped = set(zipfile.ZipFile(wheel).namelist())
     stubs = {f"leaveout/_core/{path.name}" for path in ROOT.glob("python/leaveout/_core/*.pyi")}
-    assert stubs and stubs | {"leaveout/py.typed", "leaveout/_licenses/pybind11.txt"} <= shipped
+    licences = {f"leaveout/_licenses/{name}.txt" for name in ("pybind11", "nlohmann-json")}
+    assert stubs and stubs | licences | {"leaveout/py.typed"} <= shipped
 
     project = tomllib.loads(Path("source/pyproject.toml").read_text())
     oldest = [need.replace(">=", "~=") + ".0" for need in project["project"]["dependencies"]]
