@@ -5,15 +5,19 @@ PIP := $(BIN)/python -m pip install --quiet --no-compile
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
 PACKAGES = $(shell $(BIN)/python -c "import sysconfig; print(sysconfig.get_path('purelib'))")
 SOURCES := $(shell find cpp python third_party/*.* -type f -not -name '*.pyc') CMakeLists.txt
-CPP_FILES := $(shell find cpp tests/cpp examples -name '*.cpp' -o -name '*.hpp')
+CPP_FILES := $(shell find cpp tests/cpp tests/fuzz examples -name '*.cpp' -o -name '*.hpp')
 DATA ?= data
+FUZZ_CXX ?= clang++
+FUZZ_SECONDS ?= 100
+FUZZED := core/checks core/machine $(addprefix saving/,archive checksum file header json packer \
+	platform record tree unpacker)
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(JOBS)
 # Packages are compiled to bytecode on first use, which is quicker than doing all at install.
 unexport PYTHONDONTWRITEBYTECODE PYTHONPATH
 
-.PHONY: demo test lint docs sanitize sanitize-address sanitize-thread check-install bench widths
+.PHONY: demo test lint docs sanitize sanitize-address sanitize-thread fuzz check-install bench widths
 
 demo: .venv/leaveout
 	$(BIN)/python examples/diabetes_intervals.py
@@ -41,6 +45,14 @@ sanitize-address sanitize-thread: .venv/group-build
 		-DLEAVEOUT_SANITIZE=$(SANITIZERS) -DLEAVEOUT_EMULATE_AVX512=ON -DCMAKE_BUILD_TYPE=None
 	$(BIN)/cmake --build build/$@
 	$(BIN)/ctest --test-dir build/$@ --output-on-failure --parallel $(JOBS)
+
+# Needs clang with libFuzzer. The inputs that it finds stay in build/fuzz for the next run.
+fuzz: .venv/group-build
+	mkdir -p build/fuzz/corpus
+	$(FUZZ_CXX) -std=c++20 -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+		-D_GLIBCXX_ASSERTIONS -Icpp/include -Icpp/src -Itests/cpp -I"$(PACKAGES)/nlohmann_json/include" \
+		tests/fuzz/archive.cpp $(FUZZED:%=cpp/src/%.cpp) -o build/fuzz/archive
+	cd build/fuzz && ./archive corpus -max_total_time=$(FUZZ_SECONDS) -timeout=5 -malloc_limit_mb=16
 
 check-install: .venv/group-build .venv/group-release
 	$(BIN)/python tests/install/check.py
