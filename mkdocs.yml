@@ -19,6 +19,7 @@ nav:
       - conventions.md
       - reference.md
       - embedding.md
+      - archive.md
       - benchmarks.md
       - architecture.md
 validation:
