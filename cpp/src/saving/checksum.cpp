@@ -21,7 +21,7 @@ constexpr std::uint64_t kPrime5 = 0x27D4EB2F165667C5;
 template <class Word>
 std::uint64_t take(std::string_view& bytes) {
   Word word = 0;
-  std::memcpy(&word, bytes.data(), sizeof word);
+  std::memcpy(&word, &bytes.front(), sizeof word);
   bytes.remove_prefix(sizeof word);
   return word;
 }
