@@ -1,0 +1,120 @@
+#include "conformal/huber/feature_map.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "conformal/features/scaling.hpp"
+#include "conformal/huber/problem.hpp"
+#include "core/checks.hpp"
+#include "core/linalg.hpp"
+#include "kernels/tiles.hpp"
+
+namespace leaveout::conformal {
+namespace {
+
+// The rows of the kernel matrix's Cholesky factor are features with that kernel as inner product.
+void factorise_kernel(HuberFit& fit, const Execution& execution) {
+  const Index n = fit.rows.rows();
+  const Index first = fit.options.fit_intercept ? 1 : 0;
+  fit.features = Matrix::uninitialized(n, first + n);
+  Matrix factor = KernelValues(fit.options.kernel, fit.rows).against(fit.rows, execution);
+  for (Index i = 0; i < n; ++i) factor(i, i) *= 1 + kNugget;
+  core::require(core::cholesky(factor, execution),
+                "the kernel overflows; standardise X or raise length_scale");
+  Matrix root = core::identity(fit.features.cols());
+  for (Index i = 0; i < n; ++i) {
+    fit.features(i, 0) = 1;
+    std::ranges::copy(factor.row(i), fit.features.row(i).begin() + first);
+    std::ranges::copy(factor.row(i), root.row(first + i).begin() + first);
+  }
+  fit.whitener = invert_lower(root, execution);
+}
+
+void set_dual_features(HuberFit& fit, MatrixView x, const Execution& execution) {
+  fit.rows = apply_scaling(fit.options.scaling, x);
+  factorise_kernel(fit, execution);
+}
+
+void set_linear_features(HuberFit& fit, MatrixView x, const Execution& execution) {
+  const Index first = fit.options.fit_intercept ? 1 : 0;
+  fit.features = Matrix::uninitialized(x.rows, first + x.cols);
+  if (first > 0) fit.column_offsets = median_offsets(fit.options.scaling, x);
+  core::parallel_blocks(execution, x.rows, 4096, [&](Index begin, Index end, int) {
+    for (Index i = begin; i < end; ++i) {
+      fit.features(i, 0) = 1;
+      scale_row(fit.options.scaling, fit.column_offsets, x, i, fit.features.row(i).subspan(first));
+    }
+  });
+}
+
+void set_landmark_whitener(HuberFit& fit, const Execution& execution) {
+  const Features features(fit.options.kernel, fit.options.fit_intercept,
+                          std::ssize(fit.column_offsets));
+  fit.whitener = invert_lower(features.penalty_root(execution), execution);
+}
+
+void set_landmark_features(HuberFit& fit, MatrixView x, const Execution& execution) {
+  set_landmark_whitener(fit, execution);
+  const Index size = fit.whitener.rows();
+  fit.features = Matrix::uninitialized(x.rows, size);
+  const FeatureMap map(fit, x);
+  const std::vector<Index> rows = all_rows(x.rows);
+  core::parallel_blocks(execution, x.rows, kPanel, [&](Index begin, Index end, int) {
+    Matrix panel(size, kPanel);
+    std::array<double, kPanel> outside{};
+    map(std::span(rows).subspan(begin, end - begin), panel.data(), outside.data());
+    unload_panel(panel.data(), fit.features.view().middle_rows(begin, end - begin));
+  });
+}
+
+}  // namespace
+
+Index feature_count(const HuberOptions& options, Index n_training, Index cols) {
+  if (is_dual(options)) return n_training + (options.fit_intercept ? 1 : 0);
+  return Features(options.kernel, options.fit_intercept, cols).size();
+}
+
+void set_features(HuberFit& fit, MatrixView x, const Execution& execution) {
+  (is_linear(fit.options) ? set_linear_features
+   : is_dual(fit.options) ? set_dual_features
+                          : set_landmark_features)(fit, x, execution);
+}
+
+void refactorise(HuberFit& fit, const Execution& execution) {
+  (is_dual(fit.options) ? factorise_kernel : set_landmark_whitener)(fit, execution);
+}
+
+Matrix FeatureMap::fill_raw(std::span<const Index> rows, double* panel) const {
+  Matrix scaled(std::ssize(rows), x_.cols);
+  for (Index j = 0; j < scaled.rows(); ++j) {
+    scale_row(fit_.options.scaling, fit_.column_offsets, x_, rows[j], scaled.row(j));
+  }
+  if (!is_dual(fit_.options)) {
+    explicit_.fill_panel(scaled, panel);
+    return scaled;
+  }
+  const Index ones = fit_.options.fit_intercept ? kPanel : 0;
+  std::fill_n(panel, ones, 1.0);
+  Matrix columns(x_.cols, kPanel);
+  load_panel(scaled, columns.data());
+  dual_.against_panel(columns.data(), panel + ones);
+  return scaled;
+}
+
+void FeatureMap::operator()(std::span<const Index> rows, double* panel, double* outside) const {
+  std::fill_n(outside, kPanel, 0.0);
+  const Index size = fit_.whitener.rows();
+  Matrix raw(size, kPanel);
+  const Matrix scaled = fill_raw(rows, size == 0 ? panel : raw.data());
+  if (size == 0) return;
+  kernels::tiles().product(fit_.whitener.data(), size, size, size, true, raw.data(), kPanel, panel);
+  if (!is_dual(fit_.options)) return;
+  const Index n = fit_.rows.rows();
+  kernels::panels().squared_norms(panel + (size - n) * kPanel, n, outside);
+  for (Index j = 0; j < scaled.rows(); ++j) {
+    const double self = dual_.self(scaled.row(j));
+    outside[j] = std::max(self - outside[j], 0.0) + kNugget * self;
+  }
+}
+
+}  // namespace leaveout::conformal

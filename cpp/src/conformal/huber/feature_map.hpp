@@ -1,0 +1,57 @@
+// Turns each kernel into explicit features with a plain ridge penalty, which is all that the solver
+// and the bounds know. problem.hpp defines the words.
+//
+//   linear     The features are the scaled columns.
+//   landmarks  The raw features are the kernel's values at the landmarks. The whitener, which is
+//   the
+//              inverse Cholesky factor of their penalty matrix, turns them into the features.
+//   dual       Every training row is a landmark. Their features are then the rows of the Cholesky
+//              factor of the kernel matrix. A test row also has a part outside their span.
+#pragma once
+
+#include "conformal/features/features.hpp"
+#include "leaveout/conformal/huber.hpp"
+
+namespace leaveout::conformal {
+
+// See HuberProblem::nugget.
+inline constexpr double kNugget = 1e-9;
+
+inline bool is_linear(const HuberOptions& options) {
+  return options.kernel.type == KernelType::linear;
+}
+inline bool is_dual(const HuberOptions& options) {
+  return !is_linear(options) && options.kernel.landmarks.rows() == 0;
+}
+
+Index feature_count(const HuberOptions& options, Index n_training, Index cols);
+
+// Sets the features of the training rows x, and whatever maps other rows to theirs.
+void set_features(HuberFit& fit, MatrixView x, const Execution& execution);
+// For a kernel: sets the whitener again and, in the dual form, the features.
+void refactorise(HuberFit& fit, const Execution& execution);
+
+// A fit's features for the rows of x. Both must outlive it.
+class FeatureMap {
+ public:
+  FeatureMap(const HuberFit& fit, MatrixView x)
+      : fit_(fit),
+        x_(x),
+        explicit_(fit.options.kernel, fit.options.fit_intercept, x.cols),
+        dual_(fit.options.kernel, fit.rows) {}
+
+  // Before whitening: the intercept's 1, and then columns or kernel values. Returns the scaled
+  // rows.
+  Matrix fill_raw(std::span<const Index> rows, double* panel) const;
+
+  // A PanelSource.
+  void operator()(std::span<const Index> rows, double* panel, double* outside) const;
+
+ private:
+  const HuberFit& fit_;
+  MatrixView x_;
+  Features explicit_;
+  KernelValues dual_;
+};
+
+}  // namespace leaveout::conformal
