@@ -22,6 +22,27 @@ Record record_without(const Fit& fit, std::initializer_list<std::string_view> le
   return {std::move(entries)};
 }
 
+// A matrix without columns takes no room in a file, so it may claim any number of rows. Copying
+// that many would never end.
+void require_columns(const Record& record) {
+  if (const auto* entries = std::get_if<Record::Map>(&record.value)) {
+    for (const auto& entry : *entries) require_columns(entry.second);
+  } else if (const auto* array = std::get_if<saving::Array>(&record.value)) {
+    core::require(array->shape.size() != 2 || array->shape[0] == 0 || array->shape[1] > 0,
+                  "the model is damaged: a matrix has rows but no columns; fit it again");
+  }
+}
+
+template <class Fit>
+Fit read_with_kernel(const Record& record) {
+  require_columns(record);
+  auto fit = saving::read<Fit>(record);
+  // Likewise, no landmarks may claim any number of columns.
+  Matrix& landmarks = fit.options.kernel.landmarks;
+  if (landmarks.rows() == 0) landmarks = {};
+  return fit;
+}
+
 VectorView elements(const Matrix& matrix) {
   return {matrix.data(), matrix.data() + matrix.rows() * matrix.cols()};
 }
@@ -65,7 +86,7 @@ Record saved_form(const SgdFit& fit) { return saving::to_record(fit); }
 
 template <>
 RidgeFit restore(const Record& record, const Execution& execution) {
-  auto fit = saving::read<RidgeFit>(record);
+  auto fit = read_with_kernel<RidgeFit>(record);
   require_finite_parts("ridge", {elements(fit.rows), elements(fit.whitener), fit.residuals,
                                  fit.residual_variances, fit.column_offsets, fit.coefficients,
                                  Vector{fit.target_offset, fit.condition, fit.target_size}});
@@ -92,7 +113,7 @@ NoiseScale restore(const Record& record, const Execution& execution) {
 
 template <>
 HuberFit restore(const Record& record, const Execution& execution) {
-  auto fit = saving::read<HuberFit>(record);
+  auto fit = read_with_kernel<HuberFit>(record);
   const HuberSolution& solution = fit.solution;
   require_finite_parts("Huber", {elements(fit.rows), elements(fit.whitener), elements(fit.features),
                                  elements(solution.metric), fit.column_offsets, solution.weights,
