@@ -1,3 +1,7 @@
+// The default pipeline. The options of the ridge model and the noise scale are learned from the
+// pilot alone. The fit then takes all rows, but the pilot's give no scores, so it treats the scored
+// rows and the test row alike. ConformalRegressor in Python takes the same steps, and the tests in
+// tests/cpp/serving require the same intervals from both.
 #include "leaveout/conformal/regressor.hpp"
 
 #include "core/checks.hpp"
@@ -14,6 +18,8 @@ Regressor fit_regressor(MatrixView x, VectorView y, const RegressorOptions& opti
   regressor.training_strata = draw_pilot(x.rows, strata, options.seed);
   regressor.stratified = !strata.empty();
   regressor.guarantee = coverage_guarantee(regressor.stratified);
+  regressor.guarantee.assumptions.emplace_back(
+      "the settings that you gave were not chosen by looking at these rows");
   std::vector<Index> pilot;
   for (Index i = 0; i < x.rows; ++i) {
     if (regressor.training_strata[i] == kUnscored) pilot.push_back(i);

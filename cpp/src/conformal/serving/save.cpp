@@ -1,0 +1,169 @@
+// Writes a Regressor as the record that Python writes for the same fit.
+#include <algorithm>
+
+#include "conformal/saved/fields.hpp"
+#include "conformal/serving/contents.hpp"
+#include "core/parallel.hpp"
+#include "saving/archive.hpp"
+
+namespace leaveout::conformal {
+namespace serving {
+namespace {
+
+using saving::to_record;
+
+// The columns that a fit was given, and the names that scikit-learn shows for them.
+struct Columns {
+  std::vector<Column> all;
+  bool named;
+
+  void add_to(Record::Map& state) const {
+    put(state, "n_features_in_", to_record(all.size()));
+    std::vector<std::string> names;
+    names.reserve(all.size());
+    for (const Column& column : all) names.push_back(column.name);
+    put(state, "_column_names_", named ? to_record(names) : Record{});
+    if (!named) return;
+    const std::vector<Cell> labels(names.begin(), names.end());
+    put(state, "feature_names_in_", make_labels(labels));
+  }
+};
+
+Columns checked_columns(const std::vector<Column>& given, Index n_encoded) {
+  Columns columns{given, !given.empty()};
+  for (Index k = 0; k < n_encoded && !columns.named; ++k)
+    columns.all.push_back({std::to_string(k)});
+  const Index width = std::ssize(encoded_variables(columns.all));
+  core::require(width == n_encoded, "columns encode as ", width,
+                " numbers but the model was fitted on ", n_encoded,
+                "; pass the columns that were given to encode_rows");
+  return columns;
+}
+
+// Python has one length scale for each column before encoding, or one number if all are equal.
+Record make_length_scale(const Vector& scales, std::span<const Column> columns) {
+  if (std::ranges::min(scales) == std::ranges::max(scales)) return to_record(scales.front());
+  const std::vector<Index> variables = encoded_variables(columns);
+  Vector by_column(columns.size());
+  for (Index j = 0; j < std::ssize(scales); ++j) by_column[variables[j]] = scales[j];
+  return to_record(std::move(by_column));
+}
+
+Record make_learner(const RidgeFit& fit, const Columns& columns) {
+  const RidgeOptions& options = fit.options;
+  Record::Map tuning;
+  put(tuning, "encoder", make_encoder(columns.all));
+  put(tuning, "learned", to_record(options));
+  Record::Map parameters;
+  put(parameters, "alpha", options.alpha);
+  put(parameters, "kernel", to_record(options.kernel.type));
+  put(parameters, "length_scale", make_length_scale(options.kernel.length_scales, columns.all));
+  put(parameters, "degree", to_record(options.kernel.degree));
+  put(parameters, "fit_intercept", options.fit_intercept);
+  put(parameters, "tuning", make_object("Tuning", std::move(tuning)));
+
+  Record::Map ridge;
+  columns.add_to(ridge);
+  put(ridge, "_encoder_", make_encoder(columns.all));
+  put(ridge, "guarantee_",
+      make_guarantee({.statement = "point predictions promise nothing; "
+                                   "ConformalRegressor gives intervals"}));
+  put(ridge, "_fit_", make_held("FittedRidge", saved_form(fit)));
+  put(ridge, "alpha_", options.alpha);
+  if (options.kernel.type == KernelType::linear) {
+    const LinearModel line = linear_model(fit);
+    put(ridge, "coef_", to_record(line.coefficients));
+    put(ridge, "intercept_", line.intercept);
+  }
+  Record::Map learner;
+  put(learner, "model", make_object("StableRidge", std::move(ridge), std::move(parameters)));
+  put(learner, "unfitted", Record{});
+  return make_object("RidgeLearner", std::move(learner));
+}
+
+bool adapts(const NoiseScale& noise) { return noise.low < noise.high; }
+
+Record make_inputs(const NoiseScale& noise, const Columns& columns) {
+  Record::Map state;
+  put(state, "encoder", make_encoder(columns.all));
+  put(state, "fit", make_held("FittedNoise", saved_form(noise)));
+  Record::Map inputs;
+  put(inputs, "preprocessor", Record{});
+  put(inputs, "dense", true);
+  put(inputs, "encoder", Record{});
+  put(inputs, "noise", adapts(noise) ? make_object("Noise", std::move(state)) : Record{});
+  return make_object("Inputs", std::move(inputs));
+}
+
+// Python numbers strata by their places among the names, so those of the scored rows are numbered
+// again if the numbers are the names. Returns the names.
+std::vector<Cell> name_strata(std::vector<Index>& strata, const std::vector<Cell>& given) {
+  if (given.empty()) {
+    const std::vector<Cell> numbers(strata.begin(), strata.end());
+    std::vector<Cell> names = find_labels(numbers);
+    strata = encode_labels(names, numbers);
+    return names;
+  }
+  core::require(find_labels(given).size() == given.size(),
+                "strata holds a name twice; let find_labels list them");
+  for (const Index stratum : strata) {
+    core::require(stratum < std::ssize(given), "strata has ", given.size(),
+                  " names but the fit has the stratum ", stratum, "; name each one, from 0 on");
+  }
+  return given;
+}
+
+Record make_partition(Strata training_strata, Record scored_strata) {
+  std::vector<std::uint8_t> flags;
+  for (const Index stratum : training_strata) flags.push_back(stratum == kUnscored ? 0 : 1);
+  saving::Array scored = saving::array_of(std::move(flags), {std::ssize(training_strata)});
+  scored.element = saving::Element::boolean;
+  Record::Map state;
+  put(state, "scored", std::move(scored));
+  put(state, "strata", std::move(scored_strata));
+  return make_object("Partition", std::move(state));
+}
+
+}  // namespace
+
+Record make_regressor(const Regressor& regressor, const SaveOptions& options) {
+  const RidgeFit& ridge = regressor.ridge;
+  const bool stratified = regressor.stratified;
+  // Predicting no rows checks that the parts of the regressor agree.
+  predict_interval(regressor, {nullptr, 0, ridge.rows.cols()}, 0.9, {}, core::serial());
+  core::require_same_rows("training_strata", std::ssize(regressor.training_strata), "the fit",
+                          ridge.rows.rows());
+  core::require(stratified || options.strata.empty(),
+                "strata were named, but the model was fitted without them; leave them out");
+  const Columns columns = checked_columns(options.columns, ridge.rows.cols());
+  std::vector<Index> strata = regressor.training_strata;
+  std::erase(strata, kUnscored);
+  const std::vector<Cell> names = name_strata(strata, options.strata);
+
+  Record::Map fit;
+  put(fit, "partition",
+      make_partition(regressor.training_strata, stratified ? to_record(strata) : Record{}));
+  put(fit, "inputs", make_inputs(regressor.noise, columns));
+  put(fit, "learner", make_learner(ridge, columns));
+  Record::Map method;
+  put(method, "fit", make_object("Fit", std::move(fit)));
+
+  Record::Map state;
+  columns.add_to(state);
+  put(state, "strata_", stratified ? make_labels(names) : Record{});
+  put(state, "_method_", make_object("Exact", std::move(method)));
+  put(state, "method_", std::string("exact"));
+  put(state, "guarantee_", make_guarantee(regressor.guarantee));
+  Record::Map parameters;
+  put(parameters, "adaptive", adapts(regressor.noise));
+  return make_object("ConformalRegressor", std::move(state), std::move(parameters));
+}
+
+}  // namespace serving
+
+void save_regressor(const Regressor& regressor, const std::filesystem::path& path,
+                    const SaveOptions& options) {
+  saving::write_archive(serving::make_regressor(regressor, options), path);
+}
+
+}  // namespace leaveout::conformal
