@@ -1,4 +1,5 @@
 # Installs the engine, then builds examples/embed against it, elsewhere and with other flags.
+# With PYTHON, it also trains a model there and requires the same intervals from C++.
 set(work ${BUILD}/embedding)
 file(REMOVE_RECURSE ${work})
 file(COPY ${SOURCE}/examples/embed DESTINATION ${work})
@@ -10,11 +11,15 @@ foreach(page ${pages})
   get_filename_component(name ${page} NAME_WE)
   while(text MATCHES "```cpp\n([^`]*)```(.*)")
     string(APPEND name _example)
-    file(WRITE ${work}/embed/${name}.cpp "${CMAKE_MATCH_1}")
+    set(program "${CMAKE_MATCH_1}")
     set(text "${CMAKE_MATCH_2}")
+    file(WRITE ${work}/embed/${name}.cpp "${program}")
     file(APPEND ${work}/embed/CMakeLists.txt "add_executable(${name} ${name}.cpp)\n"
          "target_link_libraries(${name} PRIVATE leaveout::leaveout)\n")
-    list(APPEND examples ${name})
+    # Only Python can write the file that some of them open.
+    if(PYTHON OR NOT program MATCHES "rents.leaveout")
+      list(APPEND examples ${name})
+    endif()
   endwhile()
 endforeach()
 if(NOT examples)
@@ -22,7 +27,8 @@ if(NOT examples)
 endif()
 
 function(run)
-  execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
+  execute_process(COMMAND ${ARGN} WORKING_DIRECTORY ${work} OUTPUT_VARIABLE output
+                  COMMAND_ERROR_IS_FATAL ANY)
   set(output ${output} PARENT_SCOPE)
 endfunction()
 
@@ -30,6 +36,17 @@ run(${CMAKE_COMMAND} --install ${BUILD} --component engine --prefix ${work}/pref
 run(${CMAKE_COMMAND} -S ${work}/embed -B ${work}/build -DCMAKE_PREFIX_PATH=${work}/prefix
     -DCMAKE_CXX_COMPILER=${COMPILER} "-DCMAKE_CXX_FLAGS=-O0 -march=native -Wall -Wpedantic -Werror")
 run(${CMAKE_COMMAND} --build ${work}/build)
+
+if(PYTHON)
+  run(${PYTHON} embed/train.py rents.leaveout)
+  set(expected "${output}")
+  run(${work}/build/predict rents.leaveout)
+  string(FIND "${output}" "${expected}" found)
+  if(found LESS 1 OR NOT output MATCHES "district: centre harbour hills .missing.")
+    message(FATAL_ERROR "Python printed\n${expected}and C++\n${output}")
+  endif()
+endif()
+
 foreach(example ${examples})
   run(${work}/build/${example})
 endforeach()

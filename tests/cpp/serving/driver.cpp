@@ -1,0 +1,132 @@
+// The C++ side of the Python tests beside it. Usage: serving_driver REQUEST ANSWER
+//
+// Both files are archives. The request names a task and its arguments. The answer holds the
+// results, or else the message of an InvalidArgument.
+#include <cstdio>
+
+#include "leaveout/conformal/archive.hpp"
+#include "saving/archive.hpp"
+#include "saving/fields.hpp"
+#include "serving/mutations.hpp"
+
+namespace {
+
+using namespace leaveout;
+using saving::Record;
+using saving::to_record;
+
+Cell read_cell(const Record& record) {
+  const auto convert = []<class T>(const T& value) -> Cell {
+    if constexpr (std::is_constructible_v<Cell, T>) return value;
+    throw std::logic_error("the request holds something that is no cell");
+  };
+  return std::visit(convert, record.value);
+}
+
+std::vector<Cell> read_cells(const Record& record) {
+  std::vector<Cell> cells;
+  for (const Record& item : record.list()) cells.push_back(read_cell(item));
+  return cells;
+}
+
+std::vector<Row> read_rows(const Record& record) {
+  std::vector<Row> rows;
+  for (const Record& item : record.list()) rows.push_back(read_cells(item));
+  return rows;
+}
+
+Record::Map describe(const conformal::LoadedRegressor& model) {
+  Record::Map columns;
+  for (const Column& column : model.columns()) {
+    const bool numeric = column.kind == ColumnKind::numeric;
+    columns.emplace_back(column.name, numeric ? Record{} : to_record(column.categories));
+  }
+  Record::List strata;
+  for (const Cell& name : model.strata()) {
+    strata.push_back(std::visit([](const auto& value) { return Record{value}; }, name));
+  }
+  Record::Map answer;
+  answer.emplace_back("columns", Record{std::move(columns)});
+  answer.emplace_back("strata", Record{std::move(strata)});
+  answer.emplace_back("method", to_record(model.method()));
+  answer.emplace_back("guarantee", to_record(model.guarantee()));
+  return answer;
+}
+
+// "rows" is a matrix, or lists of cells.
+Record::Map serve(const Record& request) {
+  const auto model = conformal::load_regressor(request.at("path").text());
+  conformal::IntervalOptions options;
+  options.confidence_levels = saving::read<Vector>(request.at("levels"));
+  options.strata = read_cells(request.at("strata"));
+  Record::Map answer = describe(model);
+  const auto ask = [&](const auto& rows) {
+    answer.emplace_back("predictions", to_record(model.predict(rows)));
+    answer.emplace_back("intervals", to_record(model.predict_interval(rows, options)));
+  };
+  const Record& rows = request.at("rows");
+  if (std::holds_alternative<saving::Array>(rows.value)) {
+    ask(saving::read<Matrix>(rows));
+  } else {
+    ask(read_rows(rows));
+  }
+  return answer;
+}
+
+// "columns" says by name whether each is categorical. The answer comes from the fit, not its file.
+Record::Map fit_and_save(const Record& request) {
+  conformal::SaveOptions names;
+  for (const auto& [name, categorical] : request.at("columns").map()) {
+    names.columns.push_back(
+        {name, categorical.flag() ? ColumnKind::categorical : ColumnKind::numeric});
+  }
+  const std::vector<Row> rows = read_rows(request.at("training_rows"));
+  const std::vector<Cell> strata = read_cells(request.at("training_strata"));
+  names.columns = find_categories(names.columns, rows);
+  names.strata = find_labels(strata);
+
+  conformal::RegressorOptions options;
+  options.tuning.variables = encoded_variables(names.columns);
+  options.adaptive = request.at("adaptive").flag();
+  options.seed = request.at("seed").unsigned_integer();
+  const auto model = conformal::fit_regressor(encode_rows(names.columns, rows),
+                                              saving::read<Vector>(request.at("y")), options,
+                                              encode_labels(names.strata, strata));
+  const bool named = request.at("named").flag();
+  save_regressor(model, request.at("path").text(), named ? names : conformal::SaveOptions{});
+
+  const Matrix x = encode_rows(names.columns, read_rows(request.at("rows")));
+  const auto codes = encode_labels(names.strata, read_cells(request.at("strata")));
+  Record::Map answer;
+  answer.emplace_back("intervals", to_record(predict_interval(model, x, 0.9, codes)));
+  return answer;
+}
+
+Record::Map damage(const Record& request) {
+  const Record record = saving::read_archive(request.at("path").text());
+  const Index count = request.at("count").integer();
+  Record::Map answer;
+  answer.emplace_back("refusals",
+                      to_record(test::count_refusals(record, count, 0, test::open_and_predict)));
+  return answer;
+}
+
+Record::Map run(const Record& request) try {
+  const std::string& task = request.at("task").text();
+  return (task == "serve" ? serve : task == "damage" ? damage : fit_and_save)(request);
+} catch (const InvalidArgument& error) {
+  Record::Map answer;
+  answer.emplace_back("error", to_record(std::string(error.what())));
+  return answer;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc != 3) return 2;
+  saving::write_archive({run(saving::read_archive(argv[1]))}, argv[2]);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}
