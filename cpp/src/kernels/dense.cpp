@@ -12,6 +12,20 @@ using ConstTransposed = Eigen::Map<const Eigen::MatrixXd, 0, Eigen::OuterStride<
 void add_product(bool transpose_a, bool transpose_b, Index rows, Index cols, Index depth,
                  double scale, const double* a, Index a_stride, const double* b, Index b_stride,
                  double* c, Index c_stride) {
+  // Eigen rounds a product this small in a way that depends on the address of c.
+  if (rows + cols + depth < EIGEN_GEMM_TO_COEFFBASED_THRESHOLD) {
+    for (Index i = 0; i < rows; ++i) {
+      for (Index j = 0; j < cols; ++j) {
+        double sum = 0;
+        for (Index k = 0; k < depth; ++k) {
+          sum += a[transpose_a ? k * a_stride + i : i * a_stride + k] *
+                 b[transpose_b ? j * b_stride + k : k * b_stride + j];
+        }
+        c[i * c_stride + j] += scale * sum;
+      }
+    }
+    return;
+  }
   Transposed ct(c, cols, rows, c_stride);
   const ConstTransposed at(a, transpose_a ? rows : depth, transpose_a ? depth : rows, a_stride);
   const ConstTransposed bt(b, transpose_b ? depth : cols, transpose_b ? cols : depth, b_stride);

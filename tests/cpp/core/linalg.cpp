@@ -36,6 +36,21 @@ TEST(products_match_loops) {
   }
 }
 
+TEST(a_product_does_not_depend_on_where_its_result_lies) {
+  Random random(3);
+  for (int trial = 0; trial < 200; ++trial) {
+    const Matrix a = test::random_matrix(random, 1 + random.below(4), 1 + random.below(16));
+    const Matrix b = test::random_matrix(random, a.cols(), 1 + random.below(16));
+    Matrix wide(a.rows(), b.cols() + 8);
+    const Matrix first = product(Product::ab, a, b);
+    for (Index shift = 0; shift < 8; ++shift) {
+      const View<double> c = wide.view().block(0, shift, a.rows(), b.cols());
+      multiply(Product::ab, a, b, c);
+      check_equal(c, first, 0);
+    }
+  }
+}
+
 TEST(gram_matches_loops_on_any_number_of_threads) {
   Random random(2);
   for (const auto& [rows, cols] : {std::pair{0, 3}, {1, 1}, {9000, 5}, {130, 51}, {40, 133}}) {
