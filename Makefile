@@ -31,6 +31,7 @@ lint: .venv/leaveout .venv/group-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest leaveout._core --mypy-config-file pyproject.toml
 	@$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
 	$(BIN)/python .ci/tidy.py build/release
 

@@ -12,7 +12,6 @@
 
 #include "core/checks.hpp"
 #include "leaveout/execution.hpp"
-#include "leaveout/guarantee.hpp"
 #include "leaveout/matrix.hpp"
 
 namespace leaveout::bindings {
@@ -50,9 +49,6 @@ py::array_t<T> to_numpy(std::vector<T> values) {
   return adopt<T>(std::move(values), {size});
 }
 py::array_t<double> to_numpy(Matrix values);
-
-// A leaveout.Guarantee.
-py::object to_python(const Guarantee& guarantee);
 
 // Runs engine code with the GIL released. Ctrl-C is polled through the Execution.
 template <class Work>

@@ -2,6 +2,7 @@
 
 import functools
 import html
+import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -9,13 +10,40 @@ from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 
 from leaveout._guarantee import Guarantee
-from leaveout._saving import Saved
+from leaveout._saving import KINDS, Attributes, Saved
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 class Estimator(Saved, BaseEstimator):
-    """A scikit-learn estimator with the saved form."""
+    """A scikit-learn estimator with a record."""
+
+    @classmethod
+    def _saved_defaults(cls) -> Attributes:
+        return _parameter_defaults(KINDS[cls._record_kind])
+
+    def _saved_attributes(self) -> Attributes:
+        attributes = super()._saved_attributes()
+        # What `set_fit_request` and its like keep is an object of scikit-learn's.
+        if (routing := attributes.get("_metadata_request")) is not None:
+            asked = {name: getattr(part, "requests", None) for name, part in vars(routing).items()}
+            attributes["_metadata_request"] = {name: part for name, part in asked.items() if part}
+        return attributes
+
+    def _restore_saved(self, attributes: Attributes) -> None:
+        super()._restore_saved(attributes)
+        if isinstance(asked := attributes.get("_metadata_request"), dict):
+            del self._metadata_request
+            routing = self._get_metadata_request()
+            for method, requests in asked.items():
+                getattr(routing, method).requests.update(requests)
+            self._metadata_request: Any = routing
+
+
+@functools.cache
+def _parameter_defaults(cls: type) -> Attributes:
+    parameters = inspect.signature(cls).parameters.items()
+    return {name: None if p.default is p.empty else p.default for name, p in parameters}
 
 
 def all_or_nothing(fit: Method) -> Method:

@@ -1,8 +1,10 @@
 """A small instance of every estimator and result, and what it answers.
 
-`python tests/python/samples.py` saves those that the current format version lacks.
+`python tests/python/samples.py` saves those that the current format version lacks, as pickles and,
+where they hold no Python model, as archives too.
 """
 
+import contextlib
 import pickle
 from pathlib import Path
 
@@ -18,6 +20,7 @@ _random = np.random.RandomState(0)
 X = _random.normal(size=(60, 2))
 Y = X[:, 0] + 0.5 * _random.normal(size=60)
 LABELS = np.where(Y > 0, "up", "down")
+STRATA = np.array(["north", "south"] * 30)
 MIXED = np.column_stack([X.astype(object), np.array(["a", "b", None] * 20, object)])
 ERRORS = _random.rand(400) < 0.1
 VOTES = np.where(_random.rand(400, 5) < 0.2, 0, 1)
@@ -61,6 +64,21 @@ class OwnMean(Mean):
         yield lo.StabilityBound(np.arange(len(X_test)), np.ones(self.rows_), shift, shift)
 
 
+class Doubler:
+    def fit(self, X, y):
+        self.shift_ = np.mean(X)
+        return self
+
+    def transform(self, X):
+        return 2 * (X - self.shift_)
+
+
+class Subclass(lo.StableRidge):
+    def __init__(self, note="mine"):
+        super().__init__(1.0)
+        self.note = note
+
+
 def halving(lag):
     return 0.5**lag
 
@@ -86,6 +104,16 @@ BUILDERS = {
     "full": lambda: lo.ConformalRegressor(Mean(), method="full").fit(X, Y),
     "multi_split": lambda: regressor(Mean(), method="multi_split"),
     "exchangeable_split": lambda: regressor(Mean(), method="exchangeable_split"),
+    "full_huber": lambda: regressor(lo.StableHuber(), method="full", adaptive=True),
+    "split_ridge": lambda: regressor(lo.StableRidge(), method="split"),
+    "strata": lambda: lo.ConformalRegressor(lo.StableRidge()).fit(MIXED, Y, strata=STRATA),
+    "split_strata": lambda: lo.ConformalRegressor(Mean()).fit(X, Y, strata=STRATA),
+    "preprocessed": lambda: lo.ConformalRegressor(
+        lo.StableSGD(), preprocessor=Doubler(), adaptive=True
+    ).fit(X, Y),
+    "subclass": lambda: Subclass().fit(X, Y),
+    "unfitted": lambda: lo.ConformalRegressor(lo.StableHuber().tune(X, Y, n_samples=60)),
+    "selector_split": lambda: lo.ConformalSelector(Column(0)).fit(X, Y),
     "bound": lambda: lo.StabilityBound([0], [1.0, 2.0], [0.5], [0.25]),
     "selector": lambda: lo.ConformalSelector().fit(MIXED, Y),
     "selector_ridge_loo": lambda: lo.ConformalSelector(method="loo").fit(MIXED, Y),
@@ -116,6 +144,14 @@ BUILDERS = {
 }
 
 
+def is_estimator(sample):
+    return hasattr(sample, "get_params")
+
+
+def rows_for(sample):
+    return MIXED if getattr(sample, "n_features_in_", 2) == 3 else X
+
+
 def answers(sample):
     """Its public data, and what its methods return."""
     found = {
@@ -124,10 +160,15 @@ def answers(sample):
         if not name.startswith("_")
         and isinstance(value, np.ndarray | float | int | str | lo.Guarantee)
     }
-    rows = (MIXED if getattr(sample, "n_features_in_", 2) == 3 else X)[:4]
+    rows = rows_for(sample)
     for method in ("predict", "predict_interval", "predict_proba", "p_values"):
-        if hasattr(sample, method):
-            found[method] = getattr(sample, method)(rows)
+        if hasattr(sample, method) and not (is_estimator(sample) and "guarantee_" not in found):
+            stratified = method == "predict_interval" and sample.strata_ is not None
+            found[method] = getattr(sample, method)(
+                rows[:4], **{"strata": STRATA[:4]} if stratified else {}
+            )
+    if isinstance(sample, lo.ConformalSelector) and sample.method == "auto":
+        found["p_values of a large batch"] = sample.p_values(np.concatenate([rows, rows[:9]]))
     if isinstance(sample, lo.Dependence):
         found["beta"] = sample.beta(3)
     return {
@@ -154,6 +195,8 @@ def save_missing():
         if not (path := folder / f"{name}.pkl").exists():
             sample = build()
             path.write_bytes(pickle.dumps((sample, answers(sample)), protocol=4))
+            with contextlib.suppress(TypeError):
+                lo.save(sample, path.with_suffix(".leaveout"))
 
 
 if __name__ == "__main__":

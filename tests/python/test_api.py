@@ -90,6 +90,10 @@ def test_documented_with_the_shared_options_alike(name):
     assert not present or line.endswith(", ".join(present) + ")")
 
 
+# The second calls none, but lists the modules that old pickles name.
+EVERY_FAMILY = ("python/leaveout/__init__.py", "python/leaveout/_saving/_version_1.py")
+
+
 def test_calls_go_one_way():
     lead_in = r'#include "(?:leaveout/)?|from leaveout\.|_core\.|_core import '
     reference = re.compile(rf"(?:{lead_in})({'|'.join(FAMILIES)})\b")
@@ -101,7 +105,7 @@ def test_calls_go_one_way():
     assert len(sources) > 100
     for path in sources:
         text = path.read_text(encoding="utf-8")
-        if path != ROOT / "python/leaveout/__init__.py":
+        if path.relative_to(ROOT).as_posix() not in EVERY_FAMILY:
             assert set(reference.findall(text)) <= set(path.relative_to(ROOT).parts), path
         assert "#include <pybind11" not in text, path
         assert "include" not in path.parts[len(ROOT.parts) :] or "#include <Eigen" not in text, path

@@ -124,6 +124,9 @@ def test_no_public_call_is_left_out():
         "Dependence",
         "Independent",
         "plot_autocorrelation",
+        # These two have tests of their own, in test_archives.py.
+        "load",
+        "save",
     }
     assert set(lo.__all__) == {*FUNCTIONS, *ESTIMATORS, *results, *others}
 

@@ -1,6 +1,7 @@
 """Users' arrays, series and frames as clean NumPy arrays. Inputs are never written to."""
 
 import datetime
+import sys
 import warnings
 from typing import Any
 
@@ -173,11 +174,11 @@ def take_rows(data: Any, rows: Integers) -> Any:
 
 def predict_vector(model: Any, X: Any) -> Floats:
     """A user's model's predictions as one finite float per row."""
-    return predict_with_rounding(model, X)[0]
+    return predict_with_epsilon(model, X)[0]
 
 
-def predict_with_rounding(model: Any, X: Any) -> tuple[Floats, float]:
-    """The same, and the `batch_rounding` of the model's answer."""
+def predict_with_epsilon(model: Any, X: Any) -> tuple[Floats, float]:
+    """The same, and the `epsilon_of` the model's answer."""
     rows = count_rows("X", X)
     if rows == 0:
         return np.empty(0), 0.0
@@ -185,9 +186,25 @@ def predict_with_rounding(model: Any, X: Any) -> tuple[Floats, float]:
     answer = as_column(name, model.predict(X))
     predictions = as_vector(name, answer)
     require_same_rows(name, len(predictions), "X", rows)
-    return predictions, batch_rounding(answer)
+    return predictions, epsilon_of(answer)
 
 
-def batch_rounding(answer: NDArray[Any]) -> float:
-    """The share of its size by which a model's answer for a row may move from batch to batch."""
-    return 32 * float(np.finfo(answer.dtype).eps) if answer.dtype.kind == "f" else 0.0
+def epsilon_of(answer: NDArray[Any]) -> float:
+    """The relative size of one rounding error in the array's type."""
+    return float(np.finfo(answer.dtype).eps) if answer.dtype.kind == "f" else 0.0
+
+
+def append_row(table: Any, row: Any) -> Any:
+    """The table and one more row, in a container of the table's type."""
+    library = library_of(table)
+    if library:
+        module = sys.modules[library]
+        if library_of(row) != library:
+            raise ValueError(f'method="full" was fitted on {library} data; pass X as that too')
+        options = {"ignore_index": True} if library == "pandas" else {"how": "vertical_relaxed"}
+        return module.concat([table, row], **options)
+    if sparse.issparse(table):
+        return sparse.vstack([table, sparse.csr_matrix(row)], format=table.format)
+    if isinstance(table, list):
+        return [*table, *(row if isinstance(row, list) else np.asarray(row).tolist())]
+    return np.concatenate([table, np.asarray(row)])

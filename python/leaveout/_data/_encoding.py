@@ -65,31 +65,38 @@ class Encoder(Saved):
             names += [name] if found is None else [f"{name}={c}" for c in [*labels, "(unseen)"]]
         return names
 
-    def seen_in(self, X: Table, *, keep: bool = False) -> "Encoder":
-        """A copy that knows the categories of X, and with `keep` those that it knew as well."""
+    def with_categories(self, categories: list[list[str | None] | None]) -> "Encoder":
         other = copy.copy(self)
-        other.categories = list(self.categories)
+        other.categories = categories
+        return other
+
+    def widened_by(self, X: Table) -> "Encoder":
+        """A copy that knows the categories of X as well."""
+        categories = list(self.categories)
         for k, (name, values, _) in enumerate(_split_columns(_as_table(X))):
             if (found := self.categories[k]) is not None:
                 _require_same_kind(name, values, found)
-                other.categories[k] = _ordered(name, [*_category_keys(values), *(found * keep)])
-        return other
+                categories[k] = _ordered(name, [*_category_keys(values), *found])
+        return self.with_categories(categories)
 
-    def positions_of(self, narrower: "Encoder") -> Integers:
-        """Where each output column of an encoder with fewer categories lies among these."""
+    def positions_in(self, other: "Encoder") -> Integers:
+        """Where each output column lies among another encoder's. What that lacks is unseen."""
         positions, first = [], 0
-        for found, fewer in zip(self.categories, narrower.categories, strict=True):
+        for own, found in zip(self.categories, other.categories, strict=True):
             place = {category: k for k, category in enumerate(found or [])}
-            positions += [first + place[category] for category in fewer or []] + [
-                first + len(place)
-            ]
+            positions += [first + place.get(category, len(place)) for category in own or []]
+            positions.append(first + len(place))
             first += len(place) + 1
         return np.array(positions, np.int64)
+
+    @property
+    def has_categories(self) -> bool:
+        return any(found is not None for found in self.categories)
 
     def transform(self, X: Table, *, allow_nan: bool = False) -> Floats:
         """Encode rows. The values of a numeric array are left for the engine to check."""
         table = _as_table(X)
-        if _is_numeric_array(table) and all(found is None for found in self.categories):
+        if _is_numeric_array(table) and not self.has_categories:
             return to_floats("X", table)
         shape = (table.shape[0], len(self.sources))
         _core.require_memory(8.0 * shape[0] * shape[1], "encoding X", "merge rare categories")

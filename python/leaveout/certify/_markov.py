@@ -10,7 +10,7 @@ from leaveout._core import certify as core
 from leaveout._core import require_memory
 from leaveout._data._arrays import as_matrix, as_vector, encode_labels, to_floats
 from leaveout._running import engine
-from leaveout._saving import pack, unpack
+from leaveout._saving import Attributes
 from leaveout._types import Floats
 from leaveout.certify._dependence import Dependence
 from leaveout.certify._labels import require_same_order
@@ -144,12 +144,14 @@ class MarkovChain(Dependence):
         kind = "not reversible" if time is None else f"relaxation time {time:.4g}"
         return f"MarkovChain({self.n_states} states, {kind}{', estimated' * self.estimated})"
 
-    def __getstate__(self) -> dict[str, Any]:
-        return pack({"transitions": self._chain.transitions(), "labels": self._labels})
+    def _saved_attributes(self) -> Attributes:
+        attributes = super()._saved_attributes()
+        del attributes["_chain"], attributes["_labels"]
+        return attributes | {"transitions": self._chain.transitions(), "labels": self._labels}
 
-    def __setstate__(self, state: Any) -> None:
-        saved = unpack(state, "MarkovChain")
-        self._labels = saved["labels"]
-        values, columns, starts = saved["transitions"]
+    def _restore_saved(self, attributes: Attributes) -> None:
+        values, columns, starts = attributes.pop("transitions")
+        self._labels = attributes.pop("labels")
         with engine(1) as run:
             self._chain = core.sparse_chain(values, columns, starts, self.estimated, run)
+        super()._restore_saved(attributes)

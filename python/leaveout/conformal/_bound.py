@@ -1,7 +1,7 @@
 """How far one more row can move a model's predictions."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,8 @@ from leaveout._data._arrays import as_column, as_vector
 from leaveout._saving import Saved
 from leaveout._types import Floats, Integers
 
-Block = tuple[Integers, Floats, Floats, Floats]
+# A `StabilityBound` as the engine takes and gives it.
+Block = dict[str, Any]
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -49,22 +50,5 @@ class StabilityBound(Saved):
             vars(self)[name] = as_vector(f"StabilityBound.{name}", values, finite=False)
 
 
-def as_blocks(bounds: Iterable[StabilityBound]) -> list[Block]:
-    """The engine's form."""
-    return [(bound.rows, bound.train, bound.test, bound.own) for bound in bounds]
-
-
-def training_movement(bound: StabilityBound, k: int) -> Floats:
-    """τ_ij for every training row i, and the test row j = `bound.rows[k]`."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        movement = bound.train * bound.test[k]
-    return np.where(np.isnan(movement), np.inf, movement)
-
-
-def from_blocks(blocks: Iterable[Block]) -> list[StabilityBound]:
-    """From the engine's form. Its arrays need none of the constructor's conversions."""
-    bounds = []
-    for rows, train, test, own in blocks:
-        bounds.append(object.__new__(StabilityBound))
-        vars(bounds[-1]).update(rows=rows, train=train, test=test, own=own)
-    return bounds
+def as_block(bound: StabilityBound) -> Block:
+    return {"rows": bound.rows, "train": bound.train, "test": bound.test, "own": bound.own}

@@ -11,18 +11,23 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from leaveout._base import Estimator, all_or_nothing
+from leaveout._core import conformal as _engine
 from leaveout._data._arrays import count_rows
 from leaveout._data._columns import check_columns, record_columns
 from leaveout._options import check_count, check_flag, check_fraction, draw_seed, is_sequence
 from leaveout._running import check_n_jobs
+from leaveout._saving import Attributes
 from leaveout._types import Floats, Integers, RandomState, Table
-from leaveout.conformal._choice import METHODS, choose_method
-from leaveout.conformal._method import Problem, Query
-from leaveout.conformal._model import BuiltInModel, read_labels
-from leaveout.conformal._multi_split import MOST_SPLITS
+from leaveout.conformal._inspection import is_given_fitted
+from leaveout.conformal._methods import choose_method
+from leaveout.conformal._models._base import read_labels
+from leaveout.conformal._models._ridge import StableRidge
+from leaveout.conformal._parts._learners import learner_for
+from leaveout.conformal._parts._problem import Problem, Query, Settings
 from leaveout.conformal._plot import plot_intervals
-from leaveout.conformal._ridge import StableRidge
-from leaveout.conformal._strata import NO_STRATA, explain_infinite, match_strata, read_strata
+from leaveout.conformal._scores import choose_score
+from leaveout.conformal._strata import explain_infinite, match_strata, read_strata
+from leaveout.conformal._version_1 import upgrade_regressor
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,6 +55,8 @@ class ConformalRegressor(RegressorMixin, Estimator):
         - "split": fits on some rows and calibrates on the rest.
         - "multi_split": the labels that most of `n_splits` splits hold.
         - "exchangeable_split": those that most of the first k splits hold, for every k.
+    conformity_score : {"auto", "absolute"}
+        How a label's distance from the prediction is measured. Both mean the absolute residual.
     preprocessor : transformer or None
         Fitted on the pilot, or on the fitting part of a split, and applied to every row.
     adaptive : bool
@@ -84,6 +91,7 @@ class ConformalRegressor(RegressorMixin, Estimator):
         estimator: Any = None,
         *,
         method: str = "auto",
+        conformity_score: str = "auto",
         preprocessor: Any = None,
         adaptive: bool = False,
         calibration_size: float = 0.25,
@@ -94,6 +102,7 @@ class ConformalRegressor(RegressorMixin, Estimator):
     ) -> None:
         self.estimator = estimator
         self.method = method
+        self.conformity_score = conformity_score
         self.preprocessor = preprocessor
         self.adaptive = adaptive
         self.calibration_size = calibration_size
@@ -119,37 +128,39 @@ class ConformalRegressor(RegressorMixin, Estimator):
         strata : array or None
             One group label per row. Coverage then holds within each group.
         """
-        estimator = self._model()
-        self.method_ = choose_method(self.method, estimator)
-        user_reads_x = self.preprocessor is not None or not isinstance(estimator, BuiltInModel)
-        self._n_rows_ = record_columns(self, X, any_shape=user_reads_x)
-        self.strata_, codes = read_strata(strata, self._n_rows_)
+        learner, score = learner_for(self._model()), choose_score(self.conformity_score)
+        method = choose_method(self.method, learner, score)
+        any_shape = self.preprocessor is not None or not learner.needs_table
+        rows = record_columns(self, X, any_shape=any_shape)
+        self.strata_, codes = read_strata(strata, rows)
         problem = Problem(
-            estimator=estimator,
+            learner=learner,
             X=X,
-            y=read_labels(y, self._n_rows_),
+            y=read_labels(y, rows),
+            settings=Settings(
+                draw_seed(self.random_state), check_n_jobs(self.n_jobs), self.verbose
+            ),
             strata=codes,
+            score=score,
             preprocessor=self.preprocessor,
             adaptive=check_flag("adaptive", self.adaptive),
             calibration_size=check_fraction("calibration_size", self.calibration_size),
-            seed=draw_seed(self.random_state),
-            n_jobs=check_n_jobs(self.n_jobs),
-            verbose=self.verbose,
-            n_splits=check_count("n_splits", self.n_splits, 1, MOST_SPLITS),
+            n_splits=check_count("n_splits", self.n_splits, 1, _engine.MOST_SPLITS),
         )
-        self._method_ = METHODS[self.method_](problem)
-        self.estimator_, self.guarantee_ = self._method_.estimator, self._method_.guarantee
+        self._method_, self.method_ = method(problem), method.name
+        self.estimator_ = self._method_.fit.learner.estimator
+        self.guarantee_ = self._method_.guarantee(problem)
         return self
 
-    def _query(self, X: Table, levels: list[float], strata: Integers) -> Query:
-        return Query(X, levels, strata, check_n_jobs(self.n_jobs), self.verbose)
+    def _query(self, X: Table, levels: list[float], strata: Integers | None) -> Query:
+        return Query(X, check_n_jobs(self.n_jobs), self.verbose, levels, strata)
 
     def predict(self, X: Table) -> Floats:
         """One prediction for each row."""
         check_is_fitted(self)
         if check_columns(self, X) == 0:
             return np.empty(0)
-        return self._method_.predict(self._query(X, [], NO_STRATA))
+        return self._method_.predict(self._query(X, [], None))
 
     def predict_interval(
         self,
@@ -184,7 +195,7 @@ class ConformalRegressor(RegressorMixin, Estimator):
         rows = check_columns(self, X)
         query = self._query(X, levels, match_strata(strata, rows, self.strata_))
         ends = self._method_.intervals(query) if rows > 0 else np.empty((0, 2 * len(levels)))
-        explain_infinite(ends, self._method_, query, self._n_rows_, strata)
+        explain_infinite(ends, self._method_, query, strata)
         return ends.reshape(rows, 2, len(levels)) if several else ends
 
     def plot(
@@ -211,3 +222,21 @@ class ConformalRegressor(RegressorMixin, Estimator):
         with contextlib.suppress(AttributeError, TypeError):  # A user's object may have no tags.
             tags.input_tags = get_tags(reader).input_tags
         return tags
+
+    def _given_models(self) -> list[Any]:
+        return [self.estimator] if is_given_fitted(self.estimator) else []
+
+    def _saved_attributes(self) -> Attributes:
+        attributes = super()._saved_attributes()
+        if "_method_" in attributes and self.estimator_ is self._method_.fit.learner.estimator:
+            del attributes["estimator_"]
+        return attributes
+
+    def _restore_saved(self, attributes: Attributes) -> None:
+        super()._restore_saved(attributes)
+        if "_method_" in attributes and "estimator_" not in attributes:
+            self.estimator_ = self._method_.fit.learner.estimator
+
+    @classmethod
+    def _from_version_1(cls, attributes: Attributes) -> Attributes:
+        return upgrade_regressor(attributes)

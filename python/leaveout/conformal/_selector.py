@@ -14,23 +14,25 @@ from leaveout._base import Estimator, all_or_nothing
 from leaveout._core import selection as _engine
 from leaveout._data._arrays import as_column, encode_labels
 from leaveout._data._columns import check_columns, record_columns
-from leaveout._guarantee import warn
+from leaveout._guarantee import guarantee_from, warn
 from leaveout._options import check_choice, check_fraction, check_real, draw_seed
 from leaveout._running import check_n_jobs
+from leaveout._saving import Attributes
 from leaveout._types import Booleans, Floats, RandomState, Table
-from leaveout.conformal._choice import supported_methods
-from leaveout.conformal._method import Problem, Query
-from leaveout.conformal._model import BuiltInModel, read_labels
-from leaveout.conformal._p_values import Bounded, PValues, Refitted, RidgeUpdate, Transductive
+from leaveout.conformal._inspection import is_given_fitted
+from leaveout.conformal._models._base import read_labels
+from leaveout.conformal._models._ridge import StableRidge
+from leaveout.conformal._p_values import choose_p_values
+from leaveout.conformal._p_values._base import Outcomes
+from leaveout.conformal._parts._learners import learner_for
+from leaveout.conformal._parts._problem import Problem, Query, Settings
 from leaveout.conformal._plot import plot_selection
-from leaveout.conformal._ridge import StableRidge
-from leaveout.conformal._split_p_values import SplitPValues
-from leaveout.conformal._strata import NO_STRATA
+from leaveout.conformal._version_1 import upgrade_selector
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-METHODS = ("auto", "transductive", "loo", "replace_one", "split")
+CORRECTIONS = {"bh": "benjamini_hochberg", "by": "benjamini_yekutieli"}
 
 
 class ConformalSelector(Estimator):
@@ -63,6 +65,9 @@ class ConformalSelector(Estimator):
 
     Attributes
     ----------
+    method_ : str
+        The method that made the latest p-values or, before any, the one that `fit` prepared. It
+        changes only under "auto", which fits its split when the first large batch comes.
     guarantee_ : Guarantee
         What is proven about `select`.
     """
@@ -94,36 +99,23 @@ class ConformalSelector(Estimator):
     @all_or_nothing
     def fit(self, X: Table, y: ArrayLike) -> Self:
         """Learn from rows whose outcome is known."""
-        model = self._model()
-        rows = record_columns(self, X, any_shape=not isinstance(model, BuiltInModel))
+        learner = learner_for(self._model())
+        rows = record_columns(self, X, any_shape=not learner.needs_table)
         outcomes, wanted = _read_outcomes(y, rows, check_real("threshold", self.threshold))
-        self._yekutieli_ = check_choice("correction", self.correction, ("bh", "by")) == "by"
+        self._correction_ = CORRECTIONS[check_choice("correction", self.correction, CORRECTIONS)]
         fit_on = check_choice("fit_on", self.fit_on, ("auto", "y", "indicator"))
-        problem = Problem(
-            estimator=model,
-            X=X,
-            y=wanted.astype(np.float64),
-            strata=NO_STRATA,
-            preprocessor=None,
-            adaptive=False,
-            calibration_size=0.5,
-            seed=draw_seed(self.random_state),
-            n_jobs=check_n_jobs(self.n_jobs),
-            verbose=self.verbose,
+        settings = Settings(draw_seed(self.random_state), check_n_jobs(self.n_jobs), self.verbose)
+        problem = Problem(learner, X, wanted.astype(np.float64), settings)
+        method = self._method_ = choose_p_values(self.method, learner)(
+            problem, Outcomes(outcomes, fit_on)
         )
-        # The first serves batches up to the size of the training set, and the last larger ones.
-        self._methods_: list[PValues] = [
-            SplitPValues(problem, outcomes, fit_on) if kind is SplitPValues else kind(problem)
-            for kind in _choose(check_choice("method", self.method, METHODS), model)
-        ]
-        self._n_rows_ = rows
-        first = self._methods_[0]
-        guarantee = _engine.selection_guarantee(first.shared_scores, first.proven, self._yekutieli_)
-        self.guarantee_ = replace(guarantee, assumptions=guarantee.assumptions + first.assumptions)
+        guarantee = guarantee_from(_engine.selection_guarantee(method.validity, self._correction_))
+        self.guarantee_ = replace(guarantee, assumptions=guarantee.assumptions + method.assumptions)
         return self
 
-    def _method_for(self, rows: int) -> PValues:
-        return self._methods_[0 if rows <= self._n_rows_ else -1]
+    @property
+    def method_(self) -> str:
+        return self._method_.name
 
     def p_values(self, X: Table) -> Floats:
         """One p-value for each row; a small one is evidence that its y exceeds the threshold.
@@ -135,8 +127,7 @@ class ConformalSelector(Estimator):
         rows = check_columns(self, X)
         if rows == 0:
             return np.empty(0)
-        query = Query(X, [], NO_STRATA, check_n_jobs(self.n_jobs), self.verbose)
-        return self._method_for(rows).compute(query)
+        return self._method_.compute(Query(X, check_n_jobs(self.n_jobs), self.verbose))
 
     def select(self, X: Table, fdr: float = 0.1) -> Booleans:
         """A mask of the picked rows. `fdr` is the share of wrong picks allowed on average."""
@@ -145,10 +136,10 @@ class ConformalSelector(Estimator):
 
     def _mask(self, p_values: Floats, fdr: float) -> Booleans:
         mask = np.zeros(len(p_values), bool)
-        mask[_engine.select_rows(p_values, fdr, self._yekutieli_)] = True
+        mask[_engine.select_rows(p_values, fdr, self._correction_)] = True
         if len(mask) > 0 and not mask.any():
-            scored = self._method_for(len(mask)).n_scored
-            highest = len(mask) * _engine.selection_slope(len(mask), fdr, self._yekutieli_)
+            scored = self._method_.n_scored(len(mask))
+            highest = len(mask) * _engine.selection_slope(len(mask), fdr, self._correction_)
             if (needed := math.ceil(1 / highest - 1 - 1e-9)) > scored:
                 warn(
                     f"nothing can be selected: fdr={fdr} needs {needed} scored rows, and the fit "
@@ -160,7 +151,7 @@ class ConformalSelector(Estimator):
         """Draw the sorted p-values of these rows against the line that selects among them."""
         level = check_fraction("fdr", fdr)
         p_values = self.p_values(X)
-        slope = _engine.selection_slope(len(p_values), level, self._yekutieli_)
+        slope = _engine.selection_slope(len(p_values), level, self._correction_)
         return plot_selection(p_values, int(self._mask(p_values, level).sum()), slope, level, ax)
 
     def __sklearn_tags__(self) -> Any:
@@ -170,22 +161,12 @@ class ConformalSelector(Estimator):
             tags.input_tags = get_tags(self._model()).input_tags
         return tags
 
+    def _given_models(self) -> list[Any]:
+        return [self.estimator] if is_given_fitted(self.estimator) else []
 
-def _choose(method: str, model: Any) -> list[Any]:
-    kinds: dict[str, Any] = {"split": SplitPValues}
-    for_intervals = supported_methods(model)
-    if "exact" in for_intervals:
-        kinds |= {"transductive": Transductive, "loo": RidgeUpdate, "replace_one": RidgeUpdate}
-    elif "loo" in for_intervals:
-        kinds |= {"loo": Bounded, "replace_one": Refitted}
-    if method == "auto":
-        return [kinds[name] for name in ("transductive", "split") if name in kinds]
-    if method not in kinds:
-        raise ValueError(
-            f"method={method!r} does not work with {type(model).__name__}; use "
-            + " or ".join(map(repr, kinds))
-        )
-    return [kinds[method]]
+    @classmethod
+    def _from_version_1(cls, attributes: Attributes) -> Attributes:
+        return upgrade_selector(attributes)
 
 
 def _read_outcomes(y: ArrayLike, rows: int, threshold: float) -> tuple[Floats, Booleans]:

@@ -8,29 +8,30 @@ from numpy.typing import ArrayLike, NDArray
 from leaveout._data._arrays import encode_labels, require_same_rows
 from leaveout._guarantee import warn
 from leaveout._types import Floats, Integers
-from leaveout.conformal._method import Method, Query
+from leaveout.conformal._methods._base import Method
+from leaveout.conformal._parts._problem import Query
 
-NO_STRATA: Integers = np.empty(0, np.int64)
 
-
-def read_strata(strata: ArrayLike | None, rows: int) -> tuple[NDArray[Any] | None, Integers]:
+def read_strata(strata: ArrayLike | None, rows: int) -> tuple[NDArray[Any] | None, Integers | None]:
     """The distinct strata, and each row's position among them."""
     if strata is None:
-        return None, NO_STRATA
+        return None, None
     names, codes = encode_labels("strata", strata)
     require_same_rows("strata", len(codes), "X", rows)
     return names, codes
 
 
-def match_strata(strata: ArrayLike | None, rows: int, fitted: NDArray[Any] | None) -> Integers:
+def match_strata(
+    strata: ArrayLike | None, rows: int, fitted: NDArray[Any] | None
+) -> Integers | None:
     """Each test row's position among the strata seen at fit, or −1."""
     names, codes = read_strata(strata, rows)
-    if names is None or fitted is None:
+    if names is None or codes is None or fitted is None:
         if names is not fitted:
             given, missing = "fit", "predict_interval"
             given, missing = (given, missing) if names is None else (missing, given)
             raise ValueError(f"strata was passed to {given} but not to {missing}; pass it to both")
-        return codes
+        return None
     if names.dtype.kind == fitted.dtype.kind and names.dtype.kind in "Mm":
         # As Python objects, the same time in two units would differ.
         unit = np.promote_types(names.dtype, fitted.dtype)
@@ -39,30 +40,26 @@ def match_strata(strata: ArrayLike | None, rows: int, fitted: NDArray[Any] | Non
     return np.array([position.get(name, -1) for name in names.tolist()], np.int64)[codes]
 
 
-def explain_infinite(
-    ends: Floats, method: Method, query: Query, n_training: int, strata: ArrayLike | None
-) -> None:
+def explain_infinite(ends: Floats, method: Method, query: Query, strata: ArrayLike | None) -> None:
     """Warn if any interval is infinite, with the reason for the first."""
     if np.isfinite(ends).all():
         return
     infinite = np.flatnonzero(np.isinf(ends).any(axis=1))
-    row, level = infinite[0], max(query.levels)
-    stratum = query.strata[row] if strata is not None else 0
-    scored = method.scored_strata
-    scores = int(np.sum(scored == stratum)) if len(scored) > 0 else n_training
-    place = "the fit"
-    if strata is not None:
+    row, level = int(infinite[0]), max(query.levels)
+    stratum, place = 0, "the fit"
+    if query.strata is not None:
         names, codes = encode_labels("strata", strata)
-        place = f"stratum '{names[codes[row]]}'"
+        stratum, place = int(query.strata[row]), f"stratum '{names[codes[row]]}'"
+    why = method.calibration.why_infinite(method.calibrated_level(level), stratum, 1.0)
     if stratum < 0:
         reason = f"{place} was not seen in training; merge it with one that was"
-    elif scores < (needed := method.scores_needed(level)):
+    elif why["n_scores"] < why["n_needed"]:
         reason = (
-            f"confidence_level={level} needs {needed} scored rows, and {place} has {scores}; add "
-            "rows or lower the level"
+            f"confidence_level={level} needs {why['n_needed']} scored rows, and {place} has "
+            f"{why['n_scores']}; add rows or lower the level"
         )
-        if np.any(scored < 0):
+        if method.fit.partition.has_learning_rows:
             reason += ". A StableRidge with every parameter given scores all of its rows"
     else:
-        reason = method.why_unbounded(int(row))
+        reason = method.why_unbounded(row)
     warn(f"{len(infinite)} of {len(ends)} intervals are infinite: {reason}")

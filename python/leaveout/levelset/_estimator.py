@@ -7,8 +7,8 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from leaveout._base import Estimator
-from leaveout.levelset._migration import model_from_version_1
 from leaveout.levelset._plot import plot_levels
+from leaveout.levelset._version_1 import model_from_version_1
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,6 +23,9 @@ class FiniteClassEstimator(Estimator):
         hypotheses = options.pop("hypotheses")
         copies = {name: clone(value, safe=False) for name, value in options.items()}
         return type(self)(hypotheses=hypotheses, **copies)
+
+    def _given_models(self) -> list[Any]:
+        return list(self.hypotheses) if isinstance(self.hypotheses, list | tuple) else []
 
     @classmethod
     def _from_version_1(cls, attributes: dict[str, Any]) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from leaveout._running import engine
 from leaveout._types import Floats, Integers, Table
 from leaveout.levelset._inputs import as_candidates, as_real_candidates
 from leaveout.levelset._labels import Votes
-from leaveout.levelset._migration import model_from_version_1
 from leaveout.levelset._plot import plot_levels
+from leaveout.levelset._version_1 import model_from_version_1
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

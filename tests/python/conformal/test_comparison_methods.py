@@ -26,7 +26,7 @@ from leaveout import (
     _core,
     coverage,
 )
-from leaveout.conformal import _multi_split
+from leaveout.conformal._methods import _multi_split
 from reference.stable import full_conformal_keeps, sample, vote
 
 VOTES = ["multi_split", "exchangeable_split"]
@@ -105,7 +105,8 @@ def test_the_vote_matches_its_definition(seed, splits, every_prefix):
     rng = np.random.default_rng(seed)
     centers, radii = rng.integers(0, 8, (9, splits)), rng.choice([0, 1, 2, 3, np.inf], (9, splits))
     arguments = (centers - radii, centers + radii, rng.normal(size=9))
-    merged = _core.conformal.merge_splits(*arguments, every_prefix, _core.Execution(1, None))
+    rule = "every_prefix" if every_prefix else "majority"
+    merged = _core.conformal.merge_splits(*arguments, rule, _core.Execution(1, None))
     np.testing.assert_array_equal(
         merged, [vote(*row, every_prefix) for row in zip(*arguments, strict=True)]
     )
@@ -120,10 +121,10 @@ def test_votes_are_among_different_splits_at_the_stricter_level(method, monkeypa
     )
     ends = []
     for split in fitted._method_.splits:
-        own = split.scored_strata == 0
-        errors = np.sort(np.abs(y[:200] - split.estimator.predict(X[:200]))[own])
+        own, model = split.fit.partition.scored & (strata[:200] == 0), split.fit.learner.estimator
+        errors = np.sort(np.abs(y[:200] - model.predict(X[:200]))[own])
         # At 0.12 the splits run at 0.56, and 0.56 × 26 rounds up to 15.
-        ends.append(split.estimator.predict(X[200:201]) + errors[[22, 14]] * [[-1], [1]])
+        ends.append(model.predict(X[200:201]) + errors[[22, 14]] * [[-1], [1]])
     assert len(np.unique(ends, axis=0)) == 5
     intervals = fitted.predict_interval(X[200:], [0.7, 0.12], strata=strata[200:])
     for k, (lower, upper) in enumerate(np.transpose(ends, (2, 1, 0))):

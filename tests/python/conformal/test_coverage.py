@@ -42,8 +42,8 @@ def simulate(model, make_data, n, runs):
 class WithLandmarks(StableRidge):
     """Takes the path of large data on small data."""
 
-    def _tune(self, pilot, y, n_samples, run):
-        return super()._tune(pilot, y, 10**6, run)
+    def _tune(self, pilot, y, n_samples, count_bound, run):
+        return super()._tune(pilot, y, 10**6, count_bound, run)
 
 
 class Memoriser(TransformerMixin, BaseEstimator):
@@ -161,12 +161,12 @@ def test_adaptive_widths_follow_the_noise():
 def test_tuning_reads_only_the_pilot():
     X, y = draw(np.random.default_rng(0), 90)
     first = ConformalRegressor(adaptive=True).fit(X, y)
-    scored = first._method_.scored_strata == 0
+    scored = first._method_.fit.partition.scored
     X[scored], y[scored] = 50 * X[scored] + 3, -y[scored]
     second = ConformalRegressor(adaptive=True).fit(X, y)
     assert scored.sum() == 60
     np.testing.assert_equal(first.estimator_.tuning.learned, second.estimator_.tuning.learned)
-    np.testing.assert_equal(first._method_.noise.fields(), second._method_.noise.fields())
+    np.testing.assert_equal(*(m._method_.fit.inputs.noise.fit.saved() for m in (first, second)))
 
 
 def test_wild_labels_outside_the_pilot_are_tamed():

@@ -90,10 +90,10 @@ def test_noise_scales_pilot_and_landmarks(form):
     X, y, X_test = make_data("plain", n=60)
     scales = np.random.default_rng(1).uniform(0.3, 3, 65)
     shape = {"length_scale": 2.0, "rough": 0.1}
-    fields = _engine.RidgeOptions().fields() | {"alpha": 0.2}
+    fields = {"alpha": 0.2, "kernel": {}}
     if form != "linear":
         fields["kernel"] |= {
-            "type": 2,
+            "type": "matern",
             "length_scales": [2.0],
             "linear_weight": 0.3,
             "rough_weight": 0.1,
@@ -109,8 +109,9 @@ def test_noise_scales_pilot_and_landmarks(form):
 
     strata = np.where(np.arange(60) < 15, -1, 0)
     with engine() as run:
-        fit = _engine.fit_ridge(X, y, _engine.RidgeOptions(fields), scales[:60], run)
-        actual = fit.predict_interval(X_test, ([0.9], strata, strata[:0], scales[60:]), run)
+        fit = _engine.fit_ridge(X, y, fields, scales[:60], run)
+        request = {"training_strata": strata, "test_noise_scales": scales[60:]}
+        actual = fit.predict_interval(X_test, request, run)
     expected = reference.intervals(
         X,
         y,

@@ -108,14 +108,15 @@ def test_each_epoch_visits_the_rows_in_a_uniform_and_independent_order():
 
 def test_bags_are_uniform_ordered_samples_and_one_more_row_changes_only_its_own():
     run = _core.Execution(1, None)
-    bags, share = _core.conformal.draw_bags(4, 6000, 2, 5, run)
-    more, _ = _core.conformal.draw_bags(5, 6000, 2, 5, run)
+    options = {"n_bags": 6000, "bag_size": 2, "seed": 5}
+    first, second = (_core.conformal.draw_bags(rows, options, run) for rows in (4, 5))
+    bags, more = first["rows"].reshape(-1, 2), second["rows"].reshape(-1, 2)
     for drawn, kinds in ((bags, 12), (more, 20)):
         counts = Counter(map(tuple, drawn.tolist()))
         assert len(counts) == kinds
         assert chisquare(list(counts.values())).pvalue > 0.001
     np.testing.assert_array_equal(bags != more, more == 4)
-    assert share == max(np.mean((more == 4).any(axis=1)), 0.4)
+    assert first["moving_share"] == max(np.mean((more == 4).any(axis=1)), 0.4)
 
 
 def test_sgd_takes_the_textbook_capped_step():
@@ -132,8 +133,8 @@ def test_sgd_takes_the_textbook_capped_step():
 def test_a_network_steps_along_its_gradient(activation):
     row = np.array([[0.3, -0.5]])
     model = StableMLP((3, 2), activation=activation, learning_rate=0.1, epochs=4, epsilon=0.5)
-    fields = model.fit(row, [9.0])._fit_.fields()
-    after = model.set_params(epochs=5).fit(row, [9.0])._fit_.fields()["weights"]
+    fields = model.fit(row, [9.0])._fit_.saved()
+    after = model.set_params(epochs=5).fit(row, [9.0])._fit_.saved()["weights"]
 
     def predict(weights):
         values = row[0]
@@ -219,8 +220,7 @@ def test_tuning_does_not_see_the_orders_of_the_fit(model, travel):
     run = _core.Execution(1, None)
 
     def predictions(**changes):
-        options = _core.conformal.SgdOptions(learned | changes)
-        return _core.conformal.fit_sgd(X, y, options, run).predict(X, run)
+        return _core.conformal.fit_sgd(X, y, learned | changes, run).predict(X, run)
 
     # The start is 30 epochs on the pilot at one of these rates, but in orders of its own.
     start = predictions(learning_rate=1e-300)

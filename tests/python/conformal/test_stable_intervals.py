@@ -19,7 +19,7 @@ from leaveout import (
     StableSGD,
     _core,
 )
-from leaveout.conformal._bound import as_blocks
+from leaveout.conformal._bound import as_block
 from reference.stable import ClippedMean, dense_bounds, full_conformal_keeps, sample, stable_radii
 
 FIXED = [
@@ -52,10 +52,15 @@ def test_the_sweep_matches_the_definition(seed, n, m, digits, infinite):
     parts = np.array_split(rng.permutation(m), 3)
     bounds = [StabilityBound(rows, sizes(n), sizes(len(rows)), sizes(len(rows))) for rows in parts]
     levels = [0.9, 0.56, 0.01]
-    request = (levels, strata, test_strata, test_scales)
+    request = {
+        "confidence_levels": levels,
+        "training_strata": strata,
+        "test_strata": test_strata,
+        "test_noise_scales": test_scales,
+    }
     run = _core.Execution(1, None)
     ends = _core.conformal.stable_intervals(
-        residuals, centers, as_blocks(bounds), request, scales, run
+        residuals, centers, list(map(as_block, bounds)), request, scales, run
     )
     tau = dense_bounds(bounds, m)
     for j in range(m):
@@ -109,7 +114,7 @@ def test_a_users_model_gets_plain_floats_and_a_pilot(method):
     np.testing.assert_array_equal(given_y, y[:90])
     model = fitted.estimator_
     assert isinstance(model, ClippedMean) and model.shape_ == (90, 4)
-    scored = fitted._method_.scored_strata >= 0
+    scored = fitted._method_.fit.partition.scored
     assert model.limit == np.median(np.abs(np.append(y[:90][~scored], 1)))
     tau = np.full((1, 61), 2 * model.limit / 91)
     radius = stable_radii(y[:90][scored] - model.mean_, tau, 0.9)[0]
@@ -127,8 +132,8 @@ def test_a_category_that_only_scored_rows_have_gets_no_column(model):
     X, y = sample(3, 60, 1)
     frame = pd.DataFrame({"x": X[:, 0], "kind": ["a", "b"] * 30})
     first = ConformalRegressor(model).fit(frame, y)
-    frame.loc[np.argmax(first._method_.scored_strata), "kind"] = "rare"
-    encoder = ConformalRegressor(model).fit(frame, y)._method_.fit.model._encoder_
+    frame.loc[np.argmax(first._method_.fit.partition.scored), "kind"] = "rare"
+    encoder = ConformalRegressor(model).fit(frame, y)._method_.fit.learner.model._encoder_
     assert encoder.output_names == ["x", "kind=a", "kind=b", "kind=(unseen)"]
 
 

@@ -1,0 +1,102 @@
+"""Archive records for other libraries' objects that our own defaults and options hold.
+
+These are NumPy's random generators, and the few scikit-learn models that an estimator fits when it
+is given none. Only the classes named here are ever built from a file.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree._tree import NODE_DTYPE, Tree
+
+from leaveout._saving._values import Convert, Node, Unsupported
+
+_MODELS = {
+    model.__name__: model
+    for model in (DecisionTreeRegressor, LinearRegression, LogisticRegression, StandardScaler)
+}
+_GENERATORS = {
+    name: getattr(np.random, name) for name in ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
+}
+
+
+def write_generator(value: Any, write: Convert) -> Node:
+    if type(value) is np.random.RandomState:
+        state: Any = value.get_state(legacy=False)
+    elif type(value) is np.random.Generator:
+        state = value.bit_generator.state
+    else:
+        raise Unsupported
+    if state["bit_generator"] not in _GENERATORS:
+        raise Unsupported
+    return {"kind": "generator", "class": type(value).__name__, "state": write(state)}
+
+
+def read_generator(node: Node, read: Convert) -> Any:
+    state = read(node["state"])
+    # NumPy trusts these places in its buffers.
+    if not (0 <= state["state"].get("pos", 0) <= 624 and 0 <= state.get("buffer_pos", 0) <= 4):
+        raise ValueError("a random generator points outside its buffer")
+    bits = _GENERATORS[state["bit_generator"]](0)
+    if node["class"] == "Generator":
+        bits.state = state
+        return np.random.Generator(bits)
+    generator = np.random.RandomState(bits)
+    generator.set_state(state)
+    return generator
+
+
+def write_default_model(value: Any, write: Convert) -> Node:
+    if type(value) is Pipeline:
+        return {"kind": "default_model", "class": "Pipeline", "steps": write(value.steps)}
+    if _MODELS.get(type(value).__name__) is not type(value):
+        raise Unsupported
+    fitted = {name: item for name, item in vars(value).items() if name.endswith("_")}
+    node: Node = {"kind": "default_model", "class": type(value).__name__}
+    if (tree := fitted.pop("tree_", None)) is not None:
+        state = tree.__getstate__()
+        columns = {name: state["nodes"][name] for name in NODE_DTYPE.names}
+        node["tree"] = {"nodes": columns, "values": state["values"], "depth": state["max_depth"]}
+    # The other parameters are scikit-learn's defaults, whose spelling may change.
+    own = {
+        name: getattr(value, name) for name in ("random_state", "with_mean") if name in vars(value)
+    }
+    return node | {"parameters": write(own), "fitted": write(fitted)}
+
+
+def read_default_model(node: Node, read: Convert) -> Any:
+    if node["class"] == "Pipeline":
+        return Pipeline(read(node["steps"]))
+    model = _MODELS[node["class"]](**read(node["parameters"]))
+    vars(model).update(read(node["fitted"]))
+    if "tree" in node:
+        model.tree_ = _read_tree(node["tree"], model.n_features_in_)
+    return model
+
+
+def _read_tree(saved: Node, n_features: int) -> Any:
+    values = np.ascontiguousarray(saved["values"], np.float64)
+    count = values.size
+    nodes = np.zeros(count, NODE_DTYPE)
+    for name in set(NODE_DTYPE.names) & set(saved["nodes"]):
+        nodes[name] = saved["nodes"][name]
+    # scikit-learn follows these numbers without checking them. A child comes after its parent.
+    inner = np.flatnonzero(nodes["left_child"] != -1)
+    children = np.stack([nodes["left_child"][inner], nodes["right_child"][inner]])
+    features = nodes["feature"][inner]
+    if not (
+        count > 0
+        and 0 <= saved["depth"] < count
+        and np.all((children > inner) & (children < count))
+        and np.all((features >= 0) & (features < n_features))
+    ):
+        raise ValueError("a tree points outside its nodes or columns")
+    tree = Tree(n_features, np.ones(1, np.intp), 1)
+    tree.__setstate__(
+        {"max_depth": saved["depth"], "node_count": count, "nodes": nodes, "values": values}
+    )
+    return tree

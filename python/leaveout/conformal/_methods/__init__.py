@@ -1,0 +1,37 @@
+"""The ways of making intervals."""
+
+from leaveout.conformal._methods._base import Method
+from leaveout.conformal._methods._exact import Exact
+from leaveout.conformal._methods._full import Full
+from leaveout.conformal._methods._leave_one_out import LeaveOneOut
+from leaveout.conformal._methods._multi_split import ExchangeableSplit, MultiSplit
+from leaveout.conformal._methods._replace_one import ReplaceOne
+from leaveout.conformal._methods._split import Split
+from leaveout.conformal._parts._choice import choose
+from leaveout.conformal._parts._learner import Learner
+from leaveout.conformal._scores import Score
+
+# "auto" is the first that the model and the score allow.
+METHODS: list[type[Method]] = [
+    Exact,
+    LeaveOneOut,
+    ReplaceOne,
+    Split,
+    MultiSplit,
+    ExchangeableSplit,
+    Full,
+]
+
+
+def choose_method(name: str, learner: Learner, score: Score) -> type[Method]:
+    if not score.needs <= learner.offers:
+        raise ValueError(f"conformity_score={score.name!r} does not work with {learner.name}")
+    proven = [method for method in METHODS if method.takes(score)]
+    if isinstance(name, str) and name in [
+        method.name for method in METHODS if method not in proven
+    ]:
+        raise ValueError(
+            f"method={name!r} has no proof for conformity_score={score.name!r}; use "
+            + " or ".join(repr(method.name) for method in proven)
+        )
+    return choose(name, proven, learner)

@@ -1,0 +1,79 @@
+"""The contract between `ConformalRegressor` and the methods that it chooses from."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+from leaveout._core import conformal as _engine
+from leaveout._guarantee import Guarantee, guarantee_from
+from leaveout._running import engine
+from leaveout._saving import Saved
+from leaveout._types import Floats
+from leaveout.conformal._assumptions import FIXED_SETTINGS, ROW_BY_ROW_PREPROCESSOR
+from leaveout.conformal._inspection import Offer
+from leaveout.conformal._parts._fit import Fit
+from leaveout.conformal._parts._problem import Problem, Query
+from leaveout.conformal._scores import Absolute, Score
+
+
+class Method(Saved):
+    """A fitted way of making intervals."""
+
+    name: ClassVar[str]
+    needs: ClassVar[frozenset[Offer]]
+    fit: Fit
+
+    def __init__(self, problem: Problem) -> None:
+        raise NotImplementedError
+
+    @classmethod
+    def takes(cls, score: Score) -> bool:
+        """Whether the method's proof covers this score."""
+        return score.name == Absolute.name
+
+    @property
+    def calibration(self) -> _engine.Calibration:
+        """The scores of the scored rows."""
+        raise NotImplementedError
+
+    def intervals(self, query: Query) -> Floats:
+        """One row per test row: the lower end at each level, and then the upper ends."""
+        raise NotImplementedError
+
+    def predict(self, query: Query) -> Floats:
+        with engine(query.n_jobs, query.verbose) as run:
+            return self.fit.learner.predict(self.fit.rows(query.X), run)
+
+    def assumptions(self, problem: Problem) -> tuple[str, ...]:
+        """Beyond exchangeable rows."""
+        return (FIXED_SETTINGS,)
+
+    def gap(self) -> str | None:
+        """What keeps the coverage from being proven, as the start of a sentence."""
+        return None
+
+    def guarantee(self, problem: Problem) -> Guarantee:
+        proven = guarantee_from(_engine.coverage_guarantee(problem.strata is not None))
+        preprocessed = () if problem.preprocessor is None else (ROW_BY_ROW_PREPROCESSOR,)
+        assumptions = (*proven.assumptions, *self.assumptions(problem), *preprocessed)
+        if (gap := self.gap()) is None:
+            return replace(proven, assumptions=assumptions)
+        return Guarantee("heuristic", f"{gap}, {proven.statement}", assumptions)
+
+    def calibrated_level(self, level: float) -> float:
+        """The level that `calibration` is asked for, to give intervals at this one."""
+        return level
+
+    def why_unbounded(self, row: int) -> str:
+        """The reason and the remedy, for an infinite interval that has enough scores."""
+        return (
+            f"row {row} can pull the fit too far for any bound; check its values, add rows or "
+            "raise the model's penalty"
+        )
+
+
+def over_scales(values: Floats, noise_scales: Floats | None) -> Floats:
+    return values if noise_scales is None else values / noise_scales
+
+
+def times_scales(thresholds: Floats, noise_scales: Floats | None) -> Floats:
+    return thresholds if noise_scales is None else thresholds * noise_scales[:, None]

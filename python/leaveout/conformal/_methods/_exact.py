@@ -1,0 +1,28 @@
+"""Exact full conformal intervals from one fit, for `StableRidge`."""
+
+from leaveout._core import conformal as _engine
+from leaveout._running import engine
+from leaveout._types import Floats
+from leaveout.conformal._methods._base import Method
+from leaveout.conformal._parts._fit import fit_on_all_rows
+from leaveout.conformal._parts._problem import Problem, Query
+
+
+class Exact(Method):
+    name = "exact"
+    needs = frozenset({"exact"})
+
+    def __init__(self, problem: Problem) -> None:
+        with problem.settings.engine() as run:
+            self.fit, _ = fit_on_all_rows(problem, run, weigh_by_noise=True)
+
+    @property
+    def calibration(self) -> _engine.Calibration:
+        partition = self.fit.partition
+        return partition.calibrate(self.fit.learner.scores()[partition.scored])
+
+    def intervals(self, query: Query) -> Floats:
+        with engine(query.n_jobs, query.verbose) as run:
+            test = self.fit.batch(query.X, run)
+            request = self.fit.partition.request(query.levels, query.strata, test.noise_scales)
+            return self.fit.learner.exact_intervals(test.rows, request, run)

@@ -1,0 +1,82 @@
+"""Intervals from one fit of a stable model, widened by its stability bound."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from leaveout import _core
+from leaveout._core import conformal as _engine
+from leaveout._guarantee import warn
+from leaveout._running import engine
+from leaveout._types import Floats
+from leaveout.conformal._assumptions import FIXED_SETTINGS
+from leaveout.conformal._methods._base import Method, over_scales
+from leaveout.conformal._parts._fit import fit_on_all_rows
+from leaveout.conformal._parts._problem import Problem, Query
+
+
+class LeaveOneOut(Method):
+    name = "loo"
+    needs = frozenset({"bounds"})
+    keeps_rows: ClassVar[bool] = False
+
+    def __init__(self, problem: Problem) -> None:
+        with problem.settings.engine() as run:
+            self.fit, training = fit_on_all_rows(problem, run)
+            self.predictions = self.fit.learner.predict(training.rows, run)
+        self.y, self.noise_scales = problem.y.copy(), training.noise_scales
+        if self.keeps_rows:
+            self.rows = training.rows.copy()
+
+    @property
+    def calibration(self) -> _engine.Calibration:
+        return self.fit.partition.calibrate(self._scores()[self.fit.partition.scored])
+
+    def _scores(self) -> Floats:
+        return over_scales(self.y - self.predictions, self.noise_scales)
+
+    def intervals(self, query: Query) -> Floats:
+        with engine(query.n_jobs, query.verbose) as run:
+            test = self.fit.batch(query.X, run)
+            request = self.fit.partition.request(query.levels, query.strata, test.noise_scales)
+            ends = self._ends(test.rows, request, query, run)
+        self._warn_if_loose(ends, request)
+        return ends
+
+    def _ends(
+        self, rows: Floats, request: dict[str, Any], query: Query, run: _core.Execution
+    ) -> Floats:
+        learner = self.fit.learner
+        predictions, bounds = learner.predict(rows, run), learner.bounds(rows, run)
+        residuals = self.y - self.predictions
+        return _engine.stable_intervals(
+            residuals, predictions, bounds, request, self.noise_scales, run
+        )
+
+    def _warn_if_loose(self, ends: Floats, request: dict[str, Any]) -> None:
+        levels = request["confidence_levels"]
+        level = int(np.argmax(levels))
+        highest = request | {"confidence_levels": [levels[level]]}
+        bare = _engine.split_intervals(np.abs(self._scores()), np.zeros(len(ends)), highest)[:, 1]
+        half = ends[:, len(levels) + level] / 2 - ends[:, level] / 2
+        loose = np.flatnonzero(np.isfinite(half) & (half / 2 > bare))
+        if len(loose) > 0:
+            share = np.median(1 - bare[loose] / half[loose])
+            warn(
+                f"the stability bound makes up most of the width (typically {share:.0%}) of "
+                f"{len(loose)} of {len(ends)} intervals, the first at row {loose[0]}; "
+                f'{self.fit.learner.remedy}, add training rows, or use method="split"'
+            )
+
+    def assumptions(self, problem: Problem) -> tuple[str, ...]:
+        return (FIXED_SETTINGS, *self.fit.learner.assumptions)
+
+    def gap(self) -> str | None:
+        proven = self.fit.learner.bound_is_proven
+        return None if proven else "the stability bound is not proven; if it holds"
+
+    def why_unbounded(self, row: int) -> str:
+        return (
+            f"the stability bound of row {row} is infinite; {self.fit.learner.remedy}, or use "
+            'method="split"'
+        )

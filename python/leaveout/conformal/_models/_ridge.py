@@ -1,0 +1,99 @@
+"""Ridge and kernel ridge, whose full conformal intervals have a closed form."""
+
+from typing import Self
+
+from numpy.typing import ArrayLike
+
+from leaveout import _core
+from leaveout._core import conformal as _engine
+from leaveout._data._encoded import Encoded
+from leaveout._types import Floats, RandomState
+from leaveout.conformal._models._base import Tuning, coefficients_and_intercept
+from leaveout.conformal._models._kernel import KernelModel
+
+
+class StableRidge(KernelModel):
+    """Ridge or kernel ridge regression. In a `ConformalRegressor` it gives exact intervals.
+
+    If a parameter that matters is "auto", the model also standardises numeric columns and imputes
+    missing values. Otherwise it uses the columns as they are.
+
+    Parameters
+    ----------
+    alpha : float or "auto"
+        The penalty, as in scikit-learn's `Ridge` and `KernelRidge`. It must be above 0.
+    kernel : {"linear", "rbf", "matern", "poly", "auto"}
+        "matern" has smoothness 5/2, and "poly" is (1 + xᵀx′/length_scale²)^degree. "auto" is the
+        default model of `ConformalRegressor`: a Matérn kernel with a linear and a rough part, on y
+        or on a tamed version of it.
+    length_scale : float, array with one value per column, or "auto"
+        A value that you give is in the columns' own units. The linear kernel ignores it.
+    degree : int
+        Of the "poly" kernel, from 1 to 20.
+    fit_intercept : bool
+        Whether to fit an unpenalised constant.
+    tuning : object or None
+        Set by `tune`, to carry what it learned. Leave it as None.
+    random_state : int, RandomState, Generator or None
+        Picks the rows to tune on when the model is fitted alone on more than 1,000.
+    n_jobs : int or None
+        Threads when the model is used alone; None means all cores.
+    verbose : bool
+        Whether to show progress bars when the model is used alone.
+
+    Attributes
+    ----------
+    alpha_ : float
+        The penalty that was used.
+    coef_ : ndarray
+        Linear kernel only: one value per encoded column, in the columns' own units.
+    intercept_ : float
+        Linear kernel only.
+    guarantee_ : Guarantee
+        Heuristic: a point prediction carries no promise.
+    """
+
+    def __init__(
+        self,
+        alpha: float | str = "auto",
+        *,
+        kernel: str = "linear",
+        length_scale: ArrayLike | str = "auto",
+        degree: int = 3,
+        fit_intercept: bool = True,
+        tuning: Tuning | None = None,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.alpha = alpha
+        self.kernel = kernel
+        self.length_scale = length_scale
+        self.degree = degree
+        self.fit_intercept = fit_intercept
+        self.tuning = tuning
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _tune(
+        self, pilot: Encoded, y: Floats, n_samples: int, count_bound: bool, run: _core.Execution
+    ) -> Self:
+        learned = _engine.tune_ridge(pilot.values, y, n_samples, self._given(pilot), run)
+        return self._with_options(learned, pilot)
+
+    def _fit_tuned(
+        self,
+        rows: Encoded,
+        y: Floats,
+        tuned: Self,
+        run: _core.Execution,
+        noise_scales: Floats | None = None,
+    ) -> None:
+        self._fit_ = _engine.fit_ridge(rows.values, y, tuned._options(rows), noise_scales, run)
+        self.alpha_ = float(tuned.alpha)
+        if tuned.kernel == "linear":
+            self.coef_, self.intercept_ = coefficients_and_intercept(self._fit_)
+
+    def _predict(self, values: Floats, run: _core.Execution) -> Floats:
+        return self._fit_.predict(values, run)

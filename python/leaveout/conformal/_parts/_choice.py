@@ -1,0 +1,23 @@
+"""The one check that what a recipe needs is what the model offers."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from leaveout._options import check_choice
+from leaveout.conformal._parts._learner import Learner
+
+Recipe = TypeVar("Recipe", bound=type[Any])
+
+
+def choose(name: str, recipes: Sequence[Recipe], learner: Learner) -> Recipe:
+    """The first recipe of this name that the learner can serve; for "auto", the first of all."""
+    check_choice("method", name, dict.fromkeys(["auto", *(recipe.name for recipe in recipes)]))
+    offers = learner.offers
+    possible = [recipe for recipe in recipes if recipe.needs <= offers]
+    for recipe in possible:
+        if name in ("auto", recipe.name):
+            return recipe
+    names = dict.fromkeys(recipe.name for recipe in possible if recipe.name != "auto")
+    raise ValueError(
+        f"method={name!r} does not work with {learner.name}; use " + " or ".join(map(repr, names))
+    )

@@ -1,0 +1,137 @@
+"""The two ways to fit that keep scores exchangeable. Every method starts with one of them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from leaveout import _core
+from leaveout._data._arrays import is_frame
+from leaveout._data._encoded import Encoded, encode
+from leaveout._data._encoding import Encoder
+from leaveout._saving import Saved
+from leaveout._types import Floats, Table
+from leaveout.conformal._assumptions import FIXED_SETTINGS, NEW_ROWS, ROW_BY_ROW_MODEL
+from leaveout.conformal._inspection import may_name_columns, needs_fitting
+from leaveout.conformal._parts._inputs import Inputs
+from leaveout.conformal._parts._learner import Learner, Rows
+from leaveout.conformal._parts._noise import Noise
+from leaveout.conformal._parts._partition import Partition
+from leaveout.conformal._parts._problem import Problem
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows as the learner reads them, and their noise scales if widths adapt."""
+
+    rows: Rows
+    noise_scales: Floats | None
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Saved):
+    partition: Partition
+    inputs: Inputs
+    # A `Learner` of the class that goes with what its method needs.
+    learner: Any
+
+    def rows(self, X: Table) -> Rows:
+        return self.learner.read(self.inputs.transform(X))
+
+    def batch(self, X: Table, run: _core.Execution) -> Batch:
+        table = self.inputs.transform(X)
+        return Batch(self.learner.read(table), self.inputs.noise_scales(table, run))
+
+
+def fit_on_all_rows(
+    problem: Problem, run: _core.Execution, *, weigh_by_noise: bool = False
+) -> tuple[Fit, Batch]:
+    """Learn on a pilot, if anything is to be learned, and then fit on every row.
+
+    Given the pilot, the fit treats the other rows as it would treat a test row. Also returns the
+    training rows, which may share memory with the user's. `weigh_by_noise` needs "exact".
+    """
+    y, seed = problem.y, problem.settings.seed
+    learner: Any = problem.learner.for_all_rows(problem.settings)
+    learns = learner.needs_pilot() or needs_fitting(problem.preprocessor) or problem.adaptive
+    partition = _pilot_if(learns, problem)
+    inputs = _learn_preprocessor(problem, learner, partition)
+    table = inputs.transform(problem.X)
+    surveyed = learner.survey(table, check=learns)
+    if tunes := learner.needs_pilot(surveyed):
+        if not learns:
+            partition, surveyed = _pilot_if(tunes, problem), learner.survey(table, check=True)
+        learner = learner.tune(partition.learning_rows(surveyed, y), run)
+    if problem.adaptive:
+        pilot = partition.learning_rows(surveyed if weigh_by_noise else _encoded(table), y)
+        ridge = learner.options(pilot.X) if weigh_by_noise else None
+        inputs = inputs.with_noise(Noise.learn(pilot, ridge, seed, run))
+    scales = inputs.noise_scales(surveyed if weigh_by_noise else table, run)
+    learner, rows = learner.fit_all(table, surveyed, y, run, *([scales] if weigh_by_noise else []))
+    return Fit(partition, inputs, learner), Batch(rows, scales)
+
+
+def split_rows(problem: Problem, least_scores: int) -> Partition:
+    """For `fit_on_learning_rows`. A model that is fitted already leaves only the noise to learn."""
+    if "refits" in problem.learner.offers:
+        share, seed = problem.calibration_size, problem.settings.seed
+        return Partition.split(len(problem.y), problem.strata, share, least_scores, seed)
+    if needs_fitting(problem.preprocessor):
+        raise ValueError(
+            "the estimator is fitted already but the preprocessor is not, so their columns would "
+            "not agree; pass the fitted preprocessor as a FrozenEstimator too"
+        )
+    return _pilot_if(problem.adaptive, problem)
+
+
+def fit_on_learning_rows(
+    problem: Problem, partition: Partition, run: _core.Execution, *, encode_text: bool = False
+) -> tuple[Fit, Table]:
+    """Learn everything, the model too, from rows that give no score.
+
+    Also returns the scored rows, transformed. With `encode_text`, a user's model gets a frame's
+    text as numbers, unless it may pick columns by name.
+    """
+    learner, y = problem.learner, problem.y
+    inputs = _learn_preprocessor(problem, learner, partition)
+    table = inputs.transform(problem.X)
+    if "refits" in learner.offers:
+        if encode_text and (text := _with_text(learner, table)) is not None:
+            inputs = inputs.with_encoder(partition.learning_rows(text, y))
+            table = inputs.transform(text)
+        rows = partition.learning_rows(learner.survey(table, check=True), y)
+        learner = learner.fit_part(rows, table, problem.settings)
+    if problem.adaptive:
+        rows = partition.learning_rows(_encoded(table), y)
+        inputs = inputs.with_noise(Noise.learn(rows, None, problem.settings.seed, run))
+    return Fit(partition, inputs, learner), partition.scored_rows(table)
+
+
+def split_assumptions(learner: Learner) -> tuple[str, ...]:
+    """What `fit_on_learning_rows` rests on."""
+    return (FIXED_SETTINGS if "refits" in learner.offers else NEW_ROWS, ROW_BY_ROW_MODEL)
+
+
+def _pilot_if(needed: bool, problem: Problem) -> Partition:
+    if needed:
+        return Partition.with_pilot(len(problem.y), problem.strata, problem.settings.seed)
+    return Partition.all_scored(len(problem.y), problem.strata)
+
+
+def _learn_preprocessor(problem: Problem, learner: Learner, partition: Partition) -> Inputs:
+    inputs = Inputs(problem.preprocessor, dense=problem.adaptive or learner.needs_table)
+    if not needs_fitting(problem.preprocessor):
+        return inputs
+    rows = partition.learning_rows(problem.X, problem.y)
+    return inputs.with_preprocessor(problem.preprocessor, rows, problem.settings.seed)
+
+
+def _encoded(table: Table) -> Encoded:
+    rows = encode(table, allow_nan=True)
+    rows.require_usable(allow_nan=True)
+    return rows
+
+
+def _with_text(learner: Learner, table: Table) -> Encoded | None:
+    if learner.needs_table or not is_frame(table) or may_name_columns(learner.model):
+        return None
+    encoder = Encoder(table)
+    return encode(table, encoder, allow_nan=True) if encoder.has_categories else None

@@ -1,0 +1,137 @@
+"""How methods use a model. `Learner` itself serves any model with scikit-learn's methods."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from leaveout import _core
+from leaveout._data._arrays import (
+    append_row,
+    as_vector,
+    count_rows,
+    epsilon_of,
+    predict_vector,
+    predict_with_epsilon,
+    require_same_rows,
+    take_rows,
+)
+from leaveout._options import seeded_clone
+from leaveout._saving import Saved
+from leaveout._types import Floats, Table
+from leaveout.conformal._inspection import Offer, class_score_method, offers_of
+from leaveout.conformal._parts._partition import LearningRows
+from leaveout.conformal._parts._problem import Settings
+
+# Rows as a learner's `read` gives them.
+Rows = Any
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """A model's answers, and the rounding error of the type that it gave them in."""
+
+    values: Floats
+    epsilon: float
+
+
+class Learner(Saved):
+    """Holds a model, and never changes it: each step of fitting returns a new learner."""
+
+    # Whether the model takes only dense rows by columns. A user's may take documents, say.
+    needs_table: ClassVar[bool] = False
+
+    def __init__(self, model: Any, unfitted: Any = None) -> None:
+        self.model = model
+        # What refits start from, where `model` was fitted on all rows.
+        self.unfitted = unfitted
+
+    @property
+    def offers(self) -> frozenset[Offer]:
+        return offers_of(self.model)
+
+    @property
+    def name(self) -> str:
+        return type(self.estimator).__name__
+
+    @property
+    def estimator(self) -> Any:
+        """The model as the user knows it."""
+        return self.model
+
+    def survey(self, table: Table, check: bool) -> Table:
+        """The training rows in the form that fitting takes. It learns nothing from their values.
+
+        With `check`, a bad value is named by its row now, before some rows are taken out.
+        """
+        return table
+
+    # A fit on the learning rows alone.
+
+    def fit_part(self, rows: LearningRows, table: Table, settings: Settings) -> "Learner":
+        """`table` only gives the names of the columns."""
+        model = seeded_clone(self.model, settings.seed)
+        model.fit(rows.X, rows.y)
+        return Learner(model)
+
+    def ask(self, table: Table) -> Outputs:
+        return Outputs(*predict_with_epsilon(self.model, table))
+
+    def ask_class_score(self, table: Table) -> Outputs:
+        """How strongly a classifier of two classes favours the last; a regressor's predictions."""
+        rows, method = count_rows("X", table), class_score_method(self.model)
+        if rows == 0 or method is None:
+            return self.ask(table)
+        scores = np.asarray(getattr(self.model, method)(table))
+        if scores.ndim == 2 and scores.shape[1] > 2:
+            raise ValueError(
+                f"{self.name} has {scores.shape[1]} classes; selection needs a classifier of two, "
+                "with the wanted one last"
+            )
+        name = f"the {method} of {self.name}"
+        values = as_vector(name, scores[:, -1] if scores.ndim == 2 else scores)
+        require_same_rows(name, len(values), "X", rows)
+        return Outputs(values, epsilon_of(scores))
+
+    # A fit on all rows, which treats them alike.
+
+    def for_all_rows(self, settings: Settings) -> "Learner":
+        return Learner(seeded_clone(self.model, settings.seed))
+
+    def needs_pilot(self, surveyed: Table | None = None) -> bool:
+        """Whether `tune` learns anything: on any rows, or on these."""
+        return False
+
+    def tune(self, pilot: LearningRows, run: _core.Execution) -> "Learner":
+        return self
+
+    def fit_all(
+        self, table: Table, surveyed: Table, y: Floats, run: _core.Execution
+    ) -> tuple["Learner", Rows]:
+        """Also returns the training rows, as `read` would."""
+        return Learner(_fit_copy(self.model, table, y), self.model), table
+
+    def read(self, table: Table) -> Rows:
+        return table
+
+    def predict(self, rows: Rows, run: _core.Execution) -> Floats:
+        return predict_vector(self.model, rows)
+
+    def join(self, training: Rows, row: Rows) -> Rows:
+        """The training rows and one more, for `refit`."""
+        return append_row(training, row)
+
+    def refit(self, rows: Rows, y: Floats, run: _core.Execution) -> Floats:
+        """The predictions for `rows` of a fit on them, with the same settings and seed."""
+        return predict_vector(_fit_copy(self.unfitted, rows, y), rows)
+
+
+def copy_of(rows: Rows) -> Rows:
+    return take_rows(rows, np.arange(count_rows("X", rows)))
+
+
+def _fit_copy(unfitted: Any, table: Table, y: Floats) -> Any:
+    model = seeded_clone(unfitted, 0)
+    # Some models work in place.
+    model.fit(copy_of(table), y.copy())
+    return model

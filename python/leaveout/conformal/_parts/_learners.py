@@ -1,0 +1,153 @@
+"""The learners of built-in and stable models, and the choice of a learner for a model."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from leaveout import _core
+from leaveout._core import selection as _selection
+from leaveout._data._encoded import Encoded, encode
+from leaveout._options import seeded_clone
+from leaveout._types import Floats, Integers, Table
+from leaveout.conformal._bound import Block
+from leaveout.conformal._inspection import is_built_in, offers_of, require_tune
+from leaveout.conformal._models._own import OwnModel
+from leaveout.conformal._parts._learner import Learner
+from leaveout.conformal._parts._partition import LearningRows
+from leaveout.conformal._parts._problem import Settings
+
+
+def learner_for(estimator: Any) -> Learner:
+    offers = offers_of(estimator)
+    if not offers:
+        raise ValueError(
+            f"estimator={estimator!r} must be a regressor object with a predict method"
+        )
+    if is_built_in(estimator):
+        return RidgeLearner(estimator) if "exact" in offers else StableLearner(estimator)
+    return OwnStableLearner(estimator) if "bounds" in offers else Learner(estimator)
+
+
+class BuiltInLearner(Learner):
+    """Surveys rows as `Encoded`, and reads them as floats."""
+
+    needs_table = True
+
+    @property
+    def estimator(self) -> Any:
+        return self.model._shown()
+
+    def survey(self, table: Table, check: bool) -> Encoded:
+        rows = self.model._encode(table)
+        if check:
+            rows.require_usable(self.model._imputes())
+        return rows
+
+    def fit_part(self, rows: LearningRows, table: Table, settings: Settings) -> Learner:
+        model = seeded_clone(self.model, settings.seed)
+        model.set_params(n_jobs=settings.n_jobs, verbose=settings.verbose)
+        own = rows.X if model.tuning else rows.X.narrowed()
+        return type(self)(model._fit_alone(table, own, rows.y))
+
+    def for_all_rows(self, settings: Settings) -> Learner:
+        model = self.model._for_all_rows(settings.seed, settings.n_jobs, settings.verbose)
+        return type(self)(model)
+
+    def needs_pilot(self, surveyed: Encoded | None = None) -> bool:
+        return self.model._needs_tuning() or (surveyed is not None and self._narrows(surveyed))
+
+    def _narrows(self, rows: Encoded) -> bool:
+        """Whether a category that only a scored row has must get no column, as a test row's gets
+        none.
+        """
+        model = self.model
+        return model._tells_columns_apart and model.tuning is None and rows.encoder.has_categories
+
+    def tune(self, pilot: LearningRows, run: _core.Execution) -> Self:
+        rows = pilot.X.narrowed() if self._narrows(pilot.X) else pilot.X
+        return type(self)(self.model._tune(rows, pilot.y, pilot.n_rows, True, run))
+
+    def fit_all(
+        self, table: Table, surveyed: Encoded, y: Floats, run: _core.Execution, *extra: Any
+    ) -> tuple[Learner, Floats]:
+        model = self.model._unfitted()
+        rows = model._encode(surveyed)
+        model._adopt_columns(table, rows.encoder)
+        model._fit_tuned(rows, y, model, run, *extra)
+        return type(self)(model), rows.values
+
+    def read(self, table: Table) -> Floats:
+        return self.model._encode_new(table)
+
+    def predict(self, rows: Floats, run: _core.Execution) -> Floats:
+        return self.model._predict(rows, run)
+
+    def join(self, training: Floats, row: Floats) -> Floats:
+        return np.vstack([training, row])
+
+    def refit(self, rows: Floats, y: Floats, run: _core.Execution) -> Floats:
+        return self.model._refit(Encoded(rows, self.model._encoder_), y, run)
+
+
+class StableLearner(BuiltInLearner):
+    """Offers "bounds"."""
+
+    @property
+    def bound_is_proven(self) -> bool:
+        return self.model.bound_is_proven
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return self.model._assumptions
+
+    @property
+    def remedy(self) -> str:
+        """How to shrink a large bound."""
+        return self.model._remedy
+
+    def bounds(self, rows: Floats, run: _core.Execution) -> list[Block]:
+        """Checked blocks that hold each test row once."""
+        return self.model._bounds(rows, run)
+
+    def half_replace_bounds(self, rows: Floats, run: _core.Execution) -> list[Block]:
+        return self.model._half_replace_bounds(rows, run)
+
+
+class RidgeLearner(BuiltInLearner):
+    """Offers "exact". Its `fit_all` also takes the rows' noise scales, and weighs by them."""
+
+    def options(self, rows: Encoded) -> dict[str, Any]:
+        """The engine's, once no "auto" is left."""
+        return self.model._options(rows)
+
+    def exact_intervals(
+        self, rows: Floats, request: dict[str, Any], run: _core.Execution
+    ) -> Floats:
+        return self.model._fit_.predict_interval(rows, request, run)
+
+    def exact_p_values(
+        self, rows: Floats, nulls: Integers, n_scored: int, run: _core.Execution
+    ) -> Floats:
+        return _selection.ridge_p_values(self.model._fit_, nulls, n_scored, rows, run)
+
+    def scores(self) -> Floats:
+        """Of the training rows, each against the fit without it."""
+        return self.model._fit_.scores()
+
+    def leave_one_out_predictions(self, y: Floats) -> Floats:
+        return _selection.leave_one_out_predictions(self.model._fit_, y)
+
+    def survey_together(self, training: Encoded, X: Table) -> Encoded:
+        """The training rows and then those of X, with the categories of both."""
+        encoder = training.encoder if self.model.tuning else training.encoder.widened_by(X)
+        test = encode(X, encoder, allow_nan=self.model._imputes())
+        test.require_usable(self.model._imputes())
+        return Encoded(np.vstack([training.recoded(encoder).values, test.values]), encoder)
+
+
+class OwnStableLearner(Learner):
+    """A user's model with bounds. Under a split it is a model like any other."""
+
+    def for_all_rows(self, settings: Settings) -> Learner:
+        require_tune(self.model)
+        return StableLearner(OwnModel(seeded_clone(self.model, settings.seed)))

@@ -1,0 +1,101 @@
+"""Each training row's role. This is the only place that chooses the rows to learn from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from leaveout._core import conformal as _engine
+from leaveout._core import selection as _selection
+from leaveout._data._encoded import Encoded, take
+from leaveout._saving import Saved, hold_in_engine
+from leaveout._types import Booleans, Floats, Integers, Table
+
+hold_in_engine(_engine.Calibration)
+
+
+@dataclass(frozen=True)
+class LearningRows:
+    """Rows that give no score, so anything may be learned from them. Only this module makes it."""
+
+    X: Table
+    y: Floats
+    # Of the whole training set.
+    n_rows: int
+
+
+@dataclass(frozen=True, eq=False)
+class Partition(Saved):
+    """A row either gives a score or is learned from.
+
+    A model that is fitted on all rows is tuned on the learning rows, which are then its *pilot*.
+    """
+
+    scored: Booleans
+    # The stratum of each scored row, in order.
+    strata: Integers | None
+
+    @classmethod
+    def all_scored(cls, n_rows: int, strata: Integers | None) -> "Partition":
+        return cls(np.ones(n_rows, bool), strata)
+
+    @classmethod
+    def with_pilot(cls, n_rows: int, strata: Integers | None, seed: int) -> "Partition":
+        return cls.from_engine(_engine.draw_pilot(n_rows, strata, seed), strata is not None)
+
+    @classmethod
+    def split(
+        cls, n_rows: int, strata: Integers | None, share: float, least: int, seed: int
+    ) -> "Partition":
+        """Each stratum scores `share` of its rows, or `least` if that leaves half to learn from."""
+        drawn = _engine.draw_split(n_rows, share, least, strata, seed)
+        return cls.from_engine(drawn, strata is not None)
+
+    @classmethod
+    def from_engine(cls, roles: Integers, stratified: bool) -> "Partition":
+        """The engine gives each row's stratum, or −1 if the row gives no score."""
+        scored = roles >= 0
+        return cls(scored, roles[scored] if stratified else None)
+
+    def request(
+        self, levels: list[float], strata: Integers | None, noise_scales: Floats | None
+    ) -> dict[str, Any]:
+        """The engine's request for the intervals of test rows with these strata and scales."""
+        roles = None
+        if self.strata is not None or self.has_learning_rows:
+            roles = np.full(len(self.scored), -1, np.int64)
+            roles[self.scored] = 0 if self.strata is None else self.strata
+        return {
+            "confidence_levels": levels,
+            "training_strata": roles,
+            "test_strata": strata,
+            "test_noise_scales": noise_scales,
+        }
+
+    @property
+    def n_scored(self) -> int:
+        return int(np.count_nonzero(self.scored))
+
+    @property
+    def has_learning_rows(self) -> bool:
+        return not self.scored.all()
+
+    def learning_rows(self, X: Table, y: Floats) -> LearningRows:
+        rows = np.flatnonzero(~self.scored)
+        return LearningRows(take(X, rows), y[rows], len(y))
+
+    def scored_rows(self, X: Table) -> Table:
+        return take(X, np.flatnonzero(self.scored)) if self.has_learning_rows else X
+
+    def calibrate(self, scores: Floats) -> _engine.Calibration:
+        """From one signed score for each scored row."""
+        return _engine.Calibration(scores, self.strata, None)
+
+
+def symmetric_sample(rows: Encoded, y: Floats, seed: int) -> LearningRows:
+    """Rows chosen by their contents and never by position, among training and test rows alike.
+
+    What is learned from them treats all of these rows alike, so they may give scores as well.
+    """
+    sample = _selection.symmetric_sample(rows.values, y, seed)
+    return LearningRows(rows.take(sample), y[sample], len(y))

@@ -1,0 +1,50 @@
+"""The checked arguments of a fit and of a prediction."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from leaveout import _core
+from leaveout._running import engine
+from leaveout._types import Floats, Integers, Table
+from leaveout.conformal._scores import Absolute, Score
+
+if TYPE_CHECKING:
+    from leaveout.conformal._parts._learner import Learner
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int
+    n_jobs: int | None
+    verbose: bool
+
+    def engine(self) -> AbstractContextManager[_core.Execution]:
+        return engine(self.n_jobs, self.verbose)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Strata are numbered from 0."""
+
+    learner: "Learner"
+    X: Table
+    y: Floats
+    settings: Settings
+    strata: Integers | None = None
+    score: Score = field(default_factory=Absolute)
+    preprocessor: Any = None
+    adaptive: bool = False
+    calibration_size: float = 0.5
+    n_splits: int = 1
+
+
+@dataclass(frozen=True)
+class Query:
+    """A stratum that the fit never saw has a negative number."""
+
+    X: Table
+    n_jobs: int | None
+    verbose: bool
+    levels: list[float] = field(default_factory=list)
+    strata: Integers | None = None
