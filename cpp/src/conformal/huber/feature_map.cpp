@@ -5,6 +5,7 @@
 
 #include "conformal/features/scaling.hpp"
 #include "conformal/huber/problem.hpp"
+#include "conformal/huber/row_space.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "kernels/tiles.hpp"
@@ -35,6 +36,20 @@ void set_dual_features(HuberFit& fit, MatrixView x, const Execution& execution) 
   factorise_kernel(fit, execution);
 }
 
+void expand_row_space(HuberFit& fit, const Execution& execution) {
+  const Index n = fit.rows.rows();
+  const Index cols = fit.rows.cols();
+  const Index first = fit.options.fit_intercept ? 1 : 0;
+  fit.features = Matrix(n, first + n);
+  for (Index i = 0; i < n; ++i) {
+    fit.features(i, 0) = 1;
+    std::ranges::copy(fit.rows.row(i).first(i + 1), fit.features.row(i).begin() + first);
+  }
+  fit.whitener = Matrix(first + n, first + cols);
+  if (first > 0) fit.whitener(0, 0) = 1;
+  write_basis(fit.rows, fit.whitener.view().block(first, first, n, cols), execution);
+}
+
 void set_linear_features(HuberFit& fit, MatrixView x, const Execution& execution) {
   const Index first = fit.options.fit_intercept ? 1 : 0;
   fit.features = Matrix::uninitialized(x.rows, first + x.cols);
@@ -45,6 +60,12 @@ void set_linear_features(HuberFit& fit, MatrixView x, const Execution& execution
       scale_row(fit.options.scaling, fit.column_offsets, x, i, fit.features.row(i).subspan(first));
     }
   });
+  const MatrixView columns = fit.features.view().block(0, first, x.rows, x.cols);
+  if (is_wide(fit.options, x.rows, x.cols) && columns_can_be_mixed(columns, fit.options.alpha)) {
+    fit.rows = Matrix(columns);
+    factor_rows(fit.rows, execution);
+    expand_row_space(fit, execution);
+  }
 }
 
 void set_landmark_whitener(HuberFit& fit, const Execution& execution) {
@@ -81,7 +102,9 @@ void set_features(HuberFit& fit, MatrixView x, const Execution& execution) {
 }
 
 void refactorise(HuberFit& fit, const Execution& execution) {
-  (is_dual(fit.options) ? factorise_kernel : set_landmark_whitener)(fit, execution);
+  (in_row_space(fit)      ? expand_row_space
+   : is_dual(fit.options) ? factorise_kernel
+                          : set_landmark_whitener)(fit, execution);
 }
 
 Matrix FeatureMap::fill_raw(std::span<const Index> rows, double* panel) const {
@@ -104,16 +127,21 @@ Matrix FeatureMap::fill_raw(std::span<const Index> rows, double* panel) const {
 void FeatureMap::operator()(std::span<const Index> rows, double* panel, double* outside) const {
   std::fill_n(outside, kPanel, 0.0);
   const Index size = fit_.whitener.rows();
-  Matrix raw(size, kPanel);
+  const Index raw_size = fit_.whitener.cols();
+  Matrix raw(raw_size, kPanel);
   const Matrix scaled = fill_raw(rows, size == 0 ? panel : raw.data());
   if (size == 0) return;
-  kernels::tiles().product(fit_.whitener.data(), size, size, size, true, raw.data(), kPanel, panel);
-  if (!is_dual(fit_.options)) return;
+  kernels::tiles().product(fit_.whitener.data(), raw_size, size, raw_size, !in_row_space(fit_),
+                           raw.data(), kPanel, panel);
   const Index n = fit_.rows.rows();
+  if (n == 0) return;
+  // In the row space, the margin covers what rounding may take from the subtraction below.
+  const double margin = in_row_space(fit_) ? 4e-15 * raw_size : kNugget;
   kernels::panels().squared_norms(panel + (size - n) * kPanel, n, outside);
   for (Index j = 0; j < scaled.rows(); ++j) {
-    const double self = dual_.self(scaled.row(j));
-    outside[j] = std::max(self - outside[j], 0.0) + kNugget * self;
+    const VectorView row = scaled.row(j);
+    const double self = in_row_space(fit_) ? core::dot(row, row) : dual_.self(row);
+    outside[j] = std::max(self - outside[j], 0.0) + margin * self;
   }
 }
 

@@ -2,9 +2,11 @@
 // and the bounds know. problem.hpp defines the words.
 //
 //   linear     The features are the scaled columns.
-//   landmarks  The raw features are the kernel's values at the landmarks. The whitener, which is
-//   the
-//              inverse Cholesky factor of their penalty matrix, turns them into the features.
+//   row space  Linear, with more columns than rows. The whitener is an orthonormal basis of the
+//              training rows' span, and the features are coordinates in it. The fit's `rows` are in
+//              the factored form of row_space.hpp. A test row also has a part outside the span.
+//   landmarks  The raw features are the kernel's values at the landmarks. The whitener, the inverse
+//              Cholesky factor of their penalty matrix, turns them into the features.
 //   dual       Every training row is a landmark. Their features are then the rows of the Cholesky
 //              factor of the kernel matrix. A test row also has a part outside their span.
 #pragma once
@@ -23,12 +25,20 @@ inline bool is_linear(const HuberOptions& options) {
 inline bool is_dual(const HuberOptions& options) {
   return !is_linear(options) && options.kernel.landmarks.rows() == 0;
 }
+inline bool is_wide(const HuberOptions& options, Index n_training, Index cols) {
+  return is_linear(options) && cols > n_training;
+}
+// A wide fit may also be in the plain linear form, as all were in format version 1.
+inline bool in_row_space(const HuberFit& fit) {
+  return is_linear(fit.options) && fit.rows.rows() > 0;
+}
 
+// The number of raw features. Only in the row space are there fewer after whitening.
 Index feature_count(const HuberOptions& options, Index n_training, Index cols);
 
 // Sets the features of the training rows x, and whatever maps other rows to theirs.
 void set_features(HuberFit& fit, MatrixView x, const Execution& execution);
-// For a kernel: sets the whitener again and, in the dual form, the features.
+// Sets the whitener again and, if the fit keeps its rows, the features.
 void refactorise(HuberFit& fit, const Execution& execution);
 
 // A fit's features for the rows of x. Both must outlive it.
@@ -38,7 +48,7 @@ class FeatureMap {
       : fit_(fit),
         x_(x),
         explicit_(fit.options.kernel, fit.options.fit_intercept, x.cols),
-        dual_(fit.options.kernel, fit.rows) {}
+        dual_(fit.options.kernel, is_dual(fit.options) ? fit.rows.view() : MatrixView()) {}
 
   // Before whitening: the intercept's 1, and then columns or kernel values. Returns the scaled
   // rows.

@@ -25,7 +25,7 @@ void require_options(const HuberOptions& options, HuberBound bound, MatrixView x
   require_kernel(options.kernel, x.cols);
 }
 
-void require_room(const HuberOptions& options, Index rows, Index cols) {
+void require_room(const HuberOptions& options, Index rows, Index cols, bool row_space) {
   const Index size = feature_count(options, rows, cols);
   const Index counted = size - (options.fit_intercept ? 1 : 0);
   const char* remedy = is_dual(options)
@@ -34,8 +34,12 @@ void require_room(const HuberOptions& options, Index rows, Index cols) {
   core::require<SizeLimitExceeded>(counted <= kMostHuberFeatures, "a Huber fit of ", counted,
                                    is_dual(options) ? " rows with a kernel" : " features",
                                    " is above the limit of ", kMostHuberFeatures, "; ", remedy);
-  core::require_memory(8.0 * rows * (size + 8) + 96.0 * size * size, "this Huber fit", remedy);
+  const Index solved = row_space ? rows + 1 : size;
+  core::require_memory((row_space ? 24.0 : 8.0) * rows * (size + 8) + 96.0 * solved * solved,
+                       "this Huber fit", remedy);
 }
+
+bool is_whitened(const HuberFit& fit) { return !is_linear(fit.options) || in_row_space(fit); }
 
 void require_sizes(bool agree) {
   core::require(agree, "the Huber model is damaged: its arrays disagree in size; fit it again");
@@ -49,21 +53,29 @@ void require_solution(const HuberFit& fit, HuberBound bound, MatrixView x) {
   core::require(n > 0 && cols > 0, "the Huber model is not fitted; call fit_huber");
   core::require(x.cols == cols, "X has ", x.cols, " columns but the model was fitted on ", cols);
   require_options(fit.options, bound, x);
-  const Index size = feature_count(fit.options, n, cols);
+  const bool keeps_rows = is_dual(fit.options) || (in_row_space(fit) && cols > n);
+  const Index size = feature_count(fit.options, n, in_row_space(fit) ? n : cols);
   require_sizes(at.metric.rows() == size && at.metric.cols() == size &&
                 std::ssize(at.weights) == size && std::ssize(at.gradient) == size &&
                 std::ssize(at.metric_norms) == n && std::ssize(at.plain_norms) == n &&
-                fit.rows.rows() == (is_dual(fit.options) ? n : 0) &&
-                fit.rows.cols() == (is_dual(fit.options) ? cols : 0));
+                fit.rows.rows() == (keeps_rows ? n : 0) &&
+                fit.rows.cols() == (keeps_rows ? cols : 0));
 }
 
 void require_fit(const HuberFit& fit, HuberBound bound, MatrixView x) {
   require_solution(fit, bound, x);
   const Index size = std::ssize(fit.solution.weights);
-  const Index whitened = is_linear(fit.options) ? 0 : size;
+  const Index raw_size = feature_count(fit.options, fit.features.rows(), x.cols);
   require_sizes(fit.features.rows() == std::ssize(fit.solution.residuals) &&
-                fit.features.cols() == size && fit.whitener.rows() == whitened &&
-                fit.whitener.cols() == whitened);
+                fit.features.cols() == size &&
+                fit.whitener.rows() == (is_whitened(fit) ? size : 0) &&
+                fit.whitener.cols() == (is_whitened(fit) ? raw_size : 0));
+}
+
+// The weights of the raw features.
+Vector raw_weights(const HuberFit& fit) {
+  const Vector& weights = fit.solution.weights;
+  return is_whitened(fit) ? core::transpose_times(fit.whitener, weights) : weights;
 }
 
 }  // namespace
@@ -81,12 +93,14 @@ HuberFit fit_huber(MatrixView x, VectorView y, const HuberOptions& options,
                 "); it needs at least one row and one column");
   core::require_same_rows("y", std::ssize(y), "X", x.rows);
   core::require_finite("y", y);
-  require_room(options, x.rows, x.cols);
+  const bool wide = is_wide(options, x.rows, x.cols);
+  require_room(options, x.rows, x.cols, wide);
 
   HuberFit fit{.options = options};
   fit.column_offsets.resize(x.cols);
   fit.target_offset = options.fit_intercept ? core::median(y) : 0;
   set_features(fit, x, execution);
+  if (wide && !in_row_space(fit)) require_room(options, x.rows, x.cols, false);
   const Vector targets = residuals_of(y, Vector(y.size(), fit.target_offset));
   fit.solution = solve_huber(problem_of(fit), targets, {}, options.max_iterations, execution);
   return fit;
@@ -95,8 +109,8 @@ HuberFit fit_huber(MatrixView x, VectorView y, const HuberOptions& options,
 void rebuild(HuberFit& fit, const Execution& execution) {
   const MatrixView no_rows(nullptr, 0, std::ssize(fit.column_offsets));
   require_solution(fit, fit.options.bound, no_rows);
-  if (!is_linear(fit.options) && fit.whitener.rows() == 0) {
-    require_room(fit.options, std::ssize(fit.solution.residuals), no_rows.cols);
+  if (is_whitened(fit) && fit.whitener.rows() == 0) {
+    require_room(fit.options, std::ssize(fit.solution.residuals), no_rows.cols, in_row_space(fit));
     refactorise(fit, execution);
   }
   require_fit(fit, fit.options.bound, no_rows);
@@ -105,9 +119,8 @@ void rebuild(HuberFit& fit, const Execution& execution) {
 Vector predict(const HuberFit& fit, MatrixView x, const Execution& execution) {
   require_fit(fit, fit.options.bound, x);
   const bool linear = is_linear(fit.options);
-  const Vector& weights = fit.solution.weights;
-  const Vector coefficients = linear ? weights : core::transpose_times(fit.whitener, weights);
-  const Index size = std::ssize(weights);
+  const Vector coefficients = raw_weights(fit);
+  const Index size = std::ssize(coefficients);
   const FeatureMap map(fit, x);
   const std::vector<Index> rows = all_rows(linear ? 0 : x.rows);
   Vector predictions(x.rows);
@@ -135,7 +148,7 @@ LinearModel linear_model(const HuberFit& fit) {
   const Index cols = std::ssize(fit.column_offsets);
   require_fit(fit, fit.options.bound, {nullptr, 0, cols});
   core::require(is_linear(fit.options), "only a fit with the linear kernel has coefficients");
-  const Vector& weights = fit.solution.weights;
+  const Vector weights = raw_weights(fit);
   LinearModel model{Vector(weights.end() - cols, weights.end()), fit.target_offset};
   if (fit.options.fit_intercept) model.intercept += weights.front();
   model.intercept -= core::dot(model.coefficients, fit.column_offsets);

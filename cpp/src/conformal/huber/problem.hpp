@@ -6,8 +6,8 @@
 //   metric       M, the last Hessian that the solver factored, with its damping.
 //   plain norm   The Euclidean norm of a row's penalised features.
 //   curved norm  ‖x‖_{H⁻¹} = √(xᵀH⁻¹x), for a matrix H of curvature.
-//   outside      The squared norm of the part of a row's kernel features that the explicit features
-//                cannot express. Only the penalty resists movement in that direction.
+//   outside      The squared norm of the part of a row that the explicit features cannot
+//                express. Only the penalty resists movement in that direction.
 #pragma once
 
 #include <algorithm>
