@@ -7,6 +7,7 @@ from typing import Any
 
 import joblib
 
+from leaveout._parallel import refuse_multiprocessing
 from leaveout._running import check_n_jobs
 from leaveout.voting._dask import on_dask
 from leaveout.voting._parcel import Parcel
@@ -38,11 +39,7 @@ def workers(shared: Any, n_jobs: int | None) -> Iterator[Workers]:
     if count == 1:
         yield Workers(1, lambda task, arguments: (task(shared, *each) for each in arguments), True)
         return
-    if name == "MultiprocessingBackend":
-        raise ValueError(
-            "joblib's backend='multiprocessing' waits for ever if a worker dies; use 'loky', "
-            "which is the default, 'threading' or 'dask'"
-        )
+    refuse_multiprocessing(backend)
     parcel = Parcel(shared)
     streaming = getattr(backend, "supports_return_generator", False)
     with joblib.Parallel(n_jobs, return_as="generator" if streaming else "list") as parallel:
