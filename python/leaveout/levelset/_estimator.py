@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from leaveout._base import Estimator
@@ -19,10 +18,11 @@ class FiniteClassEstimator(Estimator):
 
     def __sklearn_clone__(self) -> Self:
         # Cloning the hypotheses too would discard their fits.
-        options = self.get_params(deep=False)
-        hypotheses = options.pop("hypotheses")
-        copies = {name: clone(value, safe=False) for name, value in options.items()}
-        return type(self)(hypotheses=hypotheses, **copies)
+        bare = object.__new__(type(self))
+        vars(bare).update(vars(self), hypotheses=None)
+        other = super(FiniteClassEstimator, bare).__sklearn_clone__()
+        other.hypotheses = self.hypotheses
+        return other
 
     def _given_models(self) -> list[Any]:
         return list(self.hypotheses) if isinstance(self.hypotheses, list | tuple) else []
