@@ -4,19 +4,25 @@ import functools
 import html
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 from sklearn.base import BaseEstimator
-from sklearn.frozen import FrozenEstimator
 
 from leaveout._guarantee import Guarantee
 from leaveout._saving import KINDS, Attributes, Saved
+from leaveout._user_models import rebuilt
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 class Estimator(Saved, BaseEstimator):
     """A scikit-learn estimator with a record."""
+
+    def __sklearn_clone__(self) -> Self:
+        try:
+            return super().__sklearn_clone__()
+        except RuntimeError:  # It holds a model that `clone` rejects.
+            return rebuilt(self)
 
     @classmethod
     def _saved_defaults(cls) -> Attributes:
@@ -80,10 +86,3 @@ class Result(Saved):
 
     def _repr_html_(self) -> str:
         return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(repr(self))}</pre>'
-
-
-def is_prefitted(estimator: Any) -> bool:
-    """Whether a user's model is to be used as it is, and never refitted."""
-    return isinstance(estimator, FrozenEstimator) or (
-        hasattr(estimator, "predict") and not hasattr(estimator, "fit")
-    )

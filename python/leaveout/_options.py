@@ -6,7 +6,6 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from leaveout._types import RandomState
 
@@ -85,17 +84,3 @@ def draw_seed(random_state: RandomState) -> int:
             "or Generator"
         )
     return check_count("random_state", random_state, 0, 2**64 - 1)
-
-
-def seeded_clone(estimator: Any, seed: int) -> Any:
-    """An unfitted copy whose unset `random_state`s, nested ones too, follow from `seed`."""
-    copy = clone(estimator, safe=False)
-    if hasattr(copy, "get_params"):
-        unset = [
-            name
-            for name, value in copy.get_params().items()
-            if name.rpartition("__")[2] == "random_state" and value is None
-        ]
-        if unset:
-            copy.set_params(**{name: (seed + i) % 2**31 for i, name in enumerate(unset)})
-    return copy

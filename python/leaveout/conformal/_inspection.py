@@ -2,24 +2,21 @@
 
 from typing import Any, Literal
 
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
-
-from leaveout._base import is_prefitted
+from leaveout._user_models import class_score_method, is_classifier, is_prefitted, may_offer
 from leaveout.conformal._models._base import BuiltInModel
 from leaveout.conformal._models._ridge import StableRidge
 
-# What a model can give a method. "class_scores" are probabilities or margins, "bounds" are those of
-# `StabilityBound`, and "exact" is the closed form of ridge's refit with one more row.
+# What a model can give a method. "class_scores" are probabilities, margins or votes, "bounds" are
+# those of `StabilityBound`, and "exact" is the closed form of ridge's refit with one more row.
 Offer = Literal["predictions", "class_scores", "refits", "bounds", "exact"]
 
 
 def offers_of(model: Any) -> frozenset[Offer]:
     """Empty for what is no model at all."""
-    if not hasattr(model, "predict") or isinstance(model, type):
+    if not may_offer(model, "predict"):
         return frozenset()
     offers: set[Offer] = {"predictions"}
-    if class_score_method(model) is not None:
+    if is_classifier(model) or class_score_method(model) is not None:
         offers.add("class_scores")
     if not is_given_fitted(model):
         offers.add("refits")
@@ -38,16 +35,6 @@ def is_built_in(model: Any) -> bool:
     return isinstance(model, BuiltInModel)
 
 
-def class_score_method(model: Any) -> str | None:
-    return next((m for m in ("predict_proba", "decision_function") if hasattr(model, m)), None)
-
-
-def may_name_columns(model: Any) -> bool:
-    """A Pipeline may pick columns by name, so it gets frames as they are."""
-    parts = model.get_params().values() if hasattr(model, "get_params") else []
-    return any(isinstance(part, Pipeline) for part in [model, *parts])
-
-
 def require_tune(model: Any) -> None:
     if not hasattr(model, "tune"):
         raise ValueError(
@@ -57,8 +44,8 @@ def require_tune(model: Any) -> None:
 
 
 def needs_fitting(preprocessor: Any) -> bool:
-    if preprocessor is not None and not hasattr(preprocessor, "transform"):
+    if preprocessor is not None and not may_offer(preprocessor, "transform"):
         raise ValueError(
             f"preprocessor={preprocessor!r} has no transform method; pass a transformer"
         )
-    return hasattr(preprocessor, "fit") and not isinstance(preprocessor, FrozenEstimator)
+    return preprocessor is not None and not is_prefitted(preprocessor)

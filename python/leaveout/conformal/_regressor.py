@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -22,6 +23,8 @@ from leaveout.conformal._inspection import is_given_fitted
 from leaveout.conformal._methods import choose_method
 from leaveout.conformal._models._base import read_labels
 from leaveout.conformal._models._ridge import StableRidge
+from leaveout.conformal._parts._doubts import warn_before_fit, warn_if_leaked
+from leaveout.conformal._parts._fit import assumptions_of
 from leaveout.conformal._parts._learners import learner_for
 from leaveout.conformal._parts._problem import Problem, Query, Settings
 from leaveout.conformal._plot import plot_intervals
@@ -147,9 +150,13 @@ class ConformalRegressor(RegressorMixin, Estimator):
             calibration_size=check_fraction("calibration_size", self.calibration_size),
             n_splits=check_count("n_splits", self.n_splits, 1, _engine.MOST_SPLITS),
         )
+        warn_before_fit(problem)
         self._method_, self.method_ = method(problem), method.name
         self.estimator_ = self._method_.fit.learner.estimator
-        self.guarantee_ = self._method_.guarantee(problem)
+        guarantee = self._method_.guarantee(problem)
+        assumptions = dict.fromkeys([*guarantee.assumptions, *assumptions_of(problem)])
+        self.guarantee_ = replace(guarantee, assumptions=tuple(assumptions))
+        warn_if_leaked(problem, self._method_.fit)
         return self
 
     def _query(self, X: Table, levels: list[float], strata: Integers | None) -> Query:

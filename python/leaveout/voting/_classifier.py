@@ -10,7 +10,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import Tags, get_tags
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
@@ -24,8 +24,9 @@ from leaveout._data._arrays import (
     encode_labels,
     require_same_rows,
 )
-from leaveout._options import seeded_clone
+from leaveout._guarantee import warn
 from leaveout._types import Floats, Integers, RandomState, Table
+from leaveout._user_models import is_regressor, may_offer, require_predict, seeded_clone, tags_of
 from leaveout.voting._data import Data
 from leaveout.voting._estimator import Loss, VotingEstimator
 from leaveout.voting._job import Job
@@ -126,10 +127,12 @@ class ROVEClassifier(ClassifierMixin, VotingEstimator):
             if dense:
                 _core.require_finite("X", X)
             estimator = make_pipeline(StandardScaler(with_mean=dense), LogisticRegression())
-        if self.loss == "log_loss" and not hasattr(estimator, "predict_proba"):
-            raise ValueError(
-                f"loss='log_loss' needs predict_proba, which {type(estimator).__name__} lacks; "
-                "pass loss='zero_one'"
+        if self.loss == "log_loss" and not may_offer(estimator, "predict_proba"):
+            raise _no_probabilities(estimator)
+        if is_regressor(estimator):
+            warn(
+                f"estimator is a regressor, {type(estimator).__name__}, whose predictions are "
+                "seldom labels; pass a classifier, or use ROVERegressor"
             )
         options = self._options(X, n_rows)
         plan = core.RovePlan(n_rows, options)
@@ -163,10 +166,17 @@ class ROVEClassifier(ClassifierMixin, VotingEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        if hasattr(self.estimator, "__sklearn_tags__"):
-            inner = get_tags(self.estimator).classifier_tags
+        if (own := tags_of(self.estimator)) is not None:
+            inner = own.classifier_tags
             tags.classifier_tags.multi_class = inner is None or inner.multi_class
         return tags
+
+
+def _no_probabilities(model: Any) -> ValueError:
+    return ValueError(
+        f"loss='log_loss' needs predict_proba, which {type(model).__name__} lacks; pass "
+        "loss='zero_one'"
+    )
 
 
 def _has_every_class(codes: Integers, classes: NDArray[Any]) -> bool:
@@ -194,6 +204,7 @@ def _learn(
         return None
     model = seeded_clone(estimator, seed + number)
     model.fit(X, classes[codes])
+    require_predict(model)
     return model
 
 
@@ -223,5 +234,8 @@ def _losses(loss: Loss, classes: NDArray[Any], model: Any, rows: tuple[Table, In
         return loss(classes[codes], _labels(model, X))
     if loss == "zero_one":
         return _labels(model, X) != classes[codes]
+    # Some models show only after their fit whether they have it.
+    if not hasattr(model, "predict_proba"):
+        raise _no_probabilities(model)
     of_truth = _probabilities(model, X, classes)[np.arange(len(codes)), codes]
     return -np.log(np.maximum(of_truth, _LEAST_PROBABILITY))

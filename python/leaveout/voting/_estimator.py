@@ -1,18 +1,27 @@
 """What ROVERegressor and ROVEClassifier share."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from scipy import sparse
-from sklearn.utils import Tags, get_tags
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from leaveout import _core
-from leaveout._base import Estimator, is_prefitted
+from leaveout._base import Estimator
 from leaveout._data._columns import check_columns, record_columns
 from leaveout._data._encoding import Encoder
 from leaveout._options import check_choice
 from leaveout._types import RandomState, Table
+from leaveout._user_models import (
+    is_prefitted,
+    may_offer,
+    refit_assumptions,
+    refuse_pairwise,
+    tags_of,
+    warn_if_trained,
+)
 from leaveout.voting._plots import plot_candidates
 from leaveout.voting._settings import CandidateSize, Epsilon, Size, rove_options
 
@@ -45,8 +54,7 @@ class VotingEstimator(Estimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        if hasattr(self.estimator, "__sklearn_tags__"):
-            inner = get_tags(self.estimator)
+        if (inner := tags_of(self.estimator)) is not None:
             tags.input_tags = inner.input_tags
             tags.target_tags.positive_only = inner.target_tags.positive_only
         return tags
@@ -83,7 +91,8 @@ class VotingEstimator(Estimator):
         self.epsilon_ = vote["epsilon"]
         self.n_abstentions_ = vote["n_abstentions"]
         self.decisive_ = vote["decisive"]
-        self.guarantee_ = vote["guarantee"]
+        guarantee, of_model = vote["guarantee"], refit_assumptions("model", self.estimator)
+        self.guarantee_ = replace(guarantee, assumptions=(*guarantee.assumptions, *of_model))
 
     def _prepare(self, X: Table, *, check_values: bool = True) -> Table:
         """X as the winner reads it."""
@@ -107,10 +116,7 @@ def _require_fittable(estimator: Any) -> None:
             f"estimator is a {name} that cannot be refitted, so there is nothing to vote on; pass "
             "an unfitted estimator"
         )
-    if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
+    if not (hasattr(estimator, "fit") and may_offer(estimator, "predict")):
         raise TypeError(f"estimator is a {name} without fit and predict; for a function, use rove")
-    if hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise:
-        raise ValueError(
-            f"estimator is a {name} on a precomputed kernel or distances, whose columns would not "
-            "match a subsample's rows; give it the features instead"
-        )
+    refuse_pairwise("estimator", estimator)
+    warn_if_trained("estimator", estimator, can_freeze=False)

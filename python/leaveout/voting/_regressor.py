@@ -11,9 +11,15 @@ from sklearn.utils.validation import check_is_fitted
 from leaveout._base import all_or_nothing
 from leaveout._core import voting as core
 from leaveout._data._arrays import as_vector, count_rows, predict_vector, require_same_rows
-from leaveout._options import seeded_clone
+from leaveout._guarantee import warn
 from leaveout._running import engine
 from leaveout._types import Floats, RandomState, Table
+from leaveout._user_models import (
+    is_classifier,
+    require_predict,
+    seeded_clone,
+    warn_if_a_part_memorised,
+)
 from leaveout.voting._data import Data
 from leaveout.voting._estimator import Loss, VotingEstimator
 from leaveout.voting._job import Job
@@ -101,6 +107,12 @@ class ROVERegressor(RegressorMixin, VotingEstimator):
             self._winner_ = self._vote_least_squares(X, y, options)
             return self
         estimator = LinearRegression() if self.estimator is None else self.estimator
+        if is_classifier(estimator):
+            warn(
+                f"estimator is a classifier, {type(estimator).__name__}, so its labels are taken "
+                "for numbers; pass a regressor, or use ROVEClassifier"
+            )
+        warn_if_a_part_memorised("estimator", estimator, X, y)
         plan = core.RovePlan(n_rows, options)
         learn, loss = partial(_learn, estimator, options["seed"]), partial(_losses, self.loss)
         job = Job(Data((X, y)), plan.candidates, learn, loss)
@@ -161,6 +173,7 @@ class ROVERegressor(RegressorMixin, VotingEstimator):
 def _learn(estimator: Any, seed: int, subsample: tuple[Table, Floats], number: int) -> Any:
     model = seeded_clone(estimator, seed + number)
     model.fit(*subsample)
+    require_predict(model)
     return model
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.tree import DecisionTreeRegressor
 
@@ -12,14 +13,27 @@ from leaveout import _core
 from leaveout._core import conformal as _engine
 from leaveout._data._arrays import predict_vector
 from leaveout._data._encoded import Encoded
-from leaveout._options import check_count, check_real, draw_seed, is_auto, seeded_clone
+from leaveout._options import check_count, check_real, draw_seed, is_auto
 from leaveout._parallel import run_all
-from leaveout._types import Floats, RandomState
+from leaveout._types import Floats, RandomState, Table
+from leaveout._user_models import (
+    may_pick_columns,
+    refuse_pairwise,
+    require_predict,
+    seeded_clone,
+    settings_by_column,
+    warn_if_trained,
+)
 from leaveout.conformal._bound import Block
 from leaveout.conformal._inspection import offers_of
 from leaveout.conformal._models._base import Tuning
 from leaveout.conformal._models._imputing import impute, learn_to_impute
 from leaveout.conformal._models._stable import RandomisedModel
+
+MEMBERS_GET_NUMBERS = (
+    "StableBagging gives its members floats without column names, with categories one-hot encoded; "
+    "pass steps that need the frame as the preprocessor of a ConformalRegressor."
+)
 
 
 class StableBagging(RandomisedModel):
@@ -87,10 +101,19 @@ class StableBagging(RandomisedModel):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    def fit(self, X: Table, y: ArrayLike) -> Self:
+        """Fit as an ordinary regressor, tuning on at most 1,000 of these rows.
+
+        For intervals, put the model in a `ConformalRegressor`, which tunes it on a pilot.
+        """
+        warn_if_trained("estimator", self.estimator, can_freeze=False)
+        return super().fit(X, y)
+
     def _member(self) -> Any:
         member = DecisionTreeRegressor() if self.estimator is None else self.estimator
         if "refits" not in offers_of(member):
             raise ValueError(f"estimator={member!r} must be an unfitted regressor object")
+        refuse_pairwise("estimator", member)
         return member
 
     def _range(self) -> tuple[float, float]:
@@ -172,6 +195,15 @@ def _fit_member(member: Any, seed: int, X: Floats, y: Floats) -> Any:
     try:
         fitted.fit(X, y)
     except Exception as error:
-        error.add_note(f"Each member is fitted on only {len(y)} rows; max_samples sets how many.")
+        note = f"Each member is fitted on only {len(y)} rows; max_samples sets how many."
+        if settings := settings_by_column(member):
+            raise ValueError(
+                f"estimator is a {type(member).__name__} that refers to columns in {settings[0]}, "
+                f"and its fit failed: {error}. {MEMBERS_GET_NUMBERS} {note}"
+            ) from error
+        error.add_note(note)
+        if may_pick_columns(member):
+            error.add_note(MEMBERS_GET_NUMBERS)
         raise
+    require_predict(fitted)
     return fitted

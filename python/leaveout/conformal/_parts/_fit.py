@@ -7,10 +7,18 @@ from leaveout import _core
 from leaveout._data._arrays import is_frame
 from leaveout._data._encoded import Encoded, encode
 from leaveout._data._encoding import Encoder
+from leaveout._guarantee import warn
 from leaveout._saving import Saved
 from leaveout._types import Floats, Table
-from leaveout.conformal._assumptions import FIXED_SETTINGS, NEW_ROWS, ROW_BY_ROW_MODEL
-from leaveout.conformal._inspection import may_name_columns, needs_fitting
+from leaveout._user_models import (
+    may_pick_columns,
+    reads_frames,
+    refit_assumptions,
+    refuse_pairwise,
+    settings_by_column,
+)
+from leaveout.conformal._assumptions import FIXED_SETTINGS, ROW_BY_ROW_MODEL
+from leaveout.conformal._inspection import needs_fitting
 from leaveout.conformal._parts._inputs import Inputs
 from leaveout.conformal._parts._learner import Learner, Rows
 from leaveout.conformal._parts._noise import Noise
@@ -88,17 +96,17 @@ def fit_on_learning_rows(
     """Learn everything, the model too, from rows that give no score.
 
     Also returns the scored rows, transformed. With `encode_text`, a user's model gets a frame's
-    text as numbers, unless it may pick columns by name.
+    text as numbers, unless it reads the frame itself.
     """
     learner, y = problem.learner, problem.y
     inputs = _learn_preprocessor(problem, learner, partition)
     table = inputs.transform(problem.X)
     if "refits" in learner.offers:
-        if encode_text and (text := _with_text(learner, table)) is not None:
-            inputs = inputs.with_encoder(partition.learning_rows(text, y))
-            table = inputs.transform(text)
-        rows = partition.learning_rows(learner.survey(table, check=True), y)
-        learner = learner.fit_part(rows, table, problem.settings)
+        is_own_frame = not learner.needs_table and is_frame(table)
+        if encode_text and is_own_frame and not may_pick_columns(learner.model):
+            inputs, learner, table = _fit_on_frame(problem, partition, inputs, table)
+        else:
+            learner = _fit_part(problem, partition, table)
     if problem.adaptive:
         rows = partition.learning_rows(_encoded(table), y)
         inputs = inputs.with_noise(Noise.learn(rows, None, problem.settings.seed, run))
@@ -107,7 +115,17 @@ def fit_on_learning_rows(
 
 def split_assumptions(learner: Learner) -> tuple[str, ...]:
     """What `fit_on_learning_rows` rests on."""
-    return (FIXED_SETTINGS if "refits" in learner.offers else NEW_ROWS, ROW_BY_ROW_MODEL)
+    settings = (FIXED_SETTINGS,) if "refits" in learner.offers else ()
+    return (*settings, *learner.fit_assumptions(), ROW_BY_ROW_MODEL)
+
+
+def assumptions_of(problem: Problem) -> tuple[str, ...]:
+    """What any method assumes of the model's and the preprocessor's past.
+
+    `split_assumptions` holds the model's too, so drop repeats when you join them.
+    """
+    of_preprocessor = refit_assumptions("preprocessor", problem.preprocessor)
+    return (*problem.learner.fit_assumptions(), *of_preprocessor)
 
 
 def _pilot_if(needed: bool, problem: Problem) -> Partition:
@@ -117,6 +135,11 @@ def _pilot_if(needed: bool, problem: Problem) -> Partition:
 
 
 def _learn_preprocessor(problem: Problem, learner: Learner, partition: Partition) -> Inputs:
+    # A preprocessor may make the kernel that the model takes.
+    if problem.preprocessor is not None:
+        refuse_pairwise("preprocessor", problem.preprocessor)
+    elif not learner.needs_table:
+        refuse_pairwise("estimator", learner.model)
     inputs = Inputs(problem.preprocessor, dense=problem.adaptive or learner.needs_table)
     if not needs_fitting(problem.preprocessor):
         return inputs
@@ -130,8 +153,41 @@ def _encoded(table: Table) -> Encoded:
     return rows
 
 
-def _with_text(learner: Learner, table: Table) -> Encoded | None:
-    if learner.needs_table or not is_frame(table) or may_name_columns(learner.model):
-        return None
+def _fit_part(problem: Problem, partition: Partition, table: Table) -> Learner:
+    rows = partition.learning_rows(problem.learner.survey(table, check=True), problem.y)
+    return problem.learner.fit_part(rows, table, problem.settings)
+
+
+def _fit_on_frame(
+    problem: Problem, partition: Partition, inputs: Inputs, frame: Table
+) -> tuple[Inputs, Learner, Table]:
+    """Also returns the inputs and the table that the model turned out to take."""
+    model = problem.learner.model
+    if not reads_frames(model):
+        return _fit_on_numbers(problem, partition, inputs, frame)
+    try:
+        return inputs, _fit_part(problem, partition, frame), frame
+    except Exception as refusal:
+        # Which types of column a library takes depends on its version and on the kind of frame.
+        try:
+            fitted = _fit_on_numbers(problem, partition, inputs, frame)
+        except Exception:
+            raise refusal from None
+        if fitted[0].encoder is not None and (settings := settings_by_column(model)):
+            warn(
+                f"{problem.learner.name} refused the frame, so its categories were one-hot encoded "
+                f"and {settings[0]} may now point at other columns; encode them yourself, or give "
+                f"them a type that it takes. It said: {refusal}"
+            )
+        return fitted
+
+
+def _fit_on_numbers(
+    problem: Problem, partition: Partition, inputs: Inputs, table: Table
+) -> tuple[Inputs, Learner, Table]:
     encoder = Encoder(table)
-    return encode(table, encoder, allow_nan=True) if encoder.has_categories else None
+    if encoder.has_categories:
+        text = encode(table, encoder, allow_nan=True)
+        inputs = inputs.with_encoder(partition.learning_rows(text, problem.y))
+        table = inputs.transform(text)
+    return inputs, _fit_part(problem, partition, table), table

@@ -9,9 +9,9 @@ from leaveout import _core
 from leaveout._data._arrays import count_rows, require_same_rows
 from leaveout._data._encoded import encode
 from leaveout._data._encoding import Encoder
-from leaveout._options import seeded_clone
 from leaveout._saving import Saved
 from leaveout._types import Floats, Table
+from leaveout._user_models import seeded_clone
 from leaveout.conformal._parts._noise import Noise
 from leaveout.conformal._parts._partition import LearningRows
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from leaveout import _core
 from leaveout._data._arrays import (
@@ -16,10 +17,16 @@ from leaveout._data._arrays import (
     require_same_rows,
     take_rows,
 )
-from leaveout._options import seeded_clone
 from leaveout._saving import Saved
 from leaveout._types import Floats, Table
-from leaveout.conformal._inspection import Offer, class_score_method, offers_of
+from leaveout._user_models import (
+    class_scores,
+    classes_of,
+    refit_assumptions,
+    require_predict,
+    seeded_clone,
+)
+from leaveout.conformal._inspection import Offer, offers_of
 from leaveout.conformal._parts._partition import LearningRows
 from leaveout.conformal._parts._problem import Settings
 
@@ -59,6 +66,15 @@ class Learner(Saved):
         """The model as the user knows it."""
         return self.model
 
+    @property
+    def classes(self) -> NDArray[Any] | None:
+        """A fitted classifier's labels."""
+        return classes_of(self.model)
+
+    def fit_assumptions(self) -> tuple[str, ...]:
+        """What a guarantee assumes of all that the model knew before its fit."""
+        return refit_assumptions("model", self.model)
+
     def survey(self, table: Table, check: bool) -> Table:
         """The training rows in the form that fitting takes. It learns nothing from their values.
 
@@ -72,24 +88,23 @@ class Learner(Saved):
         """`table` only gives the names of the columns."""
         model = seeded_clone(self.model, settings.seed)
         model.fit(rows.X, rows.y)
+        require_predict(model)
         return Learner(model)
 
     def ask(self, table: Table) -> Outputs:
         return Outputs(*predict_with_epsilon(self.model, table))
 
-    def ask_class_score(self, table: Table) -> Outputs:
-        """How strongly a classifier of two classes favours the last; a regressor's predictions."""
-        rows, method = count_rows("X", table), class_score_method(self.model)
-        if rows == 0 or method is None:
+    def ask_class_score(self, table: Table, wanted: Any = None) -> Outputs:
+        """How strongly a classifier favours the label `wanted`; a regressor's predictions.
+
+        None stands for the last of two classes.
+        """
+        rows = count_rows("X", table)
+        if rows == 0 or (wanted is None and "class_scores" not in self.offers):
             return self.ask(table)
-        scores = np.asarray(getattr(self.model, method)(table))
-        if scores.ndim == 2 and scores.shape[1] > 2:
-            raise ValueError(
-                f"{self.name} has {scores.shape[1]} classes; selection needs a classifier of two, "
-                "with the wanted one last"
-            )
+        method, scores = class_scores(self.model, table, wanted)
         name = f"the {method} of {self.name}"
-        values = as_vector(name, scores[:, -1] if scores.ndim == 2 else scores)
+        values = as_vector(name, scores)
         require_same_rows(name, len(values), "X", rows)
         return Outputs(values, epsilon_of(scores))
 
@@ -134,4 +149,5 @@ def _fit_copy(unfitted: Any, table: Table, y: Floats) -> Any:
     model = seeded_clone(unfitted, 0)
     # Some models work in place.
     model.fit(copy_of(table), y.copy())
+    require_predict(model)
     return model

@@ -7,8 +7,8 @@ import numpy as np
 from leaveout import _core
 from leaveout._core import selection as _selection
 from leaveout._data._encoded import Encoded, encode
-from leaveout._options import seeded_clone
 from leaveout._types import Floats, Integers, Table
+from leaveout._user_models import seeded_clone, warn_if_trained
 from leaveout.conformal._bound import Block
 from leaveout.conformal._inspection import is_built_in, offers_of, require_tune
 from leaveout.conformal._models._own import OwnModel
@@ -18,11 +18,13 @@ from leaveout.conformal._parts._problem import Settings
 
 
 def learner_for(estimator: Any) -> Learner:
+    """Call it once for each `fit`, since it warns of a model that is trained already."""
     offers = offers_of(estimator)
     if not offers:
         raise ValueError(
             f"estimator={estimator!r} must be a regressor object with a predict method"
         )
+    warn_if_trained("estimator", estimator)
     if is_built_in(estimator):
         return RidgeLearner(estimator) if "exact" in offers else StableLearner(estimator)
     return OwnStableLearner(estimator) if "bounds" in offers else Learner(estimator)

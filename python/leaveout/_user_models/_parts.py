@@ -1,0 +1,42 @@
+"""A model as a tree of parts: the steps, members and splitters among its parameters."""
+
+from collections.abc import Iterator
+from numbers import Number
+from typing import Any
+
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import Tags, get_tags
+
+
+def is_prefitted(model: Any) -> bool:
+    """Whether a model or transformer is to be used as it is, and never refitted."""
+    answers = hasattr(model, "predict") or hasattr(model, "transform")
+    return isinstance(model, FrozenEstimator) or (answers and not hasattr(model, "fit"))
+
+
+def parameters_of(model: Any) -> dict[str, Any]:
+    """Those that a refit uses. A model that is never refitted has none."""
+    if not hasattr(model, "get_params") or is_prefitted(model):
+        return {}
+    return model.get_params(deep=False)
+
+
+def parts_of(model: Any) -> Iterator[Any]:
+    """The model and then each object among its parameters, at any depth.
+
+    Unlike `get_params`, this also looks into lists and dicts, such as the grid of a search.
+    """
+    if isinstance(model, dict | list | tuple):
+        for item in model.values() if isinstance(model, dict) else model:
+            yield from parts_of(item)
+    elif model is not None and not isinstance(model, str | Number | type):
+        yield model
+        yield from parts_of(parameters_of(model))
+
+
+def tags_of(model: Any) -> Tags | None:
+    """None for a model that does not follow scikit-learn that far."""
+    try:
+        return get_tags(model) if hasattr(model, "__sklearn_tags__") else None
+    except (AttributeError, TypeError):  # A meta-estimator asks its members, which may have none.
+        return None

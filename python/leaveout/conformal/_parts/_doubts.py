@@ -1,0 +1,36 @@
+"""Warnings about a regressor's model and preprocessor, given once however many fits it takes."""
+
+from leaveout._guarantee import warn
+from leaveout._user_models import (
+    is_classifier,
+    warn_if_a_part_memorised,
+    warn_if_memorised,
+    warn_if_trained,
+)
+from leaveout.conformal._parts._fit import Fit, assumptions_of
+from leaveout.conformal._parts._problem import Problem
+
+
+def warn_before_fit(problem: Problem) -> None:
+    if is_classifier(problem.learner.model):
+        warn(
+            f"estimator is a classifier, {problem.learner.name}, so its labels are taken for "
+            "numbers and the intervals may be needlessly wide; pass a regressor"
+        )
+    warn_if_trained("preprocessor", problem.preprocessor)
+
+
+def warn_if_leaked(problem: Problem, fit: Fit) -> None:
+    """Whether a part that was fitted beforehand knows these labels.
+
+    A model that is frozen as a whole is checked where its scores are made.
+    """
+    if "refits" not in problem.learner.offers or not assumptions_of(problem):
+        return
+    if warn_if_a_part_memorised("estimator", problem.learner.model, problem.X, problem.y):
+        return
+    # A model that was fitted on all rows, and so keeps an unfitted copy, may well reproduce them.
+    if fit.learner.unfitted is None and fit.partition.has_learning_rows:
+        table = fit.partition.scored_rows(fit.inputs.transform(problem.X))
+        predictions, y = fit.learner.ask(table).values, problem.y[fit.partition.scored]
+        warn_if_memorised("the model, with its parts that were fitted already,", predictions, y)
