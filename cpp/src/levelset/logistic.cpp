@@ -134,6 +134,7 @@ void report(const std::vector<Estimate>& estimates, Labels y, LogisticResult& re
   result.guarantee.assumptions = {
       "the rows are exchangeable", "the options were chosen without these rows' labels",
       "the chains have reached all of every level set",
+      "the Monte Carlo error is over the seed, which was chosen without these rows' labels",
       "the new row's features help to scale the columns, as each left-out row's do"};
 }
 

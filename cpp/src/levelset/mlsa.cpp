@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <string>
+#include <vector>
 
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
@@ -24,6 +26,22 @@ StepRule step_rule(MatrixView predictions, const MlsaOptions& options, const Exe
   }
   if (options.loss == Loss::log_loss || options.loss == Loss::density) return {.fixed = 1};
   return {.relative = options.loss == Loss::squared_error ? 2.0 : 1.0};
+}
+
+void add_assumptions(const MlsaOptions& options, std::vector<std::string>& assumptions) {
+  // The theory step of densities follows from the sizes alone. Any other reads every row.
+  if (options.tolerances.kind == Tolerances::Kind::theory && options.loss != Loss::density) {
+    assumptions.emplace_back(
+        "the candidates' predictions for the new row help to set the step, as each left-out row's "
+        "do");
+    if (options.loss != Loss::log_loss) {
+      assumptions.emplace_back("label_range was known beforehand to hold every label");
+    }
+  }
+  if (options.loss == Loss::custom) {
+    assumptions.emplace_back("the loss is convex in the prediction");
+    assumptions.emplace_back("the loss scores each prediction from it and its own label alone");
+  }
 }
 
 // Densities were averaged on a relative scale, and go back to logarithms here.
@@ -108,6 +126,7 @@ MlsaResult<double> fit(const Listing& listing, const MlsaOptions& options,
     result.candidate_errors.push_back((total + evidence.offset) / rows);
   }
   static_cast<Summary&>(result) = summarise(grid, evidence);
+  add_assumptions(options, result.guarantee.assumptions);
   result.model = {listing.loss, cols, level_sets(totals.of_candidates, result.tolerances),
                   listing.smoothing};
   return result;
@@ -135,8 +154,7 @@ MlsaResult<double> mlsa(MatrixView predictions, VectorView y, const MlsaOptions&
   listing.custom_losses =
       score_custom(options.custom_loss, y, predictions, 0, "candidate", execution);
   MlsaResult<double> result = fit(listing, options, execution);
-  Summary& summary = result;
-  summary.guarantee.assumptions.emplace_back("the loss is convex in the prediction");
+  const Summary& summary = result;
   core::require(summary.loo_error <= summary.oracle_bound * (1 + 1e-6),
                 "loss is not convex: the leave-one-out error, ", summary.loo_error,
                 ", is above the oracle bound, ", summary.oracle_bound, "; pass a convex loss");

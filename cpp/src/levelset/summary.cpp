@@ -39,8 +39,10 @@ Guarantee honest_error(Index rows) {
       "no leave-one-out prediction depends on its own label, so their error is "
       "unbiased for that on a new row given ",
       rows - 1, " labelled rows; it never exceeds the oracle bound");
-  guarantee.assumptions = {"the rows are exchangeable",
-                           "the candidates and the options were chosen without these rows' labels"};
+  guarantee.assumptions = {
+      "the rows are exchangeable",
+      "the candidates treat these rows and the new one alike, in any use of their features",
+      "the candidates and the options were chosen without these rows' labels"};
   return guarantee;
 }
 

@@ -1,4 +1,5 @@
-// A bound on the probability that MoVE returns a bad answer, for i.i.d. rows.
+// A bound on the probability that MoVE returns a bad answer, for i.i.d. rows. The probability is
+// over both the rows and the seed that draws the subsamples.
 //
 // Given the data, a set of answers collects Binomial(B, u) votes, where u is a U-statistic whose
 // mean p is the chance that k fresh rows give one of them. Hoeffding wrote u as an average of
