@@ -1,12 +1,12 @@
 #include <pybind11/functional.h>
 
 #include <limits>
+#include <memory>
 
 #include "certify/ballots.hpp"
 #include "certify_fields.hpp"
 #include "convert.hpp"
 #include "leaveout/certify/markov_chain.hpp"
-#include "leaveout/certify/series.hpp"
 #include "names.hpp"
 #include "record.hpp"
 
@@ -21,15 +21,25 @@ py::array_t<T> copy_of(std::span<const T> values) {
   return py::array_t<T>(std::ssize(values), values.data());
 }
 
+template <class Model>
+Estimated as_estimated(const Model& model) {
+  return Estimated(std::make_shared<Model>(model));
+}
+
 void bind_models(py::module_& module) {
   py::class_<Dependence>(module, "Dependence")
-      .def("beta", &Dependence::beta, py::call_guard<py::gil_scoped_release>());
+      .def("beta", &Dependence::beta, py::call_guard<py::gil_scoped_release>())
+      .def("estimated", &Dependence::estimated);
   py::class_<Independent, Dependence>(module, "Independent").def(py::init());
   py::class_<GeometricMixing, Dependence>(module, "GeometricMixing")
       .def(py::init<double, double>());
   py::class_<BetaMixing, Dependence>(module, "BetaMixing").def(py::init<MixingCurve>());
   py::class_<ReversibleChain, Dependence>(module, "ReversibleChain")
       .def(py::init<double, std::optional<Index>>());
+  py::class_<Estimated, Dependence>(module, "Estimated")
+      .def(py::init(&as_estimated<GeometricMixing>))
+      .def(py::init(&as_estimated<BetaMixing>))
+      .def(py::init(&as_estimated<ReversibleChain>));
   py::class_<MarkovChain, Dependence>(module, "MarkovChain")
       .def("transitions",
            [](const MarkovChain& chain) {
@@ -104,7 +114,7 @@ void bind_certify(py::module_&& module) {
         [&] { return rademacher_complexity(ballots, 1, ballots.votes.rows, 0, run); });
   });
   module.def("integrated_time", [](const Array& x, const Execution& run) {
-    return without_gil([&] { return integrated_time(vector(x), run); });
+    return to_record(without_gil([&] { return estimate_integrated_time(vector(x), run); }));
   });
   module.def("autocorrelation", [](const Array& x, Index max_lag, const Execution& run) {
     return to_numpy(without_gil([&] { return autocorrelation(vector(x), max_lag, run); }));

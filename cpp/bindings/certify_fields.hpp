@@ -3,6 +3,7 @@
 
 #include "leaveout/certify/interval.hpp"
 #include "leaveout/certify/learned_vote.hpp"
+#include "leaveout/certify/series.hpp"
 #include "leaveout/certify/spaced_sample.hpp"
 #include "saving/fields.hpp"
 
@@ -36,6 +37,8 @@ LEAVEOUT_FIELDS(certify::ErrorInterval, LEAVEOUT_FIELD(lower), LEAVEOUT_FIELD(up
                 LEAVEOUT_FIELD(estimate), LEAVEOUT_FIELD(effective_size), LEAVEOUT_FIELD(method),
                 LEAVEOUT_FIELD(confidence_level), LEAVEOUT_FIELD(n_samples),
                 LEAVEOUT_FIELD(block_length), LEAVEOUT_FIELD(guarantee), LEAVEOUT_FIELD(warnings));
+
+LEAVEOUT_FIELDS(certify::TimeEstimate, LEAVEOUT_FIELD(time), LEAVEOUT_FIELD(warnings));
 
 LEAVEOUT_FIELDS(certify::VoteOptions, LEAVEOUT_FIELD(class_size), LEAVEOUT_FIELD(confidence_level),
                 LEAVEOUT_FIELD(method), LEAVEOUT_FIELD(margin), LEAVEOUT_FIELD(block_length),

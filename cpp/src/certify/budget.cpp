@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <iterator>
 #include <utility>
 
 #include "core/checks.hpp"
@@ -98,6 +99,12 @@ std::optional<Index> rows_needed(Index n_samples, const std::function<double(Ind
 Guarantee guarantee_under(const Dependence& dependence, std::string statement,
                           std::vector<std::string> assumptions) {
   assumptions.insert(assumptions.begin(), dependence.assumption());
+  assumptions.emplace_back(
+      dependence.estimated()
+          ? "the dependence model is true, though it was estimated and may miss slow modes"
+          : "the dependence model is known and not estimated, which a plain number cannot show");
+  assumptions.emplace_back(kFixedOptions);
+  std::ranges::move(dependence.solver_assumptions(), std::back_inserter(assumptions));
   return {dependence.estimated() ? GuaranteeKind::heuristic : GuaranteeKind::finite_sample,
           std::move(statement), std::move(assumptions)};
 }

@@ -17,6 +17,13 @@
 
 namespace leaveout::certify {
 
+// Assumptions that several guarantees share. Stopping the stream once a bound looks good is one way
+// of choosing the number of rows from the data.
+inline constexpr const char* kFixedOptions =
+    "the options and the number of rows were chosen without looking at these rows";
+inline constexpr const char* kRowByRowModel =
+    "the model predicts each row from that row alone, and is not updated along the stream";
+
 class Budget {
  public:
   // Starts from δ and pays for the model's solver and for the gap after the training rows.

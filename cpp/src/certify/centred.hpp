@@ -1,6 +1,8 @@
 // A series read as (x − mean)/unit, so that neither an offset nor a scale costs accuracy.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "leaveout/execution.hpp"
@@ -33,5 +35,8 @@ Index politis_white_length(const Centred& x, const Execution& execution);
 
 // τ_int from the means of a few thousand batches, in one pass over the series.
 double rough_integrated_time(const Centred& x);
+// A warning, if the series is too short for `time`, its estimated integrated time, to be trusted.
+std::optional<std::string> short_series_warning(std::string_view name, const Centred& x,
+                                                double time);
 
 }  // namespace leaveout::certify

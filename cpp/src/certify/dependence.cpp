@@ -74,7 +74,25 @@ MixingCurve ReversibleChain::mixing_curve(const Execution& /*execution*/) const 
 
 std::string ReversibleChain::assumption() const {
   return join("a stationary reversible chain with relaxation time at most ", relaxation_time_,
-              n_states_ ? join(" and at most ", *n_states_, " states") : "", " drives the stream");
+              n_states_ ? join(" and at most ", *n_states_, " states") : "",
+              " drives the stream, each row being drawn afresh given its own state");
+}
+
+Estimated::Estimated(std::shared_ptr<const Dependence> model) : model_(std::move(model)) {
+  require(model_ != nullptr, "model is null; pass the dependence model that was estimated");
+}
+
+MixingCurve Estimated::mixing_curve(const Execution& execution) const {
+  return model_->mixing_curve(execution);
+}
+
+std::string Estimated::assumption() const { return model_->assumption(); }
+std::optional<double> Estimated::reversible_gap() const { return model_->reversible_gap(); }
+bool Estimated::independent() const { return model_->independent(); }
+double Estimated::solver_risk() const { return model_->solver_risk(); }
+
+std::vector<std::string> Estimated::solver_assumptions() const {
+  return model_->solver_assumptions();
 }
 
 }  // namespace leaveout::certify

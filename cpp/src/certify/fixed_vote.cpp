@@ -69,7 +69,7 @@ class OneSided {
     result.terms = {{"error", rate}, {"deviation", upper - rate}};
     Budget budget = budget_;
     budget.spend("mixing", spacing.cost);
-    conclude(result, budget, dependence_, {training_assumption(options_.gap)});
+    conclude(result, budget, dependence_, {training_assumption(options_.gap), kRowByRowModel});
     if (result.vacuous) explain(result, spacing);
     return result;
   }

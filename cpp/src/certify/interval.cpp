@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "certify/budget.hpp"
 #include "certify/centred.hpp"
@@ -87,6 +88,13 @@ std::vector<float> block_sums(const Centred& x, Index length) {
   return sums;
 }
 
+// A further resample falls below the one of rank k, from 1, with probability k/(resamples + 1).
+// This is the largest k that the level allows, which is 0 if the resamples are too few.
+Index tail_rank(const IntervalOptions& options) {
+  const double outside = (1 - options.confidence_level) / 2 * (options.n_resamples + 1.0);
+  return static_cast<Index>(outside + 1e-9);
+}
+
 void by_bootstrap(const Centred& x, const IntervalOptions& options, ErrorInterval& result,
                   const Execution& execution) {
   const Index n = x.size();
@@ -108,12 +116,10 @@ void by_bootstrap(const Centred& x, const IntervalOptions& options, ErrorInterva
   double variance = 0;
   for (const double mean : means) variance += mean * mean / static_cast<double>(means.size());
   result.effective_size = effective_rows(variance, x);
-  // A further resample falls below the one of rank k, from 1, with probability k/(resamples + 1).
-  const double outside = (1 - options.confidence_level) / 2 * (options.n_resamples + 1.0);
-  const Index rank = std::max<Index>(0, static_cast<Index>(outside + 1e-9) - 1);
+  const Index rank = std::max<Index>(0, tail_rank(options) - 1);
   result.lower = x.restore(core::select(means, rank));
   result.upper = x.restore(core::select(means, options.n_resamples - 1 - rank));
-  if (outside + 1e-9 < 1) {
+  if (tail_rank(options) == 0) {
     result.warnings.push_back(join("n_resamples=", options.n_resamples,
                                    " is too few to reach "
                                    "confidence_level=",
@@ -134,12 +140,41 @@ void add_warnings(const Centred& x, bool bootstrap, ErrorInterval& result) {
   if (x.variance() == 0) return;
   // Short bootstrap blocks lose a share of about (τ − 1)/(2·length) of the variance.
   const double time = rough_integrated_time(x);
-  if (static_cast<double>(result.block_length) >= (bootstrap ? 2 * (time - 1) : 10 * time)) return;
+  if (static_cast<double>(result.block_length) >= (bootstrap ? 2 * (time - 1) : 10 * time)) {
+    // The blocks may only look long enough, since a short series understates its integrated time.
+    if (auto warning = short_series_warning("errors", x, time)) {
+      result.warnings.push_back(std::move(*warning));
+    }
+    return;
+  }
   result.warnings.push_back(
       join(bootstrap ? "blocks of " : "batches of ", result.block_length,
            " rows are short beside the integrated time of about ", std::round(10 * time) / 10,
            ", so the interval may be too narrow; use more rows, a longer block_length or a "
            "dependence model"));
+}
+
+Guarantee limit_guarantee(const IntervalOptions& options, bool bootstrap) {
+  Guarantee guarantee{
+      GuaranteeKind::asymptotic,
+      join("the interval holds the stationary mean error, with confidence ",
+           options.confidence_level, " in the limit of many rows"),
+      {"the stream is stationary, and forgets its past in far fewer rows than a block has",
+       training_assumption(std::nullopt), kRowByRowModel,
+       "the errors have a finite variance, and their sum over a long block still varies",
+       kFixedOptions}};
+  if (!bootstrap) return guarantee;
+  guarantee.assumptions.emplace_back("the stream is many blocks long");
+  guarantee.assumptions.emplace_back(
+      "the confidence is an average over the seed of the resamples, which was chosen without "
+      "looking at these rows");
+  if (tail_rank(options) == 0) {
+    guarantee.kind = GuaranteeKind::heuristic;
+    guarantee.statement = join("the interval is the range of ", options.n_resamples,
+                               " resamples, too few for confidence ", options.confidence_level,
+                               " on any number of rows");
+  }
+  return guarantee;
 }
 
 }  // namespace
@@ -181,13 +216,7 @@ ErrorInterval error_interval(VectorView errors, const IntervalOptions& options,
     result.upper = std::clamp(result.upper, 0.0, 1.0);
   }
   add_warnings(x, bootstrap, result);
-  result.guarantee.kind = GuaranteeKind::asymptotic;
-  result.guarantee.statement =
-      join("the interval holds the stationary mean error, with confidence ",
-           options.confidence_level, " in the limit of many rows");
-  result.guarantee.assumptions = {
-      "the stream is stationary, and forgets its past in far fewer rows than a block has",
-      training_assumption(std::nullopt)};
+  result.guarantee = limit_guarantee(options, bootstrap);
   return result;
 }
 

@@ -62,12 +62,19 @@ const char* name_of(VoteMethod method) {
 
 std::vector<std::string> assumptions_of(const VoteOptions& options) {
   std::vector<std::string> lines = {join("every voter belongs to a class of ", options.class_size,
-                                         " that was fixed before these rows")};
+                                         " that was fixed before these rows and independently of "
+                                         "them, so not fitted to their recent past"),
+                                    "each voter predicts each row from that row alone"};
   if (options.method != VoteMethod::pac_bayes) {
     lines.push_back(join("margin=", options.margin, " was chosen without looking at these rows"));
   }
   if (options.block_length) {
     lines.emplace_back("block_length was chosen without looking at these rows");
+  }
+  if (options.method == VoteMethod::empirical_rademacher) {
+    lines.emplace_back(
+        "the confidence is an average over the seed of the random signs, which was chosen without "
+        "looking at these rows");
   }
   return lines;
 }

@@ -153,7 +153,27 @@ MixingCurve MarkovChain::mixing_curve(const Execution& execution) const {
 
 std::string MarkovChain::assumption() const {
   return core::join("the stream is stationary and driven by the ", n_states(), "-state chain",
-                    estimated() ? " that was estimated from a path" : " that was given");
+                    estimated() ? " that was estimated from a path" : " that was given",
+                    ", each row being drawn afresh given its own state");
+}
+
+std::vector<std::string> MarkovChain::solver_assumptions() const {
+  std::vector<std::string> lines;
+  if (reversible()) {
+    lines.emplace_back("the chain is exactly reversible, which was checked to 11 digits");
+  }
+  if (n_states() <= kMostDenseStates) {
+    lines.emplace_back(
+        "rounding in the analysis of the chain stays within margins that are not derived");
+    return lines;
+  }
+  lines.emplace_back(
+      "the confidence is an average over the random start of the Lanczos iteration; its seed is "
+      "always 0, so no slow eigenvector of the chain may be almost orthogonal to that one start");
+  lines.emplace_back(
+      "rounding moves the Lanczos bounds on the eigenvalues by at most 16 machine epsilons a step, "
+      "a margin that is not derived");
+  return lines;
 }
 
 }  // namespace leaveout::certify

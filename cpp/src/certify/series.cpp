@@ -11,6 +11,7 @@
 #include <cmath>
 #include <complex>
 #include <unsupported/Eigen/FFT>
+#include <utility>
 
 #include "certify/centred.hpp"
 #include "core/checks.hpp"
@@ -141,6 +142,22 @@ double rough_integrated_time(const Centred& x) {
   return geyer_time(coarse, core::serial()) * length * spread / (coarse.size() * x.variance());
 }
 
+std::optional<std::string> short_series_warning(std::string_view name, const Centred& x,
+                                                double time) {
+  // Centring hides whatever varies as slowly as the series is long. So the estimate stays a small
+  // share of the length, however long the true time is.
+  constexpr double kFewestTimes = 25;
+  const auto n = static_cast<double>(x.size());
+  if (x.variance() == 0 || n >= kFewestTimes * time) return std::nullopt;
+  // A few independent rows can give such an estimate by chance, but their correlation at lag 1
+  // rarely exceeds three standard errors.
+  const double products = add_up(1, x.size(), [&](Index i) { return x[i - 1] * x[i]; });
+  if (products / (n * x.variance()) <= 3 / std::sqrt(n)) return std::nullopt;
+  return core::join(name, " has ", x.size(), " rows, only about ", std::round(n / time),
+                    " times its estimated integrated time of ", std::round(10 * time) / 10,
+                    ", so its dependence may be far stronger than it looks; use more rows");
+}
+
 Vector autocorrelation(VectorView x, Index max_lag, const Execution& execution) {
   const Centred series("x", x);
   core::require(max_lag >= 0 && max_lag < series.size(), "max_lag=", max_lag, " must be from 0 to ",
@@ -150,6 +167,15 @@ Vector autocorrelation(VectorView x, Index max_lag, const Execution& execution) 
 
 double integrated_time(VectorView x, const Execution& execution) {
   return geyer_time(Centred("x", x), execution);
+}
+
+TimeEstimate estimate_integrated_time(VectorView x, const Execution& execution) {
+  const Centred series("x", x);
+  TimeEstimate estimate{.time = geyer_time(series, execution)};
+  if (auto warning = short_series_warning("x", series, estimate.time)) {
+    estimate.warnings.push_back(std::move(*warning));
+  }
+  return estimate;
 }
 
 Index bootstrap_block_length(VectorView x, const Execution& execution) {

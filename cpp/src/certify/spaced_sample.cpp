@@ -24,7 +24,9 @@ SpacedSample spaced_sample(Index n_samples, const Dependence& dependence,
   for (Index i = 0; i < spacing.rows; ++i) sample.rows[i] = i * spacing.step;
   sample.confidence_level = 1 - budget.left();
   std::vector<std::string> assumptions = {"the bound reads no other rows of the stream"};
-  if (options.gap) assumptions.push_back(training_assumption(options.gap));
+  assumptions.push_back(
+      options.gap ? training_assumption(options.gap)
+                  : "whatever the bound treats as fixed was chosen independently of these rows");
   sample.guarantee = guarantee_under(
       dependence,
       join("a bound with confidence ", sample.confidence_level,

@@ -10,6 +10,9 @@
 // |γ·p(λ)| ≤ 1, since p(S)·v has norm 1. And |γ| < η has probability below η·√size. Beyond its
 // roots |p| only grows, so except with that probability, λ lies before the point where |p| reaches
 // 1/η. The iteration stops when that point is close to the extreme root.
+//
+// That argument is for exact arithmetic and an average over v, whereas v has a fixed seed and the
+// margins for rounding are rules of thumb. MarkovChain::solver_assumptions tells the user so.
 #include "certify/spectrum.hpp"
 
 #include <algorithm>

@@ -7,9 +7,11 @@ from numbers import Real
 import numpy as np
 
 from leaveout._core import certify as core
+from leaveout._guarantee import warn
 from leaveout._options import check_count, check_positive, check_real
 from leaveout._running import engine
 from leaveout._saving import Saved
+from leaveout.certify._estimate import Estimate
 
 
 class Dependence(Saved):
@@ -36,7 +38,9 @@ class Dependence(Saved):
         float
         """
         with engine(1) as run:
-            return self._native().beta(check_count("lag", lag, 1, core.MOST_ROWS), run)
+            model = self._native()
+            value = model.beta(check_count("lag", lag, 1, core.MOST_ROWS), run)
+        return Estimate(value) if model.estimated() else value
 
 
 def native_model(dependence: object) -> core.Dependence:
@@ -51,6 +55,28 @@ def native_model(dependence: object) -> core.Dependence:
 def check_rows(name: str, value: int | None) -> int | None:
     """An optional distance in rows."""
     return None if value is None else check_count(name, value, 1, core.MOST_ROWS)
+
+
+def _warn_of_estimate(name: str, value: float) -> None:
+    warn(
+        f"{name}={value:.4g} comes from an estimate, which misses slow modes that the rows do not "
+        "show, so whatever rests on it is heuristic; pass a bound that you know, or use "
+        "error_interval without dependence"
+    )
+
+
+def _keep_estimates(model: Dependence, **checked: float) -> None:
+    """Store the checked parameters, with the mark of any that was given as an estimate."""
+    for name, value in checked.items():
+        if isinstance(getattr(model, name), Estimate):
+            _warn_of_estimate(name, value)
+            vars(model)[name] = Estimate(value)
+        else:
+            vars(model)[name] = value
+
+
+def _any_estimate(*values: object) -> bool:
+    return any(isinstance(value, Estimate) for value in values)
 
 
 @dataclass(frozen=True)
@@ -69,7 +95,7 @@ class GeometricMixing(Dependence):
     ----------
     rate : float
         At least 0 and below 1. A stream that starts afresh at each row with probability 1/τ has
-        rate 1 − 1/τ.
+        rate 1 − 1/τ. One computed from `integrated_time` makes certificates heuristic; see there.
     scale : float, default 1
         Above 0.
     """
@@ -78,13 +104,14 @@ class GeometricMixing(Dependence):
     scale: float = 1.0
 
     def __post_init__(self) -> None:
-        vars(self).update(
-            rate=check_real("rate", self.rate), scale=check_positive("scale", self.scale)
+        _keep_estimates(
+            self, rate=check_real("rate", self.rate), scale=check_positive("scale", self.scale)
         )
         self._native()
 
     def _native(self) -> core.Dependence:
-        return core.GeometricMixing(self.rate, self.scale)
+        model = core.GeometricMixing(self.rate, self.scale)
+        return core.Estimated(model) if _any_estimate(self.rate, self.scale) else model
 
 
 class BetaMixing(Dependence):
@@ -95,7 +122,8 @@ class BetaMixing(Dependence):
     beta : callable
         Takes any whole lag from 1 on, also past the end of the stream, and returns a bound on
         β(lag). Rows that are independent once they are 20 apart have ``lambda a: a < 20``. The
-        model can be pickled if the function can.
+        model can be pickled if the function can. If ``beta(1)`` is computed from `integrated_time`,
+        certificates are heuristic; see there.
     """
 
     def __init__(self, beta: Callable[[int], float]) -> None:
@@ -115,7 +143,11 @@ class BetaMixing(Dependence):
         return float(value)
 
     def _native(self) -> core.Dependence:
-        return core.BetaMixing(self._checked)
+        model, first = core.BetaMixing(self._checked), self._bound(1)
+        if not isinstance(first, Estimate):
+            return model
+        _warn_of_estimate("beta(1)", first)
+        return core.Estimated(model)
 
 
 @dataclass(frozen=True)
@@ -129,7 +161,8 @@ class ReversibleChain(Dependence):
     relaxation_time : float
         A bound of at least 1 on 1/(1 − λ), where λ is the largest size of an eigenvalue other
         than 1. **Do not pass an estimate from** `integrated_time`: that describes one series, and
-        misses slow modes that the observed rows happen not to show.
+        misses slow modes that the observed rows happen not to show. It makes certificates
+        heuristic, with a warning, where the library can tell.
     n_states : int, optional
         The number of hidden states; for a stream that repeats rows, of distinct rows. It gives
         β(a) ≤ ½ √(n_states − 1) λᵃ, which `certify_vote`, `spaced_sample` and `gap` need.
@@ -139,9 +172,12 @@ class ReversibleChain(Dependence):
     n_states: int | None = None
 
     def __post_init__(self) -> None:
-        vars(self)["relaxation_time"] = check_real("relaxation_time", self.relaxation_time, 1)
+        _keep_estimates(
+            self, relaxation_time=check_real("relaxation_time", self.relaxation_time, 1)
+        )
         if self.n_states is not None:
             vars(self)["n_states"] = check_count("n_states", self.n_states, 1, core.LARGEST_INDEX)
 
     def _native(self) -> core.Dependence:
-        return core.ReversibleChain(self.relaxation_time, self.n_states)
+        model = core.ReversibleChain(self.relaxation_time, self.n_states)
+        return core.Estimated(model) if _any_estimate(self.relaxation_time) else model

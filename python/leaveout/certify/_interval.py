@@ -104,7 +104,7 @@ def error_interval(
     Warns
     -----
     LeaveoutWarning
-        If the blocks are short beside the dependence, or the errors are constant.
+        If the blocks or the stream are short beside the dependence, or the errors are constant.
     """
     method = check_choice("method", method, core.INTERVAL_METHODS + core.ERROR_METHODS[1:])
     length, seed = check_rows("block_length", block_length), draw_seed(random_state)

@@ -13,6 +13,7 @@ from leaveout._running import engine
 from leaveout._saving import Attributes
 from leaveout._types import Floats
 from leaveout.certify._dependence import Dependence
+from leaveout.certify._estimate import Estimate
 from leaveout.certify._labels import require_same_order
 
 
@@ -31,7 +32,8 @@ class MarkovChain(Dependence):
     Each row's law must depend on its own state alone, so rolling windows belong to the state.
 
     Up to 1,024 states, β is exact. A larger chain must be reversible, and gets the β of a
-    `ReversibleChain`. Eigenvalues are always rounded to the slow side.
+    `ReversibleChain`. Eigenvalues are moved to the slow side, by margins that the guarantee lists
+    among its assumptions.
 
     Parameters
     ----------
@@ -56,7 +58,8 @@ class MarkovChain(Dependence):
         """Fit a reversible chain to a path. Whatever rests on it is labelled heuristic.
 
         Each step is counted in both directions. A slow mode that the path never shows, or that
-        its states do not tell apart, is missing from the fit.
+        its states do not tell apart, is missing from the fit. Its times, gap and β are marked as
+        estimates, as the result of `leaveout.integrated_time` is.
 
         Parameters
         ----------
@@ -113,12 +116,14 @@ class MarkovChain(Dependence):
     @property
     def spectral_gap(self) -> float | None:
         """1 − λ₂, or None if the chain is not reversible."""
-        return self._chain.spectral_gap()
+        gap = self._chain.spectral_gap()
+        return None if gap is None else self._marked(gap)
 
     @property
     def relaxation_time(self) -> float | None:
         """1/(1 − max(λ₂, −λ_min)), or None if the chain is not reversible."""
-        return self._chain.relaxation_time()
+        time = self._chain.relaxation_time()
+        return None if time is None else self._marked(time)
 
     def integrated_time(self, values: ArrayLike) -> float:
         """The exact integrated autocorrelation time of a function of the state.
@@ -134,7 +139,10 @@ class MarkovChain(Dependence):
             1 for a constant, and at most 2 · relaxation_time − 1 for a reversible chain.
         """
         with engine(1) as run:
-            return self._chain.integrated_time(as_vector("values", values), run)
+            return self._marked(self._chain.integrated_time(as_vector("values", values), run))
+
+    def _marked(self, value: float) -> float:
+        return Estimate(value) if self.estimated else value
 
     def _native(self) -> core.Dependence:
         return self._chain

@@ -7,9 +7,11 @@ from numpy.typing import ArrayLike
 
 from leaveout._core import certify as core
 from leaveout._data._arrays import as_vector
+from leaveout._guarantee import warn
 from leaveout._options import check_count
 from leaveout._plotting import MAIN, MUTED, axes
 from leaveout._running import engine
+from leaveout.certify._estimate import Estimate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,6 +24,11 @@ def integrated_time(x: ArrayLike) -> float:
     slow modes that these rows happen not to show, so a `ReversibleChain` that is given it
     certifies nothing. With no model at hand, use `error_interval`.
 
+    The result is a float marked as an estimate, as is arithmetic on it such as ``1 - 1 / tau``. A
+    dependence model that is given one warns, and its certificates are heuristic. `float`, whole
+    numbers and the functions of `math` and NumPy lose the mark: the certificate then says
+    ``finite_sample``, and is no truer.
+
     Parameters
     ----------
     x : array of shape (n_samples,)
@@ -31,9 +38,18 @@ def integrated_time(x: ArrayLike) -> float:
     -------
     float
         1 for a constant series, and never below 1/log₁₀(max(n_samples, 10)).
+
+    Warns
+    -----
+    LeaveoutWarning
+        If the series is under 25 such times long and its neighbouring rows are clearly correlated.
+        The estimate can then be many times too small.
     """
     with engine(1) as run:
-        return core.integrated_time(as_vector("x", x), run)
+        fields = core.integrated_time(as_vector("x", x), run)
+    for message in fields["warnings"]:
+        warn(message)
+    return Estimate(fields["time"])
 
 
 def plot_autocorrelation(

@@ -59,7 +59,8 @@ def spaced_sample(
         The confidence wanted in the end.
     gap : int, optional
         For a model trained on earlier rows of the same stream, the distance from the last
-        training row to the first of these.
+        training row to the first of these. Without it, the guarantee assumes that whatever your
+        bound treats as fixed is independent of these rows.
 
     Returns
     -------

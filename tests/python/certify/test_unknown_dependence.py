@@ -14,6 +14,7 @@ def autoregression(n, keep, seed=0):
     return signal.lfilter([1], [1, -keep], np.random.default_rng(seed).standard_normal(n))
 
 
+@quiet
 @given(st.integers(2, 5000), st.sampled_from([-0.9, 0, 0.5, 0.99, 1]), st.integers(-290, 290))
 def test_integrated_time_matches_direct_sums_at_any_scale(n, keep, power):
     x = autoregression(n, keep)

@@ -7,8 +7,10 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "leaveout/execution.hpp"
 
@@ -35,6 +37,8 @@ class Dependence {
   virtual bool estimated() const { return false; }
   // The chance that a randomised solver got the model's numbers wrong. Certificates pay for it.
   virtual double solver_risk() const { return 0; }
+  // What is taken on trust in computing the model's numbers, for a Guarantee.
+  virtual std::vector<std::string> solver_assumptions() const { return {}; }
 
   double beta(Index lag, const Execution& execution = {}) const;
 };
@@ -75,7 +79,7 @@ class BetaMixing final : public Dependence {
 // size. β(a) <= ½·√(n_states − 1)·λᵃ; what needs β throws if n_states is not given.
 //
 // An estimated integrated autocorrelation time is no relaxation time: it describes one statistic,
-// and misses slow modes that the observed rows happen not to show.
+// and misses slow modes that the observed rows happen not to show. Wrap such a model in Estimated.
 class ReversibleChain final : public Dependence {
  public:
   explicit ReversibleChain(double relaxation_time, std::optional<Index> n_states = std::nullopt);
@@ -86,6 +90,25 @@ class ReversibleChain final : public Dependence {
  private:
   double relaxation_time_;
   std::optional<Index> n_states_;
+};
+
+// A model whose numbers were estimated from data, which a double cannot show by itself. It gives
+// the same bounds, labelled heuristic:
+//
+//   Estimated(std::make_shared<ReversibleChain>(2 * integrated_time(errors)))
+class Estimated final : public Dependence {
+ public:
+  explicit Estimated(std::shared_ptr<const Dependence> model);
+  MixingCurve mixing_curve(const Execution& execution) const override;
+  std::string assumption() const override;
+  std::optional<double> reversible_gap() const override;
+  bool independent() const override;
+  bool estimated() const override { return true; }
+  double solver_risk() const override;
+  std::vector<std::string> solver_assumptions() const override;
+
+ private:
+  std::shared_ptr<const Dependence> model_;
 };
 
 }  // namespace leaveout::certify

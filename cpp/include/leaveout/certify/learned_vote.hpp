@@ -1,7 +1,7 @@
 // Certificates for a weighted vote whose weights were learned on the rows that certify it.
 //
-// The class H of voters must have been fixed before the rows. With weights w that sum to 1, pᵢ is
-// the weight on row i's label and 2pᵢ − 1 is its margin. A tied vote is an error.
+// The class H of voters must have been fixed independently of the rows. With weights w that sum to
+// 1, pᵢ is the weight on row i's label and 2pᵢ − 1 is its margin. A tied vote is an error.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +25,8 @@ enum class VoteMethod {
   //   mean clip(1 − margin/θ, 0, 1) + (4/θ)·√(2·ln(2|H|)/μ) + 3·√(ln(4/δ′)/(2μ))
   rademacher,
   // The same with √(2·ln(2|H|)/μ) lowered to a Monte Carlo bound on the class's Rademacher
-  // complexity on the first row of each pair. `votes` must hold the whole class.
+  // complexity on the first row of each pair. `votes` must hold the whole class. The confidence is
+  // an average over the seed.
   empirical_rademacher,
 };
 

@@ -3,12 +3,16 @@
 // Up to kMostDenseStates states, β(a) = Σₓ π(x)·TV(Pᵃ(x, ·), π) exactly. A larger chain must be
 // reversible, and gets the β of a ReversibleChain. Eigenvalues are those of the symmetric matrix
 // √(Pₓᵧ·Pᵧₓ), found by Lanczos iteration for large chains, and always rounded to the slow side.
+// The margins for rounding are not derived, and the iteration's random start has a fixed seed;
+// solver_assumptions() says what that takes on trust.
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "leaveout/certify/dependence.hpp"
 
@@ -53,6 +57,7 @@ class MarkovChain final : public Dependence {
   std::optional<double> reversible_gap() const override;
   bool estimated() const override;
   double solver_risk() const override;
+  std::vector<std::string> solver_assumptions() const override;
 
  private:
   struct Analysis;
