@@ -142,7 +142,7 @@ Matrix Calibration::thresholds(VectorView confidence_levels, Tail tail, Index n_
       const double quantile = state_->scores_for(rows, j, tail)
                                   .quantile(confidence_levels[k], weight_at(rows, j))
                                   .value_or(kInfinity);
-      const double raised = quantile * (1 + std::copysign(2 * kTieSlack, quantile));
+      const double raised = with_tie_slack(quantile);
       result(j, k) = tail == Tail::lower ? -raised : raised;
     }
   }

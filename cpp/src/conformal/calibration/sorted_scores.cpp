@@ -12,6 +12,7 @@
 #include <limits>
 #include <utility>
 
+#include "conformal/calibration/strata.hpp"
 #include "leaveout/conformal/quantile.hpp"
 
 namespace leaveout::conformal {
@@ -125,6 +126,10 @@ double SortedScores::share_reaching(double level, double test_weight) const {
   };
   return (own + weight_of_highest(count_reaching(level))) /
          (own + weight_of_highest(std::ssize(values_)));
+}
+
+double with_tie_slack(double threshold) {
+  return threshold * (1 + std::copysign(2 * kTieSlack, threshold));
 }
 
 double lowest_tie(double score, double tolerance, double rounding_allowance) {

@@ -43,6 +43,9 @@ class SortedScores {
   Vector highest_;
 };
 
+// A threshold, raised so that rounding loses no label whose score ties with it.
+double with_tie_slack(double threshold);
+
 // The lowest score that still ties with `score`. A finite score never ties with an infinite one.
 double lowest_tie(double score, double tolerance, double rounding_allowance = 0);
 

@@ -4,8 +4,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "conformal/calibration/sorted_scores.hpp"
 #include "conformal/calibration/strata.hpp"
 #include "core/checks.hpp"
+#include "core/statistics.hpp"
+#include "leaveout/conformal/quantile.hpp"
 #include "leaveout/conformal/score_calibration.hpp"
 
 namespace leaveout::conformal {
@@ -28,21 +31,23 @@ Matrix intervals_around(VectorView predictions, MatrixView radii) {
   return intervals;
 }
 
+// One question needs no sorted scores, so this selects each quantile and builds no Calibration.
 Matrix split_intervals(VectorView scores, VectorView predictions, const IntervalRequest& request) {
   for (Index i = 0; i < std::ssize(scores); ++i) {
     core::require(scores[i] >= 0, "scores holds ", scores[i], " at row ", i,
                   "; pass absolute residuals");
   }
   const Index n_test = std::ssize(predictions);
-  require_noise_scales("test_noise_scales", request.test_noise_scales, n_test);
-  CalibrationScores sizes{.is_signed = false};
-  sizes.scores.assign(scores.begin(), scores.end());
-  sizes.strata.assign(request.training_strata.begin(), request.training_strata.end());
-  const Calibration calibration(std::move(sizes));
-  Matrix radii = calibration.thresholds(request.confidence_levels, Tail::both, n_test,
-                                        {.strata = request.test_strata});
-  for (Index j = 0; j < n_test; ++j) {
-    for (double& radius : radii.row(j)) radius *= scale_at(request.test_noise_scales, j);
+  const auto strata = group_strata(request, std::ssize(scores), n_test);
+  Matrix radii(n_test, std::ssize(request.confidence_levels), kInfinity);
+  for (const Stratum& stratum : strata) {
+    const Vector own_scores = core::gather<double>(scores, stratum.scored);
+    for (Index k = 0; k < radii.cols(); ++k) {
+      const double radius =
+          with_tie_slack(conformal_quantile(own_scores, request.confidence_levels[k]));
+      for (const Index j : stratum.test)
+        radii(j, k) = radius * scale_at(request.test_noise_scales, j);
+    }
   }
   return intervals_around(predictions, radii);
 }
