@@ -1,14 +1,22 @@
-"""Coverage by seeded simulation. The tolerance is three standard errors over the runs."""
+"""Coverage, checked exactly.
+
+Hold the pilot, or a split's fitting rows, in place. If each of the other n + 1 rows is the test row
+in turn, a valid interval covers at least ⌈c·(n + 1)⌉ of them, and without ties no more.
+"""
+
+import math
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.frozen import FrozenEstimator
 from sklearn.tree import DecisionTreeRegressor
 
-from leaveout import ConformalRegressor, StableRidge, mean_width
+from leaveout import ConformalRegressor, StableHuber, StableRidge, mean_width
 
-TEST_ROWS = 100
+LEVELS = [0.5, 0.8, 0.9]
 
 
 def draw(rng, n, noise="normal"):
@@ -19,24 +27,43 @@ def draw(rng, n, noise="normal"):
     return X, np.round(y / 2) if noise == "tied" else y
 
 
-def assert_covers(shares, level=0.9):
-    error = np.std(shares, ddof=1) / np.sqrt(len(shares))
-    assert error < 0.015, "too few runs to notice a loss of coverage"
-    assert np.mean(shares) >= level - 3 * error
-
-
 def covered(intervals, y):
     return (intervals[:, 0] <= y) & (y <= intervals[:, 1])
 
 
-def simulate(model, make_data, n, runs):
-    shares = []
-    for run in range(runs):
-        X, y = make_data(np.random.default_rng(run), n + max(TEST_ROWS, n))
-        model.set_params(n_jobs=1).fit(X[:n], y[:n])
-        shares.append(covered(model.predict_interval(X[n:]), y[n:]).mean())
+def count_covered(model, X, y, strata=None):
+    """The rows covered at each level, and the rows in all. The last row's stratum takes turns."""
+
+    def fit(order):
+        table = X.iloc[order] if hasattr(X, "iloc") else X[order]
+        model.fit(table[:-1], y[order[:-1]], strata=None if strata is None else strata[:-1])
+        return table[-1:]
+
+    last = len(y) - 1
+    model.set_params(n_jobs=1)
+    fit(np.arange(len(y)))
     assert model.guarantee_.kind == "finite_sample"
-    return shares
+    takes_turn = np.append(model._method_.fit.partition.scored, True)
+    turns = np.flatnonzero(takes_turn if strata is None else takes_turn & (strata == strata[-1]))
+    hits = 0
+    for row in turns:
+        order = np.arange(len(y))
+        order[[row, last]] = last, row
+        test = fit(order)
+        ends = model.predict_interval(test, LEVELS, strata=None if strata is None else strata[-1:])
+        hits += (ends[0, 0] <= y[row]) & (y[row] <= ends[0, 1])
+    return hits, len(turns)
+
+
+def assert_covers(model, X, y, strata=None, *, tight=False):
+    """`tight` is for scores without ties, under a method that needs no bound."""
+    hits, rows = count_covered(model, X, y, strata)
+    ranks = np.array([math.ceil(round(level * rows, 9)) for level in LEVELS])
+    assert np.all(hits == ranks if tight else hits >= ranks), (hits, ranks)
+
+
+def sample(make_data, n, *arguments):
+    return make_data(np.random.default_rng(n), n + 1, *arguments)
 
 
 class WithLandmarks(StableRidge):
@@ -69,23 +96,52 @@ MODELS = {
 @pytest.mark.parametrize("noise", ["normal", "cauchy", "unequal", "tied"])
 @pytest.mark.parametrize("name", MODELS)
 def test_models_under_each_noise(name, noise):
-    assert_covers(simulate(MODELS[name], lambda rng, n: draw(rng, n, noise), 73, 80))
+    assert_covers(MODELS[name], *sample(draw, 73, noise), tight=noise != "tied")
 
 
-@pytest.mark.parametrize(("n", "runs"), [(20, 300), (28, 200), (300, 20), (2000, 3)])
-def test_default_at_each_size(n, runs):
-    assert_covers(simulate(ConformalRegressor(), draw, n, runs))
+@pytest.mark.parametrize("n", [9, 20, 28, 150])
+def test_default_at_each_size(n):
+    assert_covers(ConformalRegressor(), *sample(draw, n), tight=True)
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "matern", "poly"])
 def test_tuned_kernels(kernel):
-    assert_covers(simulate(ConformalRegressor(StableRidge(kernel=kernel)), draw, 58, 80))
+    assert_covers(ConformalRegressor(StableRidge(kernel=kernel)), *sample(draw, 58), tight=True)
 
 
 @pytest.mark.parametrize("options", [{}, {"adaptive": True}, {"preprocessor": Memoriser()}])
 def test_split(options):
     model = ConformalRegressor(DecisionTreeRegressor(), **options)
-    assert_covers(simulate(model, lambda rng, n: draw(rng, n, "unequal"), 76, 80))
+    assert_covers(model, *sample(draw, 76, "unequal"), tight=True)
+
+
+@pytest.mark.filterwarnings("ignore:the stability bound makes up")
+@pytest.mark.parametrize("noise", ["cauchy", "tied"])
+@pytest.mark.parametrize("method", ["loo", "replace_one"])
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_huber(kernel, method, noise):
+    model = ConformalRegressor(
+        StableHuber(kernel=kernel), method=method, adaptive=kernel == "linear"
+    )
+    assert_covers(model, *sample(draw, 43, noise))
+
+
+def test_the_check_fails_if_scored_rows_leak_or_the_level_is_a_rank_too_low():
+    X, y = sample(draw, 43)
+
+    class Leaky(ConformalRegressor):
+        def fit(self, X, y, strata=None):
+            self.preprocessor = FrozenEstimator(Memoriser().fit(X, y))
+            return super().fit(X, y)
+
+    class Lax(ConformalRegressor):
+        def predict_interval(self, X, levels, strata=None):
+            return super().predict_interval(X, [level - 0.03 for level in levels])
+
+    for broken in (Leaky(StableRidge(1e-3)), Lax(StableRidge(1.0))):
+        with pytest.raises(AssertionError, match="array"), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            assert_covers(broken, X, y)
 
 
 def test_large_data_gets_landmarks_and_covers():
@@ -108,7 +164,7 @@ def test_frames_with_rare_categories_and_missing_values(estimator):
             frame.loc[rng.random(n) < 0.2, "b"] = np.nan
         return frame, y + 3 * rng.normal(size=30)[kinds]
 
-    assert_covers(simulate(ConformalRegressor(estimator), make_frame, 43, 80))
+    assert_covers(ConformalRegressor(estimator), *sample(make_frame, 43), tight=True)
 
 
 @pytest.mark.parametrize("labels", [[0.3], [0, 1], [1, 2, 3, 4, 5]], ids=len)
@@ -122,7 +178,7 @@ def test_duplicated_rows_with_tied_labels(estimator, distinct_rows, labels):
     def make_ties(rng, n):
         return rng.integers(0, distinct_rows, (n, 1)) * [0.1, 0.7] + 0.3, rng.choice(labels, n)
 
-    assert_covers(simulate(ConformalRegressor(estimator), make_ties, 39, 40))
+    assert_covers(ConformalRegressor(estimator), *sample(make_ties, 39))
 
 
 def test_labels_without_noise():
@@ -130,22 +186,16 @@ def test_labels_without_noise():
         X = rng.integers(0, 3, (n, 3)) / 7
         return X, X @ [1.1, 2.3, -0.7]
 
-    assert_covers(simulate(ConformalRegressor(StableRidge(1e-18)), make_exact, 39, 60))
+    assert_covers(ConformalRegressor(StableRidge(1e-18)), *sample(make_exact, 39))
 
 
 @pytest.mark.parametrize("options", [{}, {"adaptive": True}, {"method": "split"}])
 def test_each_stratum_is_covered(options):
-    shares = []
-    for run in range(70):
-        rng = np.random.default_rng(run)
-        X, y = draw(rng, 400)
-        noisy = np.arange(400) % 3 == 0
-        y = y + 10 * noisy * rng.normal(size=400)
-        model = ConformalRegressor(n_jobs=1, **options).fit(X[:120], y[:120], strata=noisy[:120])
-        hits = covered(model.predict_interval(X[120:], strata=noisy[120:]), y[120:])
-        shares.append([hits[noisy[120:]].mean(), hits[~noisy[120:]].mean()])
-    for stratum in np.transpose(shares):
-        assert_covers(stratum)
+    for n in (120, 121):
+        X, y = sample(draw, n)
+        noisy = np.arange(n + 1) % 3 == 0
+        y += 10 * noisy * np.random.default_rng(0).normal(size=n + 1)
+        assert_covers(ConformalRegressor(**options), X, y, noisy, tight=True)
 
 
 def test_adaptive_widths_follow_the_noise():
