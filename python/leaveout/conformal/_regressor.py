@@ -58,6 +58,7 @@ class ConformalRegressor(RegressorMixin, Estimator):
         - "split": fits on some rows and calibrates on the rest.
         - "multi_split": the labels that most of `n_splits` splits hold.
         - "exchangeable_split": those that most of the first k splits hold, for every k.
+          The first split has a veto, so `predict`, the median of all, can lie outside.
     conformity_score : {"auto", "absolute"}
         How a label's distance from the prediction is measured. Both mean the absolute residual.
     preprocessor : transformer or None

@@ -24,6 +24,10 @@ Regressor fit_regressor(MatrixView x, VectorView y, const RegressorOptions& opti
   for (Index i = 0; i < x.rows; ++i) {
     if (regressor.training_strata[i] == kUnscored) pilot.push_back(i);
   }
+  if (!pilot.empty()) {
+    regressor.guarantee.assumptions.emplace_back(
+        "rows are in random order, or else this is an average over random_state");
+  }
   const Matrix x_pilot = core::gather_rows(x, pilot);
   const Vector y_pilot = core::gather(y, std::span<const Index>(pilot));
   const RidgeOptions tuned = tune_ridge(x_pilot, y_pilot, x.rows, options.tuning, execution);

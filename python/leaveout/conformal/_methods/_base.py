@@ -54,7 +54,12 @@ class Method(Saved):
     def guarantee(self, problem: Problem) -> Guarantee:
         proven = guarantee_from(_engine.coverage_guarantee(problem.strata is not None))
         preprocessed = () if problem.preprocessor is None else (ROW_BY_ROW_PREPROCESSOR,)
-        assumptions = (*proven.assumptions, *self.assumptions(problem), *preprocessed)
+        assumptions = (
+            *proven.assumptions,
+            *self.assumptions(problem),
+            *self.fit.partition.assumptions,
+            *preprocessed,
+        )
         if (gap := self.gap()) is None:
             return replace(proven, assumptions=assumptions)
         return Guarantee("heuristic", f"{gap}, {proven.statement}", assumptions)

@@ -6,7 +6,6 @@ from leaveout._core import conformal as _conformal
 from leaveout._core import selection as _engine
 from leaveout._running import Progress, engine
 from leaveout._types import Floats
-from leaveout.conformal._assumptions import FIXED_SETTINGS
 from leaveout.conformal._p_values._base import Outcomes, PValues
 from leaveout.conformal._parts._fit import fit_on_all_rows
 from leaveout.conformal._parts._problem import Problem, Query
@@ -17,7 +16,7 @@ class StablePValues(PValues):
 
     @property
     def assumptions(self) -> tuple[str, ...]:
-        return (FIXED_SETTINGS, *self.fit.learner.assumptions)
+        return (*super().assumptions, *self.fit.learner.assumptions)
 
 
 class Bounded(StablePValues):

@@ -13,6 +13,8 @@ from leaveout._types import Booleans, Floats, Integers, Table
 
 hold_in_engine(_engine.Calibration)
 
+RANDOM_ORDER = "rows are in random order, or else this is an average over random_state"
+
 
 @dataclass(frozen=True)
 class LearningRows:
@@ -79,6 +81,11 @@ class Partition(Saved):
     @property
     def has_learning_rows(self) -> bool:
         return not self.scored.all()
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        """Rows are drawn by their position, so in a sorted file one seed may draw unusual ones."""
+        return (RANDOM_ORDER,) if self.has_learning_rows else ()
 
     def learning_rows(self, X: Table, y: Floats) -> LearningRows:
         rows = np.flatnonzero(~self.scored)
