@@ -1,11 +1,9 @@
 """Split conformal intervals, for any regressor and any score."""
 
-import numpy as np
-
 from leaveout._core import conformal as _engine
-from leaveout._guarantee import warn
 from leaveout._running import engine
 from leaveout._types import Floats
+from leaveout._user_models import warn_if_memorised
 from leaveout.conformal._methods._base import Method, over_scales, times_scales
 from leaveout.conformal._parts._fit import fit_on_learning_rows, split_assumptions, split_rows
 from leaveout.conformal._parts._problem import Problem, Query
@@ -27,7 +25,7 @@ class Split(Method):
             if len(y) > 0:
                 scales = self.fit.inputs.noise_scales(table, run)
         if "refits" not in problem.learner.offers:
-            _warn_if_memorised(predictions, y)
+            warn_if_memorised("the fitted model", predictions, y)
         self.scores = partition.calibrate(over_scales(self.score.scores(predictions, y), scales))
         self.typical_size = _engine.typical_size(problem.y)
 
@@ -60,12 +58,3 @@ class Split(Method):
 
     def assumptions(self, problem: Problem) -> tuple[str, ...]:
         return split_assumptions(problem.learner)
-
-
-def _warn_if_memorised(predictions: Floats, y: Floats) -> None:
-    exact = np.mean(np.abs(y - predictions) <= 1e-12 * np.abs(y))
-    if exact >= 0.9 and np.min(y) < np.max(y):
-        warn(
-            f"the fitted model reproduces {exact:.0%} of these labels exactly, so these look like "
-            "its training rows and the intervals will be far too narrow; calibrate on new rows"
-        )
