@@ -36,6 +36,10 @@ void bind_selection(py::module_&& module) {
     return to_numpy(without_gil(
         [&] { return select_rows(vector(p_values), fdr, read<Correction>(correction)); }));
   });
+  module.def("q_values", [](const Array& p_values, const Record& correction) {
+    return to_numpy(
+        without_gil([&] { return q_values(vector(p_values), read<Correction>(correction)); }));
+  });
   module.def("selection_slope", [](Index count, double fdr, const Record& correction) {
     return selection_slope(count, fdr, read<Correction>(correction));
   });

@@ -44,7 +44,7 @@ def plot_intervals(
 
 
 def plot_selection(
-    p_values: Floats, selected: int, slope: float, fdr: float, ax: "Axes | None"
+    p_values: Floats, selected: int, slope: float, fdr: float, wanted: str, ax: "Axes | None"
 ) -> "Axes":
     ax = axes(ax)
     ordered, place = np.sort(p_values), np.arange(1, len(p_values) + 1)
@@ -52,6 +52,8 @@ def plot_selection(
     ax.plot(place[selected:], ordered[selected:], ".", color=MUTED, label="not selected")
     ax.plot(place, slope * place, color=ACCENT, label="cut-off")
     title = f"{selected:,} of {len(ordered):,} rows selected at an FDR of {100 * fdr:g}%"
+    if wanted:
+        title += f"\nwanted: {as_typed(wanted)}"
     ax.set(xlabel="test rows, in order of p-value", ylabel="p-value", title=title)
     ax.legend(loc="upper left", frameon=False)
     return ax

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from dataclasses import replace
+from decimal import ROUND_CEILING, Context
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -12,18 +12,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from leaveout._base import Estimator, all_or_nothing
 from leaveout._core import selection as _engine
-from leaveout._data._arrays import as_column, encode_labels
 from leaveout._data._columns import check_columns, record_columns
 from leaveout._guarantee import guarantee_from, warn
-from leaveout._options import check_choice, check_fraction, check_real, draw_seed
+from leaveout._options import check_choice, check_fraction, draw_seed
 from leaveout._running import check_n_jobs
 from leaveout._saving import Attributes
 from leaveout._types import Booleans, Floats, RandomState, Table
+from leaveout._user_models import warn_if_a_part_memorised
+from leaveout.conformal._goal import Goal
 from leaveout.conformal._inspection import is_given_fitted
-from leaveout.conformal._models._base import read_labels
 from leaveout.conformal._models._ridge import StableRidge
 from leaveout.conformal._p_values import choose_p_values
 from leaveout.conformal._p_values._base import Outcomes
+from leaveout.conformal._parts._fit import assumptions_of
 from leaveout.conformal._parts._learners import learner_for
 from leaveout.conformal._parts._problem import Problem, Query, Settings
 from leaveout.conformal._plot import plot_selection
@@ -36,7 +37,7 @@ CORRECTIONS = {"bh": "benjamini_hochberg", "by": "benjamini_yekutieli"}
 
 
 class ConformalSelector(Estimator):
-    """Picks the rows whose unseen outcome exceeds a threshold, with few wrong picks on average.
+    """Picks the rows whose unseen outcome is wanted, with few wrong picks on average.
 
     Parameters
     ----------
@@ -44,8 +45,11 @@ class ConformalSelector(Estimator):
         What scores the rows. None is `StableRidge()`. "split" also takes any regressor, binary
         classifier or Pipeline, fitted already or not.
     threshold : float
-        A row is wanted if y > threshold. For a threshold per row, pass y minus it. If y is text
-        with two classes, the later one in sorted order is wanted.
+        A row is wanted if y > threshold. For a threshold per row, see `fit`.
+    pos_label : label or None
+        A row is wanted if y equals it, among any number of classes. It also picks the column of a
+        classifier that is fitted already. Without it, text labels of two classes mean the later one
+        in sorted order, with a warning.
     method : {"auto", "transductive", "loo", "replace_one", "split"}
         "auto" is "transductive" for `StableRidge` while there are no more test rows than training
         rows, and otherwise "split". Transductive p-values depend on the whole batch.
@@ -77,6 +81,7 @@ class ConformalSelector(Estimator):
         estimator: Any = None,
         *,
         threshold: float = 0.0,
+        pos_label: Any = None,
         method: str = "auto",
         correction: str = "bh",
         fit_on: str = "auto",
@@ -86,6 +91,7 @@ class ConformalSelector(Estimator):
     ) -> None:
         self.estimator = estimator
         self.threshold = threshold
+        self.pos_label = pos_label
         self.method = method
         self.correction = correction
         self.fit_on = fit_on
@@ -97,62 +103,96 @@ class ConformalSelector(Estimator):
         return StableRidge() if self.estimator is None else self.estimator
 
     @all_or_nothing
-    def fit(self, X: Table, y: ArrayLike) -> Self:
-        """Learn from rows whose outcome is known."""
+    def fit(self, X: Table, y: ArrayLike, *, threshold: ArrayLike | None = None) -> Self:
+        """Learn from rows whose outcome is known.
+
+        Parameters
+        ----------
+        X : array or frame
+        y : array
+            One number or label per row.
+        threshold : array or None
+            One per row, in place of the constructor's; new rows then need theirs too. A regressor
+            that is fitted on y ranks rows by its prediction minus the threshold. A built-in model,
+            and any that is fitted on the indicator, gets it as a last column of X. A classifier
+            that is fitted already cannot see it.
+        """
         learner = learner_for(self._model())
+        kind = choose_p_values(self.method, learner)
         rows = record_columns(self, X, any_shape=not learner.needs_table)
-        outcomes, wanted = _read_outcomes(y, rows, check_real("threshold", self.threshold))
         self._correction_ = CORRECTIONS[check_choice("correction", self.correction, CORRECTIONS)]
         fit_on = check_choice("fit_on", self.fit_on, ("auto", "y", "indicator"))
+        shown = kind.wants_threshold_column(learner, fit_on)
+        goal = self._goal_ = Goal.choose(y, self.threshold, threshold, self.pos_label, shown)
+        thresholds = goal.thresholds(threshold, rows)
+        values, wanted = goal.read(y, thresholds, rows)
         settings = Settings(draw_seed(self.random_state), check_n_jobs(self.n_jobs), self.verbose)
-        problem = Problem(learner, X, wanted.astype(np.float64), settings)
-        method = self._method_ = choose_p_values(self.method, learner)(
-            problem, Outcomes(outcomes, fit_on)
-        )
+        with goal.shown_in(X, thresholds) as table:
+            problem = Problem(learner, table, wanted.astype(np.float64), settings)
+            method = self._method_ = kind(
+                problem, Outcomes(values, fit_on, thresholds, self.pos_label)
+            )
+        warn_if_a_part_memorised("estimator", learner.model, X, values)
         guarantee = guarantee_from(_engine.selection_guarantee(method.validity, self._correction_))
-        self.guarantee_ = replace(guarantee, assumptions=guarantee.assumptions + method.assumptions)
+        self.guarantee_ = goal.named_in(guarantee, (*method.assumptions, *assumptions_of(problem)))
         return self
 
     @property
     def method_(self) -> str:
         return self._method_.name
 
-    def p_values(self, X: Table) -> Floats:
-        """One p-value for each row; a small one is evidence that its y exceeds the threshold.
+    def p_values(self, X: Table, *, threshold: ArrayLike | None = None) -> Floats:
+        """One p-value for each row; a small one is evidence that the row is wanted.
 
         They are valid in the sense P(p ≤ t and the row is not wanted) ≤ t. That is not conditional
-        on the row being unwanted, so do not use them in Storey's adaptive procedure.
+        on the row being unwanted, so do not use them in Storey's adaptive procedure. Here and
+        below, give each row's `threshold` if and only if `fit` had one per row.
         """
         check_is_fitted(self)
         rows = check_columns(self, X)
+        thresholds = self._goal_.thresholds(threshold, rows)
         if rows == 0:
             return np.empty(0)
-        return self._method_.compute(Query(X, check_n_jobs(self.n_jobs), self.verbose))
+        with self._goal_.shown_in(X, thresholds) as table:
+            query = Query(table, check_n_jobs(self.n_jobs), self.verbose, thresholds=thresholds)
+            return self._method_.compute(query)
 
-    def select(self, X: Table, fdr: float = 0.1) -> Booleans:
-        """A mask of the picked rows. `fdr` is the share of wrong picks allowed on average."""
+    def q_values(self, X: Table, *, threshold: ArrayLike | None = None) -> Floats:
+        """For each row, the smallest `fdr` at which `select` picks it from this batch, or 1.
+
+        They rank the rows. Choosing the level after looking at them voids the guarantee.
+        """
+        return _engine.q_values(self.p_values(X, threshold=threshold), self._correction_)
+
+    def select(self, X: Table, fdr: float = 0.1, *, threshold: ArrayLike | None = None) -> Booleans:
+        """A mask of the picked rows. `fdr` is the share of wrong picks allowed on average.
+
+        If nothing is picked, a warning gives the smallest level that would pick something.
+        """
         level = check_fraction("fdr", fdr)
-        return self._mask(self.p_values(X), level)
+        return self._mask(self.p_values(X, threshold=threshold), level)
 
     def _mask(self, p_values: Floats, fdr: float) -> Booleans:
         mask = np.zeros(len(p_values), bool)
         mask[_engine.select_rows(p_values, fdr, self._correction_)] = True
         if len(mask) > 0 and not mask.any():
-            scored = self._method_.n_scored(len(mask))
-            highest = len(mask) * _engine.selection_slope(len(mask), fdr, self._correction_)
-            if (needed := math.ceil(1 / highest - 1 - 1e-9)) > scored:
-                warn(
-                    f"nothing can be selected: fdr={fdr} needs {needed} scored rows, and the fit "
-                    f"has {scored}; add training rows or raise the level"
-                )
+            _explain_empty(p_values, fdr, self._correction_, self._method_.n_scored(len(mask)))
         return mask
 
-    def plot(self, X: Table, *, fdr: float = 0.1, ax: "Axes | None" = None) -> "Axes":
+    def plot(
+        self,
+        X: Table,
+        *,
+        fdr: float = 0.1,
+        threshold: ArrayLike | None = None,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
         """Draw the sorted p-values of these rows against the line that selects among them."""
         level = check_fraction("fdr", fdr)
-        p_values = self.p_values(X)
+        p_values = self.p_values(X, threshold=threshold)
         slope = _engine.selection_slope(len(p_values), level, self._correction_)
-        return plot_selection(p_values, int(self._mask(p_values, level).sum()), slope, level, ax)
+        selected = int(self._mask(p_values, level).sum())
+        return plot_selection(p_values, selected, slope, level, self._goal_.text, ax)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -169,22 +209,22 @@ class ConformalSelector(Estimator):
         return upgrade_selector(attributes)
 
 
-def _read_outcomes(y: ArrayLike, rows: int, threshold: float) -> tuple[Floats, Booleans]:
-    column = as_column("y", y, warn=True)
-    if column.dtype.kind in "OUS" and any(isinstance(value, str | bytes) for value in column):
-        classes, column = encode_labels("y", column)
-        if len(classes) != 2 or threshold != 0:
-            raise ValueError(
-                f"y is text with {len(classes)} classes and threshold={threshold:g}; pass a "
-                f"boolean that marks the wanted rows, such as y == '{classes[-1]}'"
-            )
-    outcomes = read_labels(column, rows)
-    # In the type of y, as the user's own y > threshold is: float32(0.1) widens to above 0.1.
-    with np.errstate(over="ignore"):
-        wanted = (column if column.dtype.kind == "f" else outcomes) > threshold
-    if wanted.all():
-        warn(
-            f"every training y exceeds threshold={threshold:g}, so every row will look wanted; "
-            f"y runs from {outcomes.min():g} to {outcomes.max():g}, so set threshold inside that"
+def _explain_empty(p_values: Floats, fdr: float, correction: str, n_scored: int) -> None:
+    highest = len(p_values) * _engine.selection_slope(len(p_values), fdr, correction)
+    reason = f"nothing is selected at fdr={fdr}"
+    if (needed := math.ceil(1 / highest - 1 - 1e-9)) > n_scored:
+        reason = (
+            f"nothing can be selected: fdr={fdr} needs {needed} scored rows, and the fit has "
+            f"{n_scored}; add training rows"
         )
-    return outcomes, wanted
+    # Rounded up, so that the level as printed does pick.
+    least = Context(prec=3, rounding=ROUND_CEILING).create_decimal(
+        f"{_engine.q_values(p_values, correction).min():.16g}"
+    )
+    if least >= 1:
+        warn(f"{reason}. No level would pick a row: none stands out from the unwanted ones")
+    else:
+        warn(
+            f"{reason}. The smallest level that picks a row is fdr={float(least):g}, but choosing "
+            "the level after seeing these rows voids the guarantee"
+        )

@@ -13,6 +13,7 @@ from leaveout._data._encoded import Encoded
 from leaveout._running import engine
 from leaveout._saving import KINDS, Attributes
 from leaveout._types import Floats, Integers
+from leaveout.conformal._goal import Goal
 from leaveout.conformal._models._version_1 import engine_fit
 from leaveout.conformal._parts._fit import Fit
 from leaveout.conformal._parts._inputs import Inputs
@@ -42,7 +43,7 @@ def upgrade_selector(attributes: Attributes) -> Attributes:
         parts = {"transductive": method, "split": methods[1], "outcomes": None}
         method = _made("ByBatchSize", name=method.name, **parts)
     correction = "benjamini_yekutieli" if upgraded.pop("_yekutieli_") else "benjamini_hochberg"
-    return upgraded | {"_method_": method, "_correction_": correction}
+    return upgraded | {"_method_": method, "_correction_": correction, "_goal_": Goal(None, None)}
 
 
 class _Rows:
@@ -140,5 +141,7 @@ def _p_values(old: Any, rows: _Rows, method: Any) -> Any:
         kind,
         fit=Fit(partition, Inputs(encoder=old.encoder), learner_for(old.model)),
         tolerance=old.tolerance,
+        pos_label=None,
+        typical_prediction=None,
         scores=partition.calibrate(np.concatenate([old.nulls, wanted])),
     )

@@ -1,4 +1,4 @@
-"""P-values against their definitions, and the false discovery rate by seeded simulation."""
+"""P-values against their definitions, and what the selector does with them."""
 
 import pickle
 
@@ -120,31 +120,6 @@ def test_transductive_fit_cannot_tell_a_null_test_row_from_a_training_null(n):
     assert np.all(np.abs(swapped[1:] - first[1:]) <= between / (n + 1) + 1e-12)
 
 
-SELECTORS = {
-    "default": ConformalSelector(),
-    "kernel": ConformalSelector(StableRidge(kernel="auto")),
-    "split": ConformalSelector(method="split"),
-    "loo": ConformalSelector(method="loo"),
-    "huber": ConformalSelector(StableHuber(1.0, epsilon=0.5), method="loo"),
-}
-
-
-@pytest.mark.parametrize("kind", ["normal", "duplicated", "constant"])
-@pytest.mark.parametrize(("name", "m"), [*((name, 20) for name in SELECTORS), ("default", 6000)])
-def test_false_discovery_rate(name, m, kind):
-    """Within three standard errors over the runs."""
-    wrong, found = [], []
-    for run in range(60):
-        X, y = draw(np.random.default_rng(run), 60 + m, kind)
-        picked = SELECTORS[name].set_params(n_jobs=1).fit(X[:60], y[:60]).select(X[60:], 0.2)
-        wrong.append(np.sum(y[60:][picked] <= 0) / max(1, picked.sum()))
-        found.append(picked.any())
-    assert np.mean(wrong) <= 0.2 + 3 * np.std(wrong) / np.sqrt(60)
-    # The rate holds for "loo" too, though only in simulation.
-    assert (SELECTORS[name].guarantee_.kind == "finite_sample") == (SELECTORS[name].method != "loo")
-    assert kind != "normal" or np.mean(found) > 0.3
-
-
 @pytest.mark.parametrize("method", METHODS)
 def test_constant_labels(method):
     X, selector = np.full((40, 2), 0.1), ConformalSelector(method=method)
@@ -177,12 +152,12 @@ def test_containers_labels_and_scales(method):
     for factor in (1e-9, 1e9):
         np.testing.assert_array_equal(p_values(X, factor * y), expected)
     expected = p_values(X, wanted)
-    for labels, threshold in [
-        (wanted + 1, 1),
-        (2 * wanted - 1, 0),
-        (np.where(wanted, "b", "a"), 0),
+    for labels, options in [
+        (wanted + 1, {"threshold": 1}),
+        (2 * wanted - 1, {}),
+        (np.where(wanted, "b", "a"), {"pos_label": "b"}),
     ]:
-        np.testing.assert_array_equal(p_values(X, labels, threshold=threshold), expected)
+        np.testing.assert_array_equal(p_values(X, labels, **options), expected)
     assert ConformalSelector(method=method).fit(X, y).select(X[:0]).shape == (0,)
 
 

@@ -60,6 +60,9 @@ enum class Correction { benjamini_hochberg, benjamini_yekutieli };
 // The selected rows, in increasing order. A p-value exactly on its threshold is selected.
 std::vector<Index> select_rows(VectorView p_values, double fdr = 0.1,
                                Correction correction = Correction::benjamini_hochberg);
+// For each row, the least `fdr` at which select_rows picks it, or 1 if there is none. The guarantee
+// holds only for a level that was fixed before these were seen.
+Vector q_values(VectorView p_values, Correction correction = Correction::benjamini_hochberg);
 // The slope s of the line s·k that the k-th smallest of `count` p-values is compared with.
 double selection_slope(Index count, double fdr, Correction correction);
 

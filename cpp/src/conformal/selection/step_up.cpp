@@ -8,13 +8,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/checks.hpp"
 
 namespace leaveout::conformal {
+namespace {
 
-double selection_slope(Index count, double fdr, Correction correction) {
-  core::require_fraction("fdr", fdr);
+// The slope is the level over this.
+double divisor(Index count, Correction correction) {
   core::require_count("the number of p-values", count, 1, Index{1} << 34);
   double harmonic = 1;
   if (correction == Correction::benjamini_yekutieli) {
@@ -22,7 +24,39 @@ double selection_slope(Index count, double fdr, Correction correction) {
     // Small terms come first, so that none is lost to rounding.
     for (Index k = count; k >= 1; --k) harmonic += 1.0 / static_cast<double>(k);
   }
-  return fdr / (harmonic * static_cast<double>(count));
+  return harmonic * static_cast<double>(count);
+}
+
+void require_p_values(VectorView p_values) {
+  for (Index j = 0; j < std::ssize(p_values); ++j) {
+    core::require(p_values[j] >= 0 && p_values[j] <= 1, "p_values contains ", p_values[j],
+                  " at row ", j, "; each must lie from 0 to 1");
+  }
+}
+
+}  // namespace
+
+double selection_slope(Index count, double fdr, Correction correction) {
+  core::require_fraction("fdr", fdr);
+  return fdr / divisor(count, correction);
+}
+
+// The k-th smallest p-value passes from the level p·divisor/k on, and a row is selected as soon as
+// its own p-value or a larger one passes.
+Vector q_values(VectorView p_values, Correction correction) {
+  require_p_values(p_values);
+  const Index count = std::ssize(p_values);
+  const double factor = divisor(std::max<Index>(count, 1), correction);
+  std::vector<std::pair<double, Index>> sorted(count);
+  for (Index j = 0; j < count; ++j) sorted[j] = {p_values[j], j};
+  std::ranges::sort(sorted);
+  Vector levels(count);
+  double least = 1;
+  for (Index rank = count; rank >= 1; --rank) {
+    const auto [p, row] = sorted[rank - 1];
+    levels[row] = least = std::min(least, p * factor / static_cast<double>(rank));
+  }
+  return levels;
 }
 
 std::vector<Index> select_rows(VectorView p_values, double fdr, Correction correction) {
@@ -30,10 +64,9 @@ std::vector<Index> select_rows(VectorView p_values, double fdr, Correction corre
   // The allowance covers the rounding of the p-value, the level and this quotient.
   const double slope = selection_slope(std::max<Index>(count, 1), fdr, correction) * (1 + 0x1p-49);
   const auto first_rank = [&](double p) { return std::max(std::ceil(p / slope), 1.0); };
+  require_p_values(p_values);
   std::vector<Index> passing(count + 1);
   for (Index j = 0; j < count; ++j) {
-    core::require(p_values[j] >= 0 && p_values[j] <= 1, "p_values contains ", p_values[j],
-                  " at row ", j, "; each must lie from 0 to 1");
     const double rank = first_rank(p_values[j]);
     if (rank <= static_cast<double>(count)) ++passing[static_cast<Index>(rank)];
   }

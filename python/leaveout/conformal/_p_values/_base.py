@@ -1,7 +1,7 @@
 """The contract between `ConformalSelector` and the ways of making p-values."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -10,15 +10,21 @@ from leaveout._types import Floats, Integers
 from leaveout.conformal._assumptions import FIXED_SETTINGS
 from leaveout.conformal._inspection import Offer
 from leaveout.conformal._parts._fit import Fit
+from leaveout.conformal._parts._learner import Learner
 from leaveout.conformal._parts._problem import Problem, Query
 
 
 @dataclass(frozen=True, eq=False)
 class Outcomes(Saved):
-    """What the 0/1 labels were cut from, and the user's choice of which a split is fitted on."""
+    """What the 0/1 labels were cut from. Only a split has a use for it."""
 
     values: Floats
+    # The user's choice of what a split is fitted on.
     fit_on: str
+    # Where each row has its own.
+    thresholds: Floats | None = None
+    # The wanted class, where the user named it.
+    pos_label: Any = None
 
 
 class PValues(Saved):
@@ -31,6 +37,11 @@ class PValues(Saved):
     def __init__(self, problem: Problem, outcomes: Outcomes) -> None:
         raise NotImplementedError
 
+    @classmethod
+    def wants_threshold_column(cls, learner: Learner, fit_on: str) -> bool:
+        """Whether a threshold per row must reach the model as one more column of X."""
+        return True
+
     def compute(self, query: Query) -> Floats:
         raise NotImplementedError
 
@@ -41,7 +52,7 @@ class PValues(Saved):
 
     @property
     def assumptions(self) -> tuple[str, ...]:
-        return (FIXED_SETTINGS,)
+        return (FIXED_SETTINGS, *self.fit.partition.assumptions)
 
     def n_scored(self, n_test: int) -> int:
         """The training rows that each of so many test rows is compared with."""

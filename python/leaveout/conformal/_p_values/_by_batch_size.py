@@ -1,10 +1,13 @@
 """What "auto" means for ridge: transductive p-values for a small batch, and a split for a large."""
 
+import copy
+
 from leaveout._data._arrays import count_rows
 from leaveout._types import Floats
 from leaveout.conformal._p_values._base import Outcomes, PValues
 from leaveout.conformal._p_values._split import SplitPValues
 from leaveout.conformal._p_values._transductive import Transductive
+from leaveout.conformal._parts._partition import RANDOM_ORDER
 from leaveout.conformal._parts._problem import Problem, Query, Settings
 
 
@@ -22,11 +25,16 @@ class ByBatchSize(PValues):
     def __init__(self, problem: Problem, outcomes: Outcomes) -> None:
         self.transductive, self.name = Transductive(problem, outcomes), Transductive.name
         self.split: SplitPValues | None = None
-        self.outcomes = Outcomes(outcomes.values.copy(), outcomes.fit_on)
+        self.outcomes = copy.deepcopy(outcomes)
 
     @property
     def validity(self) -> str:
         return "shared_scores"
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        split = f"{RANDOM_ORDER} (for batches above {len(self.transductive.labels):,} rows)"
+        return (*self.transductive.assumptions, split)
 
     def n_scored(self, n_test: int) -> int:
         return self._method_for(n_test, None, False).n_scored(n_test)

@@ -7,6 +7,7 @@ from leaveout._core import selection as _engine
 from leaveout._data._encoded import Encoded
 from leaveout._running import engine
 from leaveout._types import Floats
+from leaveout.conformal._assumptions import FIXED_SETTINGS
 from leaveout.conformal._p_values._base import Outcomes, PValues
 from leaveout.conformal._parts._learners import RidgeLearner
 from leaveout.conformal._parts._partition import symmetric_sample
@@ -28,6 +29,10 @@ class Transductive(PValues):
     @property
     def validity(self) -> str:
         return "shared_scores"
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return (FIXED_SETTINGS,)
 
     def n_scored(self, n_test: int) -> int:
         return len(self.labels)

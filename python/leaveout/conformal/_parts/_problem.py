@@ -48,3 +48,5 @@ class Query:
     verbose: bool
     levels: list[float] = field(default_factory=list)
     strata: Integers | None = None
+    # Of selection, where each row has its own.
+    thresholds: Floats | None = None
