@@ -25,6 +25,7 @@ from leaveout.levelset._hypotheses import (
     ask_probability,
     check_hypotheses,
     predict_all,
+    warn_of_other_kinds,
 )
 from leaveout.levelset._inputs import Tolerances, check_tolerances
 from leaveout.levelset._labels import class_labels, two_classes
@@ -152,6 +153,7 @@ class LevelSetClassifier(ClassifierMixin, FiniteClassEstimator):
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )
+        warn_of_other_kinds(self._hypotheses_, classifying=True)
         self._keep(vars(result), result._model)
         if by_vote:
             others = predictions[~np.isin(predictions, self.classes_)]

@@ -19,7 +19,7 @@ class FiniteClassEstimator(Estimator):
     def __sklearn_clone__(self) -> Self:
         # Cloning the hypotheses too would discard their fits.
         bare = object.__new__(type(self))
-        vars(bare).update(vars(self), hypotheses=None)
+        bare.__dict__ = {**vars(self), "hypotheses": None}
         other = super(FiniteClassEstimator, bare).__sklearn_clone__()
         other.hypotheses = self.hypotheses
         return other

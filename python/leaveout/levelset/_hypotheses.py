@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaveout._data._arrays import as_column, count_rows, is_missing, require_same_rows, to_numpy
+from leaveout._guarantee import warn
 from leaveout._parallel import run_all
-from leaveout._types import Integers, Table
+from leaveout._types import Floats, Integers, Table
+from leaveout._user_models import is_classifier, is_regressor, warn_if_memorised
 
 Ask = Callable[[Any, Table], Any]
 
@@ -27,6 +29,25 @@ def check_hypotheses(hypotheses: Any, method: str) -> list[Any]:
                 f"{method}, or a callable"
             )
     return list(hypotheses)
+
+
+def warn_of_other_kinds(hypotheses: list[Any], *, classifying: bool) -> None:
+    is_other = is_regressor if classifying else is_classifier
+    other, own = ("regressor", "classifier") if classifying else ("classifier", "regressor")
+    if others := [index for index, hypothesis in enumerate(hypotheses) if is_other(hypothesis)]:
+        warn(
+            f"candidate {others[0]} of hypotheses is a {other}, so labels and numbers are mixed "
+            f"up; pass {own}s, or use LevelSet{other.title()}"
+        )
+
+
+def warn_of_memorised_labels(hypotheses: list[Any], predictions: NDArray[Any], y: Floats) -> None:
+    """A formula or a classifier may well be right on every row, so only regressors count."""
+    for index, hypothesis in enumerate(hypotheses):
+        if is_regressor(hypothesis):
+            column = predictions[:, index].astype(float)
+            if warn_if_memorised(f"candidate {index} of hypotheses", column, y):
+                return
 
 
 def ask_prediction(hypothesis: Any, X: Table) -> Any:

@@ -13,7 +13,13 @@ from leaveout._data._columns import check_columns, record_columns
 from leaveout._options import check_choice
 from leaveout._types import Floats, Table
 from leaveout.levelset._estimator import FiniteClassEstimator
-from leaveout.levelset._hypotheses import ask_prediction, check_hypotheses, predict_all
+from leaveout.levelset._hypotheses import (
+    ask_prediction,
+    check_hypotheses,
+    predict_all,
+    warn_of_memorised_labels,
+    warn_of_other_kinds,
+)
 from leaveout.levelset._inputs import Tolerances, UserLoss
 from leaveout.levelset._mlsa import mlsa
 from leaveout.levelset._result import predict_listed
@@ -84,8 +90,9 @@ class LevelSetRegressor(RegressorMixin, FiniteClassEstimator):
         self._hypotheses_ = check_hypotheses(self.hypotheses, "predict")
         labels = as_vector("y", y, warn=True)
         require_same_rows("X", record_columns(self, X, any_shape=True), "y", len(labels))
+        predictions = predict_all(self._hypotheses_, ask_prediction, X, self.n_jobs, self.verbose)
         result = mlsa(
-            predict_all(self._hypotheses_, ask_prediction, X, self.n_jobs, self.verbose),
+            predictions,
             labels,
             loss=self.loss,
             tolerances=self.tolerances,
@@ -93,6 +100,8 @@ class LevelSetRegressor(RegressorMixin, FiniteClassEstimator):
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )
+        warn_of_other_kinds(self._hypotheses_, classifying=False)
+        warn_of_memorised_labels(self._hypotheses_, predictions, labels)
         self._loss_ = result.loss
         self._keep(vars(result), result._model)
         return self
