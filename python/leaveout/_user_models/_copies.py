@@ -1,7 +1,6 @@
 """Unfitted copies of a model, which give the same fit each time."""
 
 import copy
-import inspect
 from numbers import Integral
 from typing import Any
 
@@ -10,7 +9,7 @@ from sklearn.base import clone
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 
-from leaveout._user_models._parts import is_prefitted, parameters_of, parts_of
+from leaveout._user_models._parts import is_a, is_prefitted, parameters_of, parts_of
 
 SEED_NAMES = ("random_state", "seed", "random_seed")
 # What `set_fit_request` and `set_output` keep outside the parameters, and `clone` carries over.
@@ -110,8 +109,6 @@ def _seed_target_encoder(encoder: TargetEncoder, parameters: dict[str, Any], see
 
 def _keep_from_writing(part: Any, parameters: dict[str, Any]) -> None:
     """By default CatBoost logs to one folder, where copies would write over each other."""
-    if not hasattr(part, "get_cat_feature_indices") or not parameters:
-        return
     asked = {"allow_writing_files", "train_dir", "save_snapshot"} & parameters.keys()
-    if not asked and "allow_writing_files" in inspect.signature(type(part)).parameters:
+    if is_a(part, "CatBoost") and not asked:
         part.set_params(allow_writing_files=False)

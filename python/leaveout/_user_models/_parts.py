@@ -14,6 +14,11 @@ def is_prefitted(model: Any) -> bool:
     return isinstance(model, FrozenEstimator) or (answers and not hasattr(model, "fit"))
 
 
+def is_a(model: Any, class_name: str) -> bool:
+    """`isinstance` for the class of a library that we do not import."""
+    return any(base.__name__ == class_name for base in type(model).__mro__)
+
+
 def parameters_of(model: Any) -> dict[str, Any]:
     """Those that a refit uses. A model that is never refitted has none."""
     if not hasattr(model, "get_params") or is_prefitted(model):

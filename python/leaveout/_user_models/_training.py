@@ -79,8 +79,9 @@ def _cannot_be_reset(part: Any) -> bool:
     if is_prefitted(part):
         return False
     if not hasattr(part, "get_params"):
+        answers = hasattr(part, "predict") or hasattr(part, "transform")
         # The second is a PyTorch network, which a wrapper with parameters may hold.
-        return hasattr(part, "fit") or hasattr(part, "state_dict")
+        return answers or hasattr(part, "state_dict")
     usual = BaseEstimator.__sklearn_clone__
     clones_itself = getattr(type(part), "__sklearn_clone__", usual) is not usual
     return clones_itself and _is_fitted(part) and _is_fitted(fresh_copy(part))

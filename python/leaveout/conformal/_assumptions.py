@@ -1,7 +1,6 @@
 """What conformal guarantees assume beyond exchangeable rows, each in its one wording."""
 
 FIXED_SETTINGS = "the settings that you gave were not chosen by looking at these rows"
-NEW_ROWS = "the fitted model never saw the rows passed to fit"
 ROW_BY_ROW_MODEL = "the model predicts each row on its own, to within 32 rounding errors"
 ROW_BY_ROW_PREPROCESSOR = "the fitted preprocessor transforms each row on its own"
 ROW_ORDER_IGNORED = "the fit ignores the order of its rows"

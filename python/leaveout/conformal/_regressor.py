@@ -23,7 +23,7 @@ from leaveout.conformal._inspection import is_given_fitted
 from leaveout.conformal._methods import choose_method
 from leaveout.conformal._models._base import read_labels
 from leaveout.conformal._models._ridge import StableRidge
-from leaveout.conformal._parts._doubts import warn_before_fit, warn_if_leaked
+from leaveout.conformal._parts._doubts import warn_after_fit, warn_before_fit
 from leaveout.conformal._parts._fit import assumptions_of
 from leaveout.conformal._parts._learners import learner_for
 from leaveout.conformal._parts._problem import Problem, Query, Settings
@@ -157,7 +157,7 @@ class ConformalRegressor(RegressorMixin, Estimator):
         guarantee = self._method_.guarantee(problem)
         assumptions = dict.fromkeys([*guarantee.assumptions, *assumptions_of(problem)])
         self.guarantee_ = replace(guarantee, assumptions=tuple(assumptions))
-        warn_if_leaked(problem, self._method_.fit)
+        warn_after_fit(problem, self._method_.fit)
         return self
 
     def _query(self, X: Table, levels: list[float], strata: Integers | None) -> Query:

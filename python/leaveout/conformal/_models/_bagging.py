@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.tree import DecisionTreeRegressor
 
 from leaveout import _core
+from leaveout._base import all_or_nothing
 from leaveout._core import conformal as _engine
 from leaveout._data._arrays import predict_vector
 from leaveout._data._encoded import Encoded
@@ -22,6 +23,7 @@ from leaveout._user_models import (
     require_predict,
     seeded_clone,
     settings_by_column,
+    warn_if_columns_moved,
     warn_if_trained,
 )
 from leaveout.conformal._bound import Block
@@ -101,13 +103,16 @@ class StableBagging(RandomisedModel):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: Table, y: ArrayLike) -> Self:
         """Fit as an ordinary regressor, tuning on at most 1,000 of these rows.
 
         For intervals, put the model in a `ConformalRegressor`, which tunes it on a pilot.
         """
         warn_if_trained("estimator", self.estimator, can_freeze=False)
-        return super().fit(X, y)
+        super().fit(X, y)
+        warn_if_columns_moved(self, X)
+        return self
 
     def _member(self) -> Any:
         member = DecisionTreeRegressor() if self.estimator is None else self.estimator

@@ -2,12 +2,14 @@
 
 from leaveout._guarantee import warn
 from leaveout._user_models import (
+    frozen_parts,
     is_classifier,
     warn_if_a_part_memorised,
+    warn_if_columns_moved,
     warn_if_memorised,
     warn_if_trained,
 )
-from leaveout.conformal._parts._fit import Fit, assumptions_of
+from leaveout.conformal._parts._fit import Fit
 from leaveout.conformal._parts._problem import Problem
 
 
@@ -20,17 +22,22 @@ def warn_before_fit(problem: Problem) -> None:
     warn_if_trained("preprocessor", problem.preprocessor)
 
 
-def warn_if_leaked(problem: Problem, fit: Fit) -> None:
-    """Whether a part that was fitted beforehand knows these labels.
+def warn_after_fit(problem: Problem, fit: Fit) -> None:
+    if problem.learner.needs_table and problem.preprocessor is None:
+        warn_if_columns_moved(problem.learner.model, problem.X)
+    # A model that is frozen as a whole is checked where its scores are made.
+    if "refits" in problem.learner.offers and (
+        frozen_parts(problem.learner.model) or frozen_parts(problem.preprocessor)
+    ):
+        _warn_if_leaked(problem, fit)
 
-    A model that is frozen as a whole is checked where its scores are made.
-    """
-    if "refits" not in problem.learner.offers or not assumptions_of(problem):
-        return
+
+def _warn_if_leaked(problem: Problem, fit: Fit) -> None:
+    """Whether a frozen part knows these labels."""
     if warn_if_a_part_memorised("estimator", problem.learner.model, problem.X, problem.y):
         return
     # A model that was fitted on all rows, and so keeps an unfitted copy, may well reproduce them.
     if fit.learner.unfitted is None and fit.partition.has_learning_rows:
         table = fit.partition.scored_rows(fit.inputs.transform(problem.X))
         predictions, y = fit.learner.ask(table).values, problem.y[fit.partition.scored]
-        warn_if_memorised("the model, with its parts that were fitted already,", predictions, y)
+        warn_if_memorised("the model, with its frozen parts,", predictions, y)

@@ -6,19 +6,16 @@ from typing import Any
 from leaveout import _core
 from leaveout._data._arrays import is_frame
 from leaveout._data._encoded import Encoded, encode
-from leaveout._data._encoding import Encoder
-from leaveout._guarantee import warn
 from leaveout._saving import Saved
 from leaveout._types import Floats, Table
 from leaveout._user_models import (
     may_pick_columns,
-    reads_frames,
     refit_assumptions,
     refuse_pairwise,
-    settings_by_column,
 )
 from leaveout.conformal._assumptions import FIXED_SETTINGS, ROW_BY_ROW_MODEL
 from leaveout.conformal._inspection import needs_fitting
+from leaveout.conformal._parts._frames import fit_as_given, fit_on_frame
 from leaveout.conformal._parts._inputs import Inputs
 from leaveout.conformal._parts._learner import Learner, Rows
 from leaveout.conformal._parts._noise import Noise
@@ -103,10 +100,9 @@ def fit_on_learning_rows(
     table = inputs.transform(problem.X)
     if "refits" in learner.offers:
         is_own_frame = not learner.needs_table and is_frame(table)
-        if encode_text and is_own_frame and not may_pick_columns(learner.model):
-            inputs, learner, table = _fit_on_frame(problem, partition, inputs, table)
-        else:
-            learner = _fit_part(problem, partition, table)
+        may_encode = encode_text and is_own_frame and not may_pick_columns(learner.model)
+        fit = fit_on_frame if may_encode else fit_as_given
+        inputs, learner, table = fit(problem, partition, inputs, table)
     if problem.adaptive:
         rows = partition.learning_rows(_encoded(table), y)
         inputs = inputs.with_noise(Noise.learn(rows, None, problem.settings.seed, run))
@@ -151,43 +147,3 @@ def _encoded(table: Table) -> Encoded:
     rows = encode(table, allow_nan=True)
     rows.require_usable(allow_nan=True)
     return rows
-
-
-def _fit_part(problem: Problem, partition: Partition, table: Table) -> Learner:
-    rows = partition.learning_rows(problem.learner.survey(table, check=True), problem.y)
-    return problem.learner.fit_part(rows, table, problem.settings)
-
-
-def _fit_on_frame(
-    problem: Problem, partition: Partition, inputs: Inputs, frame: Table
-) -> tuple[Inputs, Learner, Table]:
-    """Also returns the inputs and the table that the model turned out to take."""
-    model = problem.learner.model
-    if not reads_frames(model):
-        return _fit_on_numbers(problem, partition, inputs, frame)
-    try:
-        return inputs, _fit_part(problem, partition, frame), frame
-    except Exception as refusal:
-        # Which types of column a library takes depends on its version and on the kind of frame.
-        try:
-            fitted = _fit_on_numbers(problem, partition, inputs, frame)
-        except Exception:
-            raise refusal from None
-        if fitted[0].encoder is not None and (settings := settings_by_column(model)):
-            warn(
-                f"{problem.learner.name} refused the frame, so its categories were one-hot encoded "
-                f"and {settings[0]} may now point at other columns; encode them yourself, or give "
-                f"them a type that it takes. It said: {refusal}"
-            )
-        return fitted
-
-
-def _fit_on_numbers(
-    problem: Problem, partition: Partition, inputs: Inputs, table: Table
-) -> tuple[Inputs, Learner, Table]:
-    encoder = Encoder(table)
-    if encoder.has_categories:
-        text = encode(table, encoder, allow_nan=True)
-        inputs = inputs.with_encoder(partition.learning_rows(text, problem.y))
-        table = inputs.transform(text)
-    return inputs, _fit_part(problem, partition, table), table

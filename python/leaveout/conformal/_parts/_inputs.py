@@ -9,9 +9,9 @@ from leaveout import _core
 from leaveout._data._arrays import count_rows, require_same_rows
 from leaveout._data._encoded import encode
 from leaveout._data._encoding import Encoder
-from leaveout._saving import Saved
+from leaveout._saving import Attributes, Saved
 from leaveout._types import Floats, Table
-from leaveout._user_models import seeded_clone
+from leaveout._user_models import CategoryTypes, seeded_clone
 from leaveout.conformal._parts._noise import Noise
 from leaveout.conformal._parts._partition import LearningRows
 
@@ -27,6 +27,8 @@ class Inputs(Saved):
     # For a user's model that cannot read a frame's text.
     encoder: Encoder | None = None
     noise: Noise | None = None
+    # For a user's model that reads a frame's categories by their type.
+    category_types: CategoryTypes | None = None
 
     def with_preprocessor(self, unfitted: Any, rows: LearningRows, seed: int) -> "Inputs":
         if len(rows.y) == 0:
@@ -55,11 +57,20 @@ class Inputs(Saved):
 
     def transform(self, X: Table) -> Table:
         table = X if self.preprocessor is None else self._preprocess(X)
+        if self.category_types is not None:
+            return self.category_types.apply(table)
         return table if self.encoder is None else encode(table, self.encoder, allow_nan=True).values
 
     def noise_scales(self, table: Table, run: _core.Execution) -> Floats | None:
         """Of transformed rows."""
         return None if self.noise is None else self.noise.predict(table, run)
+
+    def _saved_attributes(self) -> Attributes:
+        attributes = super()._saved_attributes()
+        # The engine writes these records too, for models that never have it.
+        if self.category_types is None:
+            attributes.pop("category_types", None)
+        return attributes
 
     def _preprocess(self, X: Table) -> Table:
         rows = count_rows("X", X)
