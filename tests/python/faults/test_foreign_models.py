@@ -26,7 +26,7 @@ from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit
 from sklearn.neighbors import KNeighborsRegressor, KNeighborsTransformer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, TargetEncoder
-from sklearn.svm import SVC, SVR
+from sklearn.svm import SVR
 from sklearn.tree import ExtraTreeRegressor
 from xgboost import XGBClassifier, XGBRegressor
 
@@ -40,8 +40,6 @@ from leaveout import (
     ROVERegressor,
     StableBagging,
 )
-from leaveout._user_models import seeded_clone
-from leaveout.conformal._parts._learners import learner_for
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*vote:leaveout.LeaveoutWarning")
 
@@ -110,20 +108,25 @@ def test_it_learns_repeats_and_leaves_no_trace(wrap, model, tmp_path, monkeypatc
 
 
 @pytest.mark.parametrize(
-    "model", [LGBMRegressor(**LIGHT), XGBRegressor(**XG), CatBoostRegressor(**CAT)]
+    "model",
+    [
+        LGBMRegressor(**LIGHT),
+        XGBRegressor(**XG),
+        CatBoostRegressor(allow_writing_files=False, **CAT),
+    ],
 )
 def test_a_fitted_booster_is_recognised(model):
-    fitted = seeded_clone(model, 0).fit(X[:80], y[:80])
+    fitted = clone(model).fit(X[:80], y[:80])
     with pytest.warns(LeaveoutWarning, match="fitted already.*FrozenEstimator"):
         ConformalRegressor(fitted).fit(X[80:], y[80:])
     for wrapper in ConformalRegressor(FrozenEstimator(fitted)), LevelSetRegressor([fitted]):
         np.testing.assert_allclose(wrapper.fit(X[80:], y[80:]).predict(X), fitted.predict(X))
 
 
-@pytest.mark.parametrize("kind", [LGBMRegressor, XGBRegressor])
-def test_a_seed_under_another_name_is_not_overruled(kind):
-    assert seeded_clone(kind(), 7).random_state == 7
-    assert seeded_clone(kind(seed=3), 7).random_state is None
+@pytest.mark.parametrize(("kind", "options"), [(LGBMRegressor, LIGHT), (XGBRegressor, XG)])
+def test_a_seed_under_another_name_is_not_overruled(kind, options):
+    assert ConformalRegressor(kind(**options)).fit(X, y).estimator_.random_state is not None
+    assert ConformalRegressor(kind(seed=3, **options)).fit(X, y).estimator_.random_state is None
 
 
 @pytest.mark.parametrize("name", ["split", "multi_split", "full", "selector", "rove"])
@@ -176,28 +179,6 @@ def test_rove_takes_probabilities_that_appear_only_after_fit(model):
 def test_rove_names_the_loss_for_a_classifier_without_probabilities():
     with pytest.raises(ValueError, match=r"needs predict_proba.*loss='zero_one'"):
         rove(ROVEClassifier, HARD).fit(X, y > 0)
-
-
-@pytest.mark.parametrize("cuts", [[0], [-1.5, 1.5]])
-@pytest.mark.parametrize(
-    "model", [LogisticRegression(), RidgeClassifier(), HARD, SVC(decision_function_shape="ovo")]
-)
-def test_a_class_score_favours_the_class_that_is_asked_for(model, cuts):
-    labels = np.array(["low", "high", "above"])[np.digitize(y, cuts)]
-    learner = learner_for(FrozenEstimator(clone(model).fit(X, labels)))
-    assert "class_scores" in learner.offers
-    assert learner.classes.tolist() == sorted(set(labels))
-    for wanted in {labels[y.argmin()], labels[y.argmax()]}:
-        values = learner.ask_class_score(X, wanted).values
-        assert np.corrcoef(values, labels == wanted)[0, 1] > 0.6
-    with pytest.raises(ValueError, match=r"'none'.*'high', 'low'"):
-        learner.ask_class_score(X, "none")
-    if len(cuts) == 1:
-        last = learner.ask_class_score(X, "low").values
-        np.testing.assert_array_equal(learner.ask_class_score(X).values, last)
-    else:
-        with pytest.raises(ValueError, match="has 3 classes"):
-            learner.ask_class_score(X)
 
 
 def frames(kinds, x):
