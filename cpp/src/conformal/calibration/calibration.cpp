@@ -106,7 +106,9 @@ struct Calibration::State {
 
   double p_value(double score, Tail tail, const TestRows& rows, Index row, const Ties& ties,
                  double typical) const {
-    const double allowance = rounding_allowance(score, ties.epsilon, typical);
+    // Two answers are compared: the test row's own, and a calibration row's of typical size.
+    const double allowance =
+        rounding_allowance(score, ties.epsilon, 0) + rounding_allowance(0, ties.epsilon, typical);
     const double level = lowest_tie(oriented(score, tail), ties.tolerance, allowance);
     return scores_for(rows, row, tail).share_reaching(level, weight_at(rows, row));
   }
