@@ -175,6 +175,12 @@ def test_every_value_finds_its_category(categories, path):
     assert_served(model, path, frame[: len(categories)])
 
 
+def test_a_category_in_single_precision_is_found(path):
+    frame = pd.DataFrame({"c": pd.Categorical(np.array([0.1, 0.2, 0.7] * 20, np.float32))})
+    y = np.tile(np.arange(3), 20) + np.linspace(0, 0.1, 60)
+    assert_served(lo.ConformalRegressor(lo.StableRidge(0.1)).fit(frame, y), path, frame[:3])
+
+
 @pytest.mark.parametrize(
     ("names", "asked"),
     [

@@ -11,7 +11,8 @@
 namespace leaveout::core {
 namespace {
 
-std::string print_number(double value) {
+template <class Number>
+std::string print_number(Number value) {
   if (value == 0) return "0";
   // Python writes an exponent below 1e-4. The largest whole number has 309 digits.
   const auto format =
@@ -37,6 +38,13 @@ Category category_of(const Cell& cell) {
   if (const auto* whole = std::get_if<std::int64_t>(&cell)) return std::to_string(*whole);
   if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "True" : "False";
   return print_number(number_of(cell));
+}
+
+Category category_in_single_precision(const Cell& cell) {
+  const auto* number = std::get_if<double>(&cell);
+  const bool fits = number != nullptr && std::abs(*number) <= std::numeric_limits<float>::max();
+  if (!fits || static_cast<float>(*number) != *number) return category_of(cell);
+  return print_number(static_cast<float>(*number));
 }
 
 std::vector<Category> ordered_categories(std::vector<Category> categories) {

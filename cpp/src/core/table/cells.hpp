@@ -15,6 +15,8 @@ double number_of(const Cell& cell);
 
 // The text that Python prints for the value, except that a whole number has no decimals.
 Category category_of(const Cell& cell);
+// Python prints 0.1f as "0.1", but a cell widens it to a double with more digits.
+Category category_in_single_precision(const Cell& cell);
 
 // Sorted, without repeats, and with the missing category last.
 std::vector<Category> ordered_categories(std::vector<Category> categories);

@@ -55,7 +55,8 @@ void encode_categories(const Column& column, Index k, std::span<const Row> rows,
   }
   for (Index i = 0; i < out.rows; ++i) {
     const Cell& cell = rows[i][k];
-    const auto found = positions.find(core::category_of(cell));
+    auto found = positions.find(core::category_of(cell));
+    if (found == positions.end()) found = positions.find(core::category_in_single_precision(cell));
     const bool unseen = found == positions.end();
     out(i, unseen ? out.cols - 1 : found->second) = 1;
     const bool is_number =
