@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from leaveout._saving import is_ours
 from leaveout._user_models import class_score_method, is_classifier, is_prefitted, may_offer
 from leaveout.conformal._models._base import BuiltInModel
 from leaveout.conformal._models._ridge import StableRidge
@@ -33,6 +34,10 @@ def is_given_fitted(model: Any) -> bool:
 
 def is_built_in(model: Any) -> bool:
     return isinstance(model, BuiltInModel)
+
+
+def is_users_subclass(model: Any) -> bool:
+    return is_built_in(model) and not is_ours(model)
 
 
 def require_tune(model: Any) -> None:

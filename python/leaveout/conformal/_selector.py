@@ -76,6 +76,9 @@ class ConformalSelector(Estimator):
         What is proven about `select`.
     """
 
+    # For subclasses whose own constructor is older than the parameter.
+    pos_label: Any = None
+
     def __init__(
         self,
         estimator: Any = None,
@@ -132,14 +135,11 @@ class ConformalSelector(Estimator):
             method = self._method_ = kind(
                 problem, Outcomes(values, fit_on, thresholds, self.pos_label)
             )
+        self.method_ = method.for_batch(1).name
         warn_if_a_part_memorised("estimator", learner.model, X, values)
         guarantee = guarantee_from(_engine.selection_guarantee(method.validity, self._correction_))
         self.guarantee_ = goal.named_in(guarantee, (*method.assumptions, *assumptions_of(problem)))
         return self
-
-    @property
-    def method_(self) -> str:
-        return self._method_.name
 
     def p_values(self, X: Table, *, threshold: ArrayLike | None = None) -> Floats:
         """One p-value for each row; a small one is evidence that the row is wanted.
@@ -153,9 +153,13 @@ class ConformalSelector(Estimator):
         thresholds = self._goal_.thresholds(threshold, rows)
         if rows == 0:
             return np.empty(0)
+        n_jobs = check_n_jobs(self.n_jobs)
         with self._goal_.shown_in(X, thresholds) as table:
-            query = Query(table, check_n_jobs(self.n_jobs), self.verbose, thresholds=thresholds)
-            return self._method_.compute(query)
+            method = self._method_.for_batch(rows, n_jobs, self.verbose)
+            p_values = method.compute(Query(table, n_jobs, self.verbose, thresholds=thresholds))
+        if method is not self._method_:
+            self.method_ = method.name
+        return p_values
 
     def q_values(self, X: Table, *, threshold: ArrayLike | None = None) -> Floats:
         """For each row, the smallest `fdr` at which `select` picks it from this batch, or 1.
@@ -176,7 +180,9 @@ class ConformalSelector(Estimator):
         mask = np.zeros(len(p_values), bool)
         mask[_engine.select_rows(p_values, fdr, self._correction_)] = True
         if len(mask) > 0 and not mask.any():
-            _explain_empty(p_values, fdr, self._correction_, self._method_.n_scored(len(mask)))
+            _explain_empty(
+                p_values, fdr, self._correction_, self._method_.for_batch(len(mask)).n_scored
+            )
         return mask
 
     def plot(

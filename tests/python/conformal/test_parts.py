@@ -95,6 +95,16 @@ def test_the_selector_names_the_method_that_it_was_given(data, model, method):
     assert ConformalSelector(model, method=method).fit(*data).method_ == method
 
 
+def test_a_subclass_of_ridge_gets_the_users_rows_in_a_large_batch(data):
+    class Own(StableRidge):
+        def predict(self, X):
+            return super().predict(np.asarray(X, float))
+
+    X, y = data
+    found = [ConformalSelector(m).fit(X[:40], y[:40]).p_values(X) for m in (Own(), StableRidge())]
+    np.testing.assert_array_equal(*found)
+
+
 class Spy(RegressorMixin, BaseEstimator):
     def fit(self, X, y):
         self.seen_ = set(y)

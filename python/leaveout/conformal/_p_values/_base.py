@@ -30,7 +30,7 @@ class Outcomes(Saved):
 class PValues(Saved):
     """A fitted way of making p-values. Its problem's labels are 1 if wanted and 0 for a *null*."""
 
-    name: str
+    name: ClassVar[str]
     needs: ClassVar[frozenset[Offer]]
     fit: Fit
 
@@ -54,8 +54,13 @@ class PValues(Saved):
     def assumptions(self) -> tuple[str, ...]:
         return (FIXED_SETTINGS, *self.fit.partition.assumptions)
 
-    def n_scored(self, n_test: int) -> int:
-        """The training rows that each of so many test rows is compared with."""
+    def for_batch(self, n_test: int, n_jobs: int | None = None, verbose: bool = False) -> "PValues":
+        """What computes the p-values of so many test rows."""
+        return self
+
+    @property
+    def n_scored(self) -> int:
+        """The training rows that a test row is compared with."""
         return self.fit.partition.n_scored
 
     def _scored_nulls(self, labels: Floats) -> Integers:

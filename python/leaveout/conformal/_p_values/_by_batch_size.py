@@ -2,13 +2,12 @@
 
 import copy
 
-from leaveout._data._arrays import count_rows
-from leaveout._types import Floats
+from leaveout.conformal._inspection import is_users_subclass
 from leaveout.conformal._p_values._base import Outcomes, PValues
 from leaveout.conformal._p_values._split import SplitPValues
 from leaveout.conformal._p_values._transductive import Transductive
 from leaveout.conformal._parts._partition import RANDOM_ORDER
-from leaveout.conformal._parts._problem import Problem, Query, Settings
+from leaveout.conformal._parts._problem import Problem, Settings
 
 
 class ByBatchSize(PValues):
@@ -18,14 +17,16 @@ class ByBatchSize(PValues):
     threads may both fit it, and get the same.
     """
 
-    # An instance has the name of the method that it ran last.
     name = "auto"
     needs = frozenset({"exact"})
 
     def __init__(self, problem: Problem, outcomes: Outcomes) -> None:
-        self.transductive, self.name = Transductive(problem, outcomes), Transductive.name
+        self.transductive = Transductive(problem, outcomes)
         self.split: SplitPValues | None = None
         self.outcomes = copy.deepcopy(outcomes)
+        if is_users_subclass(problem.learner.model):
+            # Its own `predict` may need the rows in the form that the user passed.
+            self.split = SplitPValues(problem, outcomes)
 
     @property
     def validity(self) -> str:
@@ -36,15 +37,7 @@ class ByBatchSize(PValues):
         split = f"{RANDOM_ORDER} (for batches above {len(self.transductive.labels):,} rows)"
         return (*self.transductive.assumptions, split)
 
-    def n_scored(self, n_test: int) -> int:
-        return self._method_for(n_test, None, False).n_scored(n_test)
-
-    def compute(self, query: Query) -> Floats:
-        method = self._method_for(count_rows("X", query.X), query.n_jobs, query.verbose)
-        p_values, self.name = method.compute(query), method.name
-        return p_values
-
-    def _method_for(self, n_test: int, n_jobs: int | None, verbose: bool) -> PValues:
+    def for_batch(self, n_test: int, n_jobs: int | None = None, verbose: bool = False) -> PValues:
         kept = self.transductive
         if n_test <= len(kept.labels):
             return kept

@@ -34,7 +34,8 @@ class Transductive(PValues):
     def assumptions(self) -> tuple[str, ...]:
         return (FIXED_SETTINGS,)
 
-    def n_scored(self, n_test: int) -> int:
+    @property
+    def n_scored(self) -> int:
         return len(self.labels)
 
     def compute(self, query: Query) -> Floats:
