@@ -28,6 +28,11 @@ class Estimator(Saved, BaseEstimator):
     def _saved_defaults(cls) -> Attributes:
         return _parameter_defaults(KINDS[cls._record_kind])
 
+    def _users_values(self) -> list[Any]:
+        """The parameters, and any attribute that the user added."""
+        own = {name: value for name, value in vars(self).items() if not name.endswith("_")}
+        return [*self._given_models(), *own.values()]
+
     def _saved_attributes(self) -> Attributes:
         attributes = super()._saved_attributes()
         # What `set_fit_request` and its like keep is an object of scikit-learn's.

@@ -6,6 +6,7 @@ where they hold no Python model, as archives too.
 
 import contextlib
 import pickle
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -77,6 +78,29 @@ class Subclass(lo.StableRidge):
     def __init__(self, note="mine"):
         super().__init__(1.0)
         self.note = note
+
+
+class Locked:
+    """Pickles as its bare attributes, less a lock."""
+
+    def __getstate__(self):
+        return {name: value for name, value in vars(self).items() if name != "lock"}
+
+    def __setstate__(self, state):
+        vars(self).update(state, lock=threading.Lock())
+
+
+LOCKED = [
+    "ConformalRegressor",
+    "ConformalSelector",
+    "LevelSetClassifier",
+    "ROVERegressor",
+    "StableRidge",
+]
+for _name in LOCKED:
+    globals()[f"Locked{_name}"] = type(
+        f"Locked{_name}", (Locked, getattr(lo, _name)), {"__module__": __name__}
+    )
 
 
 def halving(lag):
@@ -168,6 +192,7 @@ def answers(sample):
                 rows[:4], **{"strata": STRATA[:4]} if stratified else {}
             )
     if isinstance(sample, lo.ConformalSelector) and sample.method == "auto":
+        found.pop("method_", None)  # It follows the latest batch.
         found["p_values of a large batch"] = sample.p_values(np.concatenate([rows, rows[:9]]))
     if isinstance(sample, lo.Dependence):
         found["beta"] = sample.beta(3)

@@ -9,9 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeRegressor
 
 import leaveout as lo
 from leaveout._core import saving
@@ -81,7 +84,7 @@ def test_a_sample_of_version_1_can_be_archived(name, path):
 @pytest.mark.parametrize("name", REFUSED)
 def test_python_code_is_refused_by_name_and_the_old_file_stays(name, path):
     path.write_bytes(b"precious")
-    with pytest.raises(TypeError, match=f"since {REFUSED[name]} is.*joblib"):
+    with pytest.raises(TypeError, match=rf"since {REFUSED[name]}\b.*joblib"):
         lo.save(BUILDERS[name](), path)
     assert path.read_bytes() == b"precious"
     assert list(path.parent.iterdir()) == [path]
@@ -96,6 +99,37 @@ def test_a_users_model_is_refused_even_if_a_default_would_be_of_its_class(path):
             lo.save(model.fit(X, Y), path)
 
 
+@pytest.mark.parametrize(
+    ("model", "y"),
+    [
+        (LinearRegression(fit_intercept=False), Y),
+        (DecisionTreeRegressor(max_depth=2), Y),
+        (DecisionTreeRegressor(), X),
+        (make_pipeline(StandardScaler(with_std=False), LinearRegression()), Y),
+    ],
+)
+def test_a_users_model_inside_a_result_is_refused_unless_it_can_be_saved_whole(model, y, path):
+    result = lo.rove(
+        lambda rows: clone(model).fit(X, y), lambda fit, rows: rows**2, Y, n_candidates=2
+    )
+    with pytest.raises(TypeError, match="cannot be archived"):
+        lo.save(result, path)
+
+
+def test_strata_from_qcut_and_a_series_as_an_option_are_saved(path):
+    frame = pd.DataFrame(X, columns=["a", "b"])
+    strata, ridge = (
+        pd.qcut(frame["a"], 2),
+        lo.StableRidge(1.0, kernel="rbf", length_scale=frame.std()),
+    )
+    model = lo.ConformalRegressor(ridge).fit(frame, Y, strata=strata)
+    lo.save(model, path)
+    opened = lo.load(path)
+    pd.testing.assert_series_equal(opened.estimator.length_scale, frame.std())
+    ends = [each.predict_interval(frame, strata=strata) for each in (opened, model)]
+    assert np.isfinite(ends).all() and np.array_equal(*ends)
+
+
 def test_a_frozen_model_is_handed_back(path):
     ridge = Ridge().fit(X[:20], Y[:20])
     model = lo.ConformalRegressor(FrozenEstimator(ridge), adaptive=True).fit(X[20:], Y[20:])
@@ -108,6 +142,8 @@ def test_a_frozen_model_is_handed_back(path):
         (None, "without your Ridge"),
         (LinearRegression(), "has LinearRegression where .* had Ridge"),
         ([ridge, ridge], "2 models"),
+        (Ridge().fit(X[:21], Y[:21]), "predicts otherwise"),
+        (Ridge(), "predicts otherwise"),
     ]:
         with pytest.raises(ValueError, match=message):
             lo.load(path, estimator=given)
@@ -125,6 +161,8 @@ VALUES = [
     [np.array([["a", None], [1.5, (1, 2)]], object), np.arange(6).reshape(2, 3).T, np.array(2j)],
     [np.array(["up", "down"] * 60_000, dtype) for dtype in (object, str)],
     [np.array(["x" * 300])],
+    [pd.Interval(0.5, 2.0), pd.Period("2024-03"), pd.Timedelta("3h"), pd.Timestamp("2024-03-01")],
+    [pd.Timestamp("2024-07-01 08:00", tz=zone) for zone in ("UTC", "Europe/Oslo", "+02:00")],
 ]
 
 

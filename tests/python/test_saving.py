@@ -1,6 +1,7 @@
 """Pickles: samples of every version, other processes and CPU levels, newer versions and damage."""
 
 import copy
+import functools
 import inspect
 import pickle
 import pickletools
@@ -18,6 +19,7 @@ from leaveout._saving import FORMAT_VERSION, KINDS, restore
 from samples import (
     BUILDERS,
     FOLDER,
+    LOCKED,
     Subclass,
     X,
     Y,
@@ -38,7 +40,13 @@ def built():
 
 
 def record_of(sample):
-    return saving.unpack(sample.__getstate__()[0])
+    return saving.unpack(sample.__getstate__()["record"])
+
+
+def opened(record, sample):
+    blank = restore(record["kind"])
+    blank.__setstate__(sample.__getstate__() | {"record": saving.pack(record)})
+    return blank
 
 
 def objects_in(node):
@@ -124,12 +132,13 @@ print(leaveout.cpu_level(), len(pairs))
 
 @pytest.mark.parametrize("name", BUILDERS)
 def test_a_flipped_bit_anywhere_in_the_record_is_found(built, name):
-    packed, outside = built[name].__getstate__()
+    state = built[name].__getstate__()
+    packed = state["record"]
     for place in np.random.default_rng(0).integers(len(packed), size=40):
         damaged = bytearray(packed)
         damaged[place] ^= 1
         with pytest.raises(ValueError, match=r"damaged|truncated|not a|upgrade"):
-            restore(bytes(damaged), outside)
+            restore(built[name]._record_kind).__setstate__(state | {"record": bytes(damaged)})
 
 
 def test_damage_to_a_sample_of_version_1_is_found():
@@ -146,7 +155,7 @@ def test_a_record_of_a_later_release_is_refused(built):
         record = record_of(built["default"])
         change(record)
         with pytest.raises(ValueError, match=f"{message}.*upgrade leaveout"):
-            restore(saving.pack(record), [])
+            opened(record, built["default"])
 
     for k, node in enumerate(objects_in(record_of(built["default"]))):
         refused(lambda record, k=k: list(objects_in(record))[k].update(version=9), node["kind"])
@@ -157,7 +166,7 @@ def test_a_record_of_a_later_release_is_refused(built):
 def test_parameters_that_a_record_lacks_get_their_defaults(built):
     record = record_of(built["default"])
     record["parameters"] = {"adaptive": True}
-    assert restore(saving.pack(record), []).get_params() == built["default"].get_params()
+    assert opened(record, built["default"]).get_params() == built["default"].get_params()
 
 
 def test_an_older_version_of_a_kind_is_upgraded_step_by_step(monkeypatch):
@@ -187,11 +196,54 @@ def test_requests_for_metadata_survive(tmp_path):
 def test_the_fitted_model_is_saved_once(built):
     kinds = [node["kind"] for node in objects_in(record_of(built["default"]))]
     assert kinds.count("StableRidge") == 1
-    opened = pickle.loads(pickle.dumps(built["default"]))
-    assert opened.estimator_ is opened._method_.fit.learner.model
+    again = pickle.loads(pickle.dumps(built["default"]))
+    assert again.estimator_ is again._method_.fit.learner.model
 
 
 def test_a_pickle_takes_more_values_than_a_record_does():
     result = leaveout.move(lambda rows: tuple(range(600_000)), Y, n_subsamples=3)
     assert pickle.loads(pickle.dumps(result)).winner == result.winner
-    assert len(result.__getstate__()[0]) < 10_000
+    assert len(result.__getstate__()["record"]) < 10_000
+
+
+def test_users_values_keep_their_cycles_and_their_sharing():
+    inner = leaveout.StableRidge(1.0)
+    model = leaveout.ConformalRegressor(inner).fit(X, Y)
+    model.helper, model.notes = functools.partial(model.predict, X), {"self": model}
+    first, second = pickle.loads(pickle.dumps([inner, model]))
+    assert second.estimator is first and second.notes["self"] is second
+    np.testing.assert_array_equal(second.helper(), model.predict(X))
+    shared, deep = np.zeros(100_000), functools.reduce(lambda inner, _: (inner,), range(80), ())
+    result = leaveout.rove(
+        lambda rows: (shared, deep, rows.mean()), lambda c, r: (r - c[2]) ** 2, Y
+    )
+    assert len(pickle.dumps(result)) < 2 * shared.nbytes
+    assert pickle.loads(pickle.dumps(result)).winner[1] == deep
+
+
+@pytest.mark.parametrize("name", LOCKED)
+def test_a_subclass_that_pickles_in_its_own_way_opens_and_copies(name):
+    sample, expected = pickle.loads((FOLDER / f"own_hooks/version_1/{name}.pkl").read_bytes())
+    for other in (pickle.loads(pickle.dumps(sample)), copy.deepcopy(sample), copy.copy(sample)):
+        assert other.lock is not sample.lock
+        assert_same_answers(other, expected)
+
+
+def test_a_subclass_may_add_to_the_state_or_leave_out_a_newer_parameter():
+    class Older(leaveout.ConformalSelector):
+        def __init__(self):
+            vars(self).update(leaveout.ConformalSelector().get_params())
+            del self.pos_label
+
+        def __getstate__(self):
+            return super().__getstate__() | {"application": 3}
+
+    class OlderRegressor(leaveout.ConformalRegressor):
+        def __init__(self):
+            vars(self).update(leaveout.ConformalRegressor().get_params())
+            del self.conformity_score
+
+    selector = Older().fit(X, Y)
+    selector.method_ = "mine"
+    np.testing.assert_array_equal(copy.deepcopy(selector).p_values(X), selector.p_values(X))
+    assert OlderRegressor().fit(X, Y).method_ == "exact"

@@ -1,6 +1,7 @@
 """Records in files of their own, with no pickle in them."""
 
 import contextlib
+import functools
 import os
 from typing import Any
 
@@ -13,7 +14,10 @@ from leaveout._saving._borrowed import (
     write_default_model,
     write_generator,
 )
-from leaveout._saving._records import Reader, Refusal, Saved, Writer, is_ours, reading
+from leaveout._saving._given import describe, hand_back, name_of, thawed
+from leaveout._saving._pandas import read_pandas, write_pandas
+from leaveout._saving._records import Reader, Writer, is_ours, reading
+from leaveout._saving._saved import Saved
 from leaveout._saving._values import Node, Unsupported
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -47,28 +51,29 @@ def save(model: Any, path: Path) -> None:
             f"model is a {type(model).__name__}; pass an estimator or a result of leaveout, and "
             "then the path"
         )
-    given = [_thawed(item) for item in model._given_models()]
+    given = [thawed(item) for item in model._given_models()]
 
-    def write_other(value: Any, is_parameter: bool) -> Node:
+    @functools.cache
+    def leave_out(number: int) -> Node:
+        return describe(given, number, getattr(model, "n_features_in_", None))
+
+    def write_other(value: Any, place: str) -> Node:
         if type(value) is FrozenEstimator:
             return {"kind": "FrozenEstimator", "estimator": writer.write(value.estimator)}
         for number, item in enumerate(given):
             if item is value:
-                return {"kind": "outside", "number": number, "name": _name(value), "of": len(given)}
-        with contextlib.suppress(Unsupported):
-            return write_generator(value, writer.write)
-        # A user's model shows among the parameters, so one that is only in the state is ours.
-        with contextlib.suppress(Unsupported):
-            if not is_parameter:
-                return write_default_model(value, writer.write)
+                return leave_out(number)
+        # A model among the parameters is the user's, whatever its class.
+        for write in (write_generator, write_pandas, *([] if place else [write_default_model])):
+            with contextlib.suppress(Unsupported):
+                return write(value, writer.write)
         raise TypeError(
-            f"this {type(model).__name__} cannot be archived, since {_name(value)} is a Python "
-            "object that is not leaveout's. Save it with joblib.dump or pickle instead; or, if it "
-            "is a model, fit it first and pass it as a FrozenEstimator; or, if it is a label, "
-            "convert it to text"
+            f"this {type(model).__name__} cannot be archived, since {name_of(value)}"
+            + (f", in its {place}," if place else "")
+            + " is a Python object that an archive cannot hold; save it with joblib.dump or pickle"
         )
 
-    writer = Writer(write_other, [item for item in given if not is_ours(item)])
+    writer = Writer(write_other, lambda owner: [item for item in given if not is_ours(item)])
     _engine.write(writer.write(model), _encoded(path))
 
 
@@ -81,8 +86,8 @@ def load(path: Path, *, estimator: Any = None) -> Any:
         A damaged, truncated or newer file raises a `ValueError` that says so.
     estimator : fitted model, list of them, or None
         The model that `save` left out, or the list of a level-set estimator's hypotheses. It must
-        be the very same fit: the archive can check only its class, and with another fit the
-        guarantee is void.
+        be the very same fit, or the guarantee is void. Its class is checked and, if it takes plain
+        numbers, so are its predictions for a few made-up rows.
 
     Returns
     -------
@@ -91,25 +96,19 @@ def load(path: Path, *, estimator: Any = None) -> Any:
     record = _engine.read(_encoded(path))
     name = f"'{os.fsdecode(path)}'"
     listed = estimator if isinstance(estimator, list | tuple) else [estimator]
-    given, taken = [_thawed(item) for item in listed], []
+    given = None if estimator is None else [thawed(item) for item in listed]
+    taken: dict[str, Any] = {}
 
-    def hand_back(node: Node) -> Any:
-        wanted = node["name"] if node["of"] == 1 else f"list of {node['of']} models"
-        remedy = f"pass the same fitted {wanted} as load(path, estimator=...)"
-        if estimator is None:
-            raise Refusal(f"{name} was saved without your {node['name']}; {remedy}")
-        if len(given) != node["of"]:
-            raise Refusal(
-                f"estimator holds {len(given)} models but {name} had {node['of']}; {remedy}"
-            )
-        if _name(model := given[node["number"]]) != node["name"]:
-            raise Refusal(f"estimator has {_name(model)} where {name} had {node['name']}; {remedy}")
-        taken.append(model)
-        return model
+    def take(node: Node) -> Any:
+        # A model stands in several places, and is checked once.
+        if (key := repr(node)) not in taken:
+            taken[key] = hand_back(node, given, name)
+        return taken[key]
 
     reader: Reader = Reader(
         {
-            "outside": hand_back,
+            "outside": take,
+            "pandas": lambda node: read_pandas(node, reader.read),
             "FrozenEstimator": lambda node: FrozenEstimator(reader.read(node["estimator"])),
             "generator": lambda node: read_generator(node, reader.read),
             "default_model": lambda node: read_default_model(node, reader.read),
@@ -128,14 +127,3 @@ def _encoded(path: Path) -> bytes:
     if not isinstance(path, str | bytes | os.PathLike):
         raise TypeError(f"path is a {type(path).__name__}; pass the name of a file")
     return os.fsencode(path)
-
-
-def _thawed(model: Any) -> Any:
-    return _thawed(model.estimator) if type(model) is FrozenEstimator else model
-
-
-def _name(value: Any) -> str:
-    """That of a function, or else of its class."""
-    return (
-        value.__name__ if isinstance(getattr(value, "__name__", 0), str) else type(value).__name__
-    )

@@ -51,9 +51,18 @@ def read_generator(node: Node, read: Convert) -> Any:
 
 
 def write_default_model(value: Any, write: Convert) -> Node:
+    """Any that differs from the defaults' in a parameter is a user's, and is unsupported."""
     if type(value) is Pipeline:
+        _require_same_parameters(value, Pipeline(value.steps))
         return {"kind": "default_model", "class": "Pipeline", "steps": write(value.steps)}
     if _MODELS.get(type(value).__name__) is not type(value):
+        raise Unsupported
+    # Only these two are saved, since scikit-learn may come to spell its defaults otherwise.
+    own = {
+        name: getattr(value, name) for name in ("random_state", "with_mean") if name in vars(value)
+    }
+    _require_same_parameters(value, type(value)(**own))
+    if getattr(value, "n_outputs_", 1) != 1:
         raise Unsupported
     fitted = {name: item for name, item in vars(value).items() if name.endswith("_")}
     node: Node = {"kind": "default_model", "class": type(value).__name__}
@@ -61,11 +70,14 @@ def write_default_model(value: Any, write: Convert) -> Node:
         state = tree.__getstate__()
         columns = {name: state["nodes"][name] for name in NODE_DTYPE.names}
         node["tree"] = {"nodes": columns, "values": state["values"], "depth": state["max_depth"]}
-    # The other parameters are scikit-learn's defaults, whose spelling may change.
-    own = {
-        name: getattr(value, name) for name in ("random_state", "with_mean") if name in vars(value)
-    }
     return node | {"parameters": write(own), "fitted": write(fitted)}
+
+
+def _require_same_parameters(model: Any, rebuilt: Any) -> None:
+    expected = rebuilt.get_params(deep=False)
+    for name, value in model.get_params(deep=False).items():
+        if not (value is expected[name] or (np.isscalar(value) and value == expected[name])):
+            raise Unsupported
 
 
 def read_default_model(node: Node, read: Convert) -> Any:

@@ -90,6 +90,9 @@ class ConformalRegressor(RegressorMixin, Estimator):
         The distinct strata seen at fit.
     """
 
+    # For subclasses whose own constructor is older than the parameter.
+    conformity_score = "auto"
+
     def __init__(
         self,
         estimator: Any = None,

@@ -25,7 +25,7 @@ from leaveout.conformal._scores import Absolute
 
 
 def upgrade_regressor(attributes: Attributes) -> Attributes:
-    if "_method_" not in attributes:
+    if "_n_rows_" not in attributes:
         return attributes
     upgraded = dict(attributes)
     rows = _Rows(upgraded.pop("_n_rows_"), attributes["strata_"] is not None)
@@ -41,9 +41,14 @@ def upgrade_selector(attributes: Attributes) -> Attributes:
     method = methods[0]
     if len(methods) == 2:
         parts = {"transductive": method, "split": methods[1], "outcomes": None}
-        method = _made("ByBatchSize", name=method.name, **parts)
+        method = _made("ByBatchSize", **parts)
     correction = "benjamini_yekutieli" if upgraded.pop("_yekutieli_") else "benjamini_hochberg"
-    return upgraded | {"_method_": method, "_correction_": correction, "_goal_": Goal(None, None)}
+    return upgraded | {
+        "_method_": method,
+        "_correction_": correction,
+        "_goal_": Goal(None, None),
+        "method_": methods[0].name,
+    }
 
 
 class _Rows:

@@ -9,6 +9,8 @@ _RULE_CLASSES = ("stumps", "intervals", "pairs")
 
 def model_from_version_1(model: dict[str, Any]) -> dict[str, Any]:
     """Convert a model of rules, or of listed candidates."""
+    if isinstance(model.get("rule_class", model.get("loss")), str):
+        return model
     if "rule_class" in model:
         return model | {"rule_class": _RULE_CLASSES[model["rule_class"]]}
     return {

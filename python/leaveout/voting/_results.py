@@ -28,6 +28,9 @@ class _Vote(Result):
         """The winning answer."""
         return self.candidates[self.winner_index]
 
+    def _users_values(self) -> list[Any]:
+        return [self.candidates]
+
     def _summary(self) -> dict[str, object]:
         others = np.delete(self.vote_shares, self.winner_index)
         runner_up = f" (runner-up {others.max():.1%})" if others.size else ""

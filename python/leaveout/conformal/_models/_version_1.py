@@ -31,5 +31,7 @@ def with_named_choices(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def engine_fit(retired: Any) -> Any:
+    if type(retired).__name__ not in _FITS:
+        return retired
     with engine() as run:
         return _FITS[type(retired).__name__].restore(with_named_choices(vars(retired)), run)
