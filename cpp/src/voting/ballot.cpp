@@ -97,7 +97,7 @@ RoveVote count_rove(const RovePlan& plan, const Nominations& nominations, const 
   require_nominations(nominations, plan.candidates());
   core::require(static_cast<bool>(losses), "losses is empty; pass a function");
   const Index count = std::ssize(nominations.subsamples);
-  if (plan.votes().count() == 0) return decide(plan, nominations, {});
+  if (plan.votes().count() == 0) return decide(plan, nominations, {}, execution);
 
   const Ballot ballot(plan, count, execution);
   const Index n_rows = std::ssize(ballot.rows());
@@ -122,7 +122,7 @@ RoveVote count_rove(const RovePlan& plan, const Nominations& nominations, const 
     ballot.add(begin, begin + block.cols, fill, totals);
   }
   core::checkpoint(execution, "voting", n_rows, n_rows);
-  return decide(plan, nominations, std::move(totals));
+  return decide(plan, nominations, std::move(totals), execution);
 }
 
 }  // namespace leaveout::voting

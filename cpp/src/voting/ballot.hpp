@@ -42,6 +42,6 @@ class Ballot {
 
 // The result, from totals whose unit is 2^unit_exponent. A plan without votes needs none.
 RoveVote decide(const RovePlan& plan, const Nominations& nominations, Matrix totals,
-                int unit_exponent = 0);
+                const Execution& execution, int unit_exponent = 0);
 
 }  // namespace leaveout::voting

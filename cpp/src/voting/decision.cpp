@@ -8,10 +8,13 @@
 #include "core/checks.hpp"
 #include "core/statistics.hpp"
 #include "voting/ballot.hpp"
+#include "voting/rounding_ties.hpp"
 #include "voting/rules.hpp"
 
 namespace leaveout::voting {
 namespace {
+
+constexpr std::string_view kOpening = "the vote was not decisive: ";
 
 void turn_into_gaps(View<double> totals, Index vote_size) {
   for (Index b = 0; b < totals.rows; ++b) {
@@ -35,7 +38,6 @@ Vector median_gaps(MatrixView gaps) {
 
 std::vector<std::string> doubts(MatrixView gaps, double epsilon, const std::vector<Index>& votes,
                                 Index winner, const RoveOptions& options) {
-  constexpr std::string_view kOpening = "the vote was not decisive: ";
   if (gaps.cols == 1) {
     if (options.discrete) return {};  // The subsamples agree.
     return {core::join(kOpening, "there was only one candidate. Raise n_candidates, or ",
@@ -81,7 +83,7 @@ Guarantee rove_guarantee(Index vote_size) {
 }  // namespace
 
 RoveVote decide(const RovePlan& plan, const Nominations& nominations, Matrix totals,
-                int unit_exponent) {
+                const Execution& execution, int unit_exponent) {
   const RoveOptions& options = plan.options();
   const Index count = std::ssize(nominations.subsamples);
   const Index n_votes = plan.votes().count();
@@ -99,7 +101,8 @@ RoveVote decide(const RovePlan& plan, const Nominations& nominations, Matrix tot
   const Index vote_size = plan.votes().sizes()[0];
   const View<double> all_gaps = totals.view().block(0, 0, totals.rows(), count);
   turn_into_gaps(all_gaps, vote_size);
-  const MatrixView gaps = all_gaps.middle_rows(0, n_votes);
+  const View<double> gaps = all_gaps.middle_rows(0, n_votes);
+  const bool interpolating = tie_rounding_errors(plan, nominations, gaps, execution);
   // The last n_votes rows are the calibration votes if there are any, and else the votes.
   const double epsilon =
       options.epsilon
@@ -119,6 +122,12 @@ RoveVote decide(const RovePlan& plan, const Nominations& nominations, Matrix tot
   }
   vote.epsilon = options.epsilon.value_or(std::ldexp(epsilon, unit_exponent));
   vote.warnings = doubts(gaps, epsilon, votes, vote.winner_index, options);
+  if (interpolating && medians[vote.winner_index] == 0) {
+    vote.warnings = {
+        core::join(kOpening, "the candidates reproduce the rows that they were ",
+                   "fitted on, up to rounding, so the winner is the one that saw the ",
+                   "most voting rows. Use fewer columns, a penalised learner, or split")};
+  }
   vote.guarantee = rove_guarantee(vote_size);
   return vote;
 }

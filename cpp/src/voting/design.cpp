@@ -65,6 +65,8 @@ void Design::write(const Index* rows, Index first, Index count, double* z) const
       count, width_, z);
 }
 
+void Design::require_finite() const { core::require_finite("X", x_); }
+
 void Design::write_block(Index first, Index count, double* z) const {
   core::require_finite("X", x_.middle_rows(first, count), first);
   write(nullptr, first, count, z);

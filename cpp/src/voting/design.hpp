@@ -22,6 +22,7 @@ class Design {
   // y's unit is 2 to this power.
   int y_exponent() const { return exponents_.back(); }
 
+  void require_finite() const;
   // Writes consecutive rows, after checking that they are finite.
   void write_block(Index first, Index count, double* z) const;
   void write_rows(Rows rows, double* z) const;

@@ -4,6 +4,8 @@
 // normal_equations.cpp solves each. A solution is a vector of weights whose dot product with a row
 // of the Design is that row's residual. So one matrix product gives every candidate's residual on a
 // run of rows, and the Ballot sums their losses. A candidate whose fit overflows abstains.
+//
+// If no subsample has more rows than features, row_space.cpp solves each without its Gram matrix.
 #include "leaveout/voting/least_squares.hpp"
 
 #include <algorithm>
@@ -16,6 +18,7 @@
 #include "voting/ballot.hpp"
 #include "voting/design.hpp"
 #include "voting/normal_equations.hpp"
+#include "voting/row_space.hpp"
 
 namespace leaveout::voting {
 namespace {
@@ -25,23 +28,51 @@ struct Solution {
   std::optional<LinearModel> fit;
 };
 
-std::vector<Solution> solve_all(const Design& design, const Subsamples& subsamples,
-                                const Execution& execution) {
+Solution solution_from(const Design& design, Vector weights) {
+  if (weights.empty()) return {};
+  LinearModel fit = design.to_fit(weights);
+  if (!core::all_finite(fit.coefficients) || !std::isfinite(fit.intercept)) return {};
+  return {std::move(weights), std::move(fit)};
+}
+
+std::vector<Solution> solve_from_grams(const Design& design, const Subsamples& subsamples,
+                                       const Execution& execution) {
   const Matrix grams = subsample_grams(design, subsamples, execution);
   const Index width = design.width();
-  std::vector<Solution> solutions(subsamples.count());
-  const auto solve = [&](Index begin, Index end, int) {
-    for (Index j = begin; j < end; ++j) {
-      Vector weights = residual_weights({grams.row(j).data(), width, width}, design.n_features());
-      if (weights.empty()) continue;
-      LinearModel fit = design.to_fit(weights);
-      if (!core::all_finite(fit.coefficients) || !std::isfinite(fit.intercept)) continue;
-      solutions[j] = {std::move(weights), std::move(fit)};
+  const Index count = subsamples.count();
+  const Index batch = core::ceil_div(1 << 16, width * width);
+  std::vector<Solution> solutions(count);
+  const auto solve = [&](Index task, int, const Execution& inner) {
+    for (Index j = task * batch; j < std::min(count, (task + 1) * batch); ++j) {
+      const MatrixView gram(grams.row(j).data(), width, width);
+      solutions[j] = solution_from(design, residual_weights(gram, design.n_features(), inner));
     }
   };
-  core::parallel_blocks(execution, subsamples.count(), core::ceil_div(1 << 16, width * width),
-                        solve);
+  core::parallel_polling(execution, core::ceil_div(count, batch), solve, {});
   return solutions;
+}
+
+std::vector<Solution> solve_in_row_spaces(const Design& design, const Subsamples& subsamples,
+                                          const Execution& execution) {
+  design.require_finite();
+  const Index size = std::ranges::max(subsamples.sizes());
+  const Index workers = std::min<Index>(core::worker_count(execution), subsamples.count());
+  const Index words =
+      workers * size * (design.width() + 4 * size) + 3 * subsamples.count() * design.width();
+  core::require_memory(8.0 * static_cast<double>(words), "least squares on every subsample",
+                       "use fewer columns, candidates or threads");
+  std::vector<Solution> solutions(subsamples.count());
+  const auto solve = [&](Index j, int, const Execution& inner) {
+    solutions[j] = solution_from(design, row_space_weights(design, subsamples.rows(j), inner));
+  };
+  core::parallel_polling(execution, subsamples.count(), solve, "fitting");
+  return solutions;
+}
+
+std::vector<Solution> solve_all(const Design& design, const Subsamples& subsamples,
+                                const Execution& execution) {
+  const bool wide = std::ranges::max(subsamples.sizes()) <= design.n_features();
+  return (wide ? solve_in_row_spaces : solve_from_grams)(design, subsamples, execution);
 }
 
 // `weights` has a column for each candidate.
@@ -118,8 +149,8 @@ RoveResult<LinearModel> rove_least_squares(MatrixView x, VectorView y, Regressio
   const bool squared = loss == RegressionLoss::squared_error;
   Matrix totals;
   if (!ballot.rows().empty()) totals = total_losses(design, ballot, weights, squared, execution);
-  static_cast<RoveVote&>(result) =
-      decide(plan, nominations, std::move(totals), design.y_exponent() * (squared ? 2 : 1));
+  static_cast<RoveVote&>(result) = decide(plan, nominations, std::move(totals), execution,
+                                          design.y_exponent() * (squared ? 2 : 1));
   return result;
 }
 

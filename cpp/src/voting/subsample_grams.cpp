@@ -29,6 +29,8 @@ constexpr Index kBuckets = 1 << kGroup;
 constexpr Index kBlockRows = 2048;
 constexpr Index kChunkRows = 128;
 constexpr Index kMostStripes = 16;
+// With wider rows, one task is too long to wait for when the call is cancelled.
+constexpr Index kWidthToPoll = 256;
 
 // One worker's buffers.
 class Accumulator {
@@ -48,12 +50,13 @@ class Accumulator {
   }
 
   // Adds the loaded rows to `grams`, which has a row for each subsample of the group.
-  void add(std::span<const Bits> group, View<double> grams) {
+  void add(std::span<const Bits> group, View<double> grams, const Execution& execution) {
     const std::array<Index, kBuckets> sizes = sort_into_buckets(group);
     const kernels::Voting& kernel = kernels::voting();
     const Index width = design_.width();
     for (Index pattern = 1; pattern < kBuckets; ++pattern) {
       if (sizes[pattern] == 0) continue;
+      if (width > kWidthToPoll) core::checkpoint(execution);
       std::fill_n(gram_.data(), width * width, 0.0);
       for (Index done = 0; done < sizes[pattern]; done += kChunkRows) {
         const Index size = std::min(kChunkRows, sizes[pattern] - done);
@@ -122,13 +125,20 @@ Matrix subsample_grams(const Design& design, const Subsamples& subsamples,
                         });
   std::vector<Matrix> sums;
   sums.reserve(stripes);
-  for (Index stripe = 0; stripe < stripes; ++stripe) sums.emplace_back(count, area);
+  for (Index stripe = 0; stripe < stripes; ++stripe) {
+    // Clearing gigabytes takes seconds, so it too can be cancelled.
+    Matrix& sum = sums.emplace_back(Matrix::uninitialized(count, area));
+    core::parallel_blocks(execution, count, core::ceil_div(1 << 22, area),
+                          [&](Index begin, Index end, int) {
+                            std::fill_n(&sum(begin, 0), (end - begin) * area, 0.0);
+                          });
+  }
   std::vector<Accumulator> accumulators(workers, Accumulator(design));
 
   for (Index wave = 0; wave < n_rows; wave += stripes * span) {
     core::checkpoint(execution, "fitting", wave, n_rows);
     const Index busy = std::min(stripes, core::ceil_div(n_rows - wave, span));
-    core::parallel_for(execution, busy * parts, [&](Index task, int worker) {
+    const auto add_span = [&](Index task, int worker, const Execution& inner) {
       const Index stripe = task / parts;
       const Index end = std::min(n_rows, wave + (stripe + 1) * span);
       for (Index first = wave + stripe * span; first < end; first += kBlockRows) {
@@ -136,10 +146,11 @@ Matrix subsample_grams(const Design& design, const Subsamples& subsamples,
         for (Index group = task % parts; group < groups; group += parts) {
           const Index size = std::min(kGroup, count - group * kGroup);
           accumulators[worker].add(std::span(members).subspan(group * kGroup, size),
-                                   sums[stripe].view().middle_rows(group * kGroup, size));
+                                   sums[stripe].view().middle_rows(group * kGroup, size), inner);
         }
       }
-    });
+    };
+    core::parallel_polling(execution, busy * parts, add_span, {});
   }
   core::checkpoint(execution, "fitting", n_rows, n_rows);
   for (Index stripe = 1; stripe < stripes; ++stripe) {

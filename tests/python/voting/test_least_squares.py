@@ -116,6 +116,7 @@ def test_constant_duplicated_and_offset_columns():
     assert_allclose(model.predict(wide), FITTED.predict(X), atol=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore:the vote was not decisive")
 def test_more_columns_than_rows_give_the_standardised_least_norm_fit():
     X, y = reference.regression(0, 12, 30)
     model = ROVERegressor(candidate_size=8).fit(X, y)
@@ -195,7 +196,7 @@ def test_size_limits_are_refused_at_once():
     with pytest.raises(ValueError, match=r"2001 columns, above .* limit of 2000"):
         ROVERegressor().fit(np.zeros((5, 2001)), np.zeros(5))
     with pytest.raises(ValueError, match=r"needs \d+ MB.*fewer columns or candidates"):
-        ROVERegressor(n_candidates=10_000).fit(np.zeros((5, 2000)), np.zeros(5))
+        ROVERegressor(n_candidates=10_000).fit(np.zeros((2001, 2000)), np.zeros(2001))
 
 
 def test_threads_fork_and_interrupt():
