@@ -5,10 +5,16 @@ from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
+import joblib
+
 from leaveout import _core
 from leaveout._options import check_count
 
 MOST_JOBS = 10_000
+
+
+class OutOfMemoryError(ValueError, MemoryError):
+    """A failed allocation that no check foresaw. Like the checks' errors, it is a ValueError."""
 
 
 def cpu_level() -> str:
@@ -28,8 +34,11 @@ def check_n_jobs(n_jobs: Any) -> int | None:
 
 
 def _thread_count(n_jobs: Any) -> int:
-    count = check_n_jobs(n_jobs) or -1
-    return min(count, 256) if count > 0 else max(1, _core.usable_cores() + 1 + count)
+    count = check_n_jobs(n_jobs)
+    if count is None:
+        return _core.usable_cores()
+    # A negative count is explicit, so it means what it does to joblib and ignores OMP_NUM_THREADS.
+    return min(count, 256) if count > 0 else max(1, joblib.cpu_count() + 1 + count)
 
 
 class Progress:
@@ -64,4 +73,9 @@ class Progress:
 def engine(n_jobs: int | None = None, verbose: bool | int = False) -> Iterator[_core.Execution]:
     """The `Execution` for calls into the engine: threads, Ctrl-C and progress."""
     with Progress(verbose) as progress:
-        yield _core.Execution(_thread_count(n_jobs), progress if verbose else None)
+        try:
+            yield _core.Execution(_thread_count(n_jobs), progress if verbose else None)
+        except MemoryError as error:
+            raise OutOfMemoryError(
+                "this call reached the process's memory limit; use fewer rows, columns or threads"
+            ) from error

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cstdio>
 
-#include "core/machine.hpp"
+#include "core/resources.hpp"
 
 namespace leaveout::core {
 
@@ -87,12 +87,15 @@ void require_count(std::string_view name, Index value, Index low, Index high) {
 }
 
 void require_memory(double bytes, std::string_view what, std::string_view remedy) {
-  constexpr double kAlwaysFits = 16e6;
-  if (bytes < kAlwaysFits) return;
-  const double limit = memory_limit();
-  require<SizeLimitExceeded>(bytes <= limit, what, " needs ", std::ceil(bytes / 1e6),
-                             " MB, above this process's memory limit of ", std::floor(limit / 1e6),
-                             " MB; ", remedy);
+  // Asking the system costs microseconds, so small requests are not checked. Room is kept for them.
+  constexpr double kSmall = 16e6;
+  constexpr double kTiny = 1e6;
+  if (bytes < kTiny || (bytes < kSmall && !address_space_is_capped())) return;
+  const auto [limit, held] = memory_budget(container_limits());
+  require<SizeLimitExceeded>(
+      bytes + held + kSmall <= limit, what, " needs ", std::ceil(bytes / 1e6),
+      " MB, too much for this process's memory limit of ", std::floor(limit / 1e6),
+      " MB, of which it already holds ", std::ceil(held / 1e6), " MB; ", remedy);
 }
 
 }  // namespace leaveout::core

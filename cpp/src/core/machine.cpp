@@ -5,19 +5,12 @@
 #include <atomic>
 #include <cstdlib>
 #include <memory>
-#include <thread>
 
 #include "core/checks.hpp"
 #include "leaveout/execution.hpp"
 
-#ifdef _WIN32
-#define NOMINMAX
-#include <windows.h>
-#else
-#include <sched.h>
+#ifndef _WIN32
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
 #endif
 
 namespace leaveout {
@@ -64,27 +57,6 @@ CpuLevel best_cpu_level() {
 CpuLevel active_cpu_level() { return chosen_level().load(std::memory_order_relaxed); }
 
 void set_cpu_level(CpuLevel level) { chosen_level() = std::min(level, best_cpu_level()); }
-
-int usable_cores() {
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
-
-double memory_limit() {
-#ifdef _WIN32
-  MEMORYSTATUSEX status{.dwLength = sizeof(MEMORYSTATUSEX)};
-  GlobalMemoryStatusEx(&status);
-  return static_cast<double>(status.ullTotalPhys);
-#else
-  const double physical = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  rlimit cap{};
-  if (getrlimit(RLIMIT_AS, &cap) != 0 || cap.rlim_cur == RLIM_INFINITY) return physical;
-  return std::min(physical, static_cast<double>(cap.rlim_cur));
-#endif
-}
 
 void prefer_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE

@@ -7,7 +7,6 @@
 #include <atomic>
 #include <exception>
 #include <mutex>
-#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -68,8 +67,8 @@ void parallel_for(const Execution& execution, Index tasks,
   for (int worker = 1; worker < workers; ++worker) {
     try {
       helpers.emplace_back(work, worker);
-    } catch (const std::system_error&) {
-      break;  // The system has no more threads; those running take all the tasks.
+    } catch (const std::exception&) {
+      break;  // The system has no more threads, or no memory for one. Those running take all tasks.
     }
   }
   work(0);
