@@ -1,0 +1,125 @@
+#include "conformal/selection/null_bands.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "core/checks.hpp"
+#include "core/linalg.hpp"
+#include "core/statistics.hpp"
+
+namespace leaveout::conformal {
+namespace {
+
+struct DistinctRows {
+  std::vector<Index> rows;
+  std::vector<Index> copies;
+};
+
+DistinctRows sort_by_score(const RidgeFit& fit, std::span<const Index> null_rows) {
+  for (const Index row : null_rows) {
+    core::require(row >= 0 && row < fit.rows.rows(), "null_rows holds ", row, "; the fit has ",
+                  fit.rows.rows(), " rows");
+  }
+  // A null's label is 0, so its score is minus its residual. Identical rows then lie side by side.
+  std::vector<Index> sorted(null_rows.begin(), null_rows.end());
+  std::ranges::stable_sort(sorted, {}, [&](Index row) { return -fit.residuals[row]; });
+  DistinctRows distinct;
+  for (const Index row : sorted) {
+    if (distinct.rows.empty() ||
+        !std::ranges::equal(fit.rows.row(row), fit.rows.row(distinct.rows.back()))) {
+      distinct.rows.push_back(row);
+      distinct.copies.push_back(0);
+    }
+    ++distinct.copies.back();
+  }
+  return distinct;
+}
+
+// The median of each column over a few rows. It affects only the speed.
+Vector central_row(MatrixView rows) {
+  Vector center(rows.cols);
+  Vector sample(std::min<Index>(rows.rows, 63));
+  for (Index k = 0; k < rows.cols && !sample.empty(); ++k) {
+    for (Index i = 0; i < std::ssize(sample); ++i) {
+      sample[i] = rows(i * rows.rows / std::ssize(sample), k);
+    }
+    if (core::all_finite(sample)) center[k] = core::median(sample);
+  }
+  return center;
+}
+
+// Infinite if it overflows.
+double distance_between(VectorView a, VectorView b) {
+  double square = 0;
+  for (Index k = 0; k < std::ssize(a); ++k) square += (a[k] - b[k]) * (a[k] - b[k]);
+  return std::isnan(square) ? HUGE_VAL : std::sqrt(square);
+}
+
+// 0 below `usual`, and one more for each further factor of 8.
+int band_of(double value, double usual) {
+  return value > usual ? 1 + std::ilogb(value / usual) / 3 : 0;
+}
+
+}  // namespace
+
+NullBands::NullBands(const RidgeFit& fit, const RidgeForm& form, std::span<const Index> null_rows,
+                     const Execution& execution) {
+  const DistinctRows distinct = sort_by_score(fit, null_rows);
+  const Index count = std::ssize(distinct.rows);
+  directions_ = Matrix::uninitialized(count, form.size());
+  core::parallel_blocks(execution, count, rows_per_task(form.size()),
+                        [&](Index begin, Index end, int) {
+                          form.directions(std::span(distinct.rows).subspan(begin, end - begin),
+                                          directions_.view().middle_rows(begin, end - begin));
+                        });
+  center_ = central_row(directions_);
+  const double center_square = core::dot(center_, center_);
+  center_norm_ = std::sqrt(center_square);
+  if (count == 0) return;
+  Vector distances(count);
+  for (Index k = 0; k < count; ++k) distances[k] = distance_between(directions_.row(k), center_);
+
+  const double usual_leverage = 2 * std::max(1 - core::mean(fit.residual_variances), 1e-15);
+  const double usual_distance = std::max(3 * core::median(distances), 1e-15);
+  std::map<std::pair<int, int>, Band> bands;
+  for (Index k = 0; k < count; ++k) {
+    const Index row = distinct.rows[k];
+    const double leverage = std::max(1 - fit.residual_variances[row], 0.0) + 1e-15;
+    Band& band = bands[{band_of(leverage, usual_leverage), band_of(distances[k], usual_distance)}];
+    const double overlap = core::dot(directions_.row(k), center_) - center_square;
+    band.root_leverage = std::max(band.root_leverage, std::sqrt(leverage));
+    band.distance = std::max(band.distance, distances[k]);
+    band.overlap = std::max(band.overlap, std::abs(overlap));
+    band.scores.push_back(-fit.residuals[row]);
+    band.lines.push_back(k);
+    band.before.push_back(band.before.back() + distinct.copies[k]);
+  }
+  for (auto& [key, band] : bands) bands_.push_back(std::move(band));
+}
+
+Index NullBands::count_reaching(VectorView z, double leverage, double u, double level) const {
+  const double common_shift = core::dot(center_, z) * u;
+  const double distance = distance_between(z, center_);
+  const double root_leverage = std::sqrt(leverage);
+  Index count = 0;
+  for (const Band& band : bands_) {
+    const double by_leverage = band.root_leverage * root_leverage * std::abs(u);
+    const double rounding =
+        1e-15 * std::ssize(z) * (center_norm_ + band.distance) * (center_norm_ + distance);
+    const double by_distance = (band.overlap + band.distance * distance + rounding) * std::abs(u);
+    const bool centred = by_distance < by_leverage;
+    const double low = level + (centred ? common_shift - by_distance : -by_leverage);
+    const double high = level + (centred ? common_shift + by_distance : by_leverage);
+    Index i = std::ranges::lower_bound(band.scores, low) - band.scores.begin();
+    for (; i < std::ssize(band.scores) && band.scores[i] < high; ++i) {
+      const double score = band.scores[i] - core::dot(directions_.row(band.lines[i]), z) * u;
+      if (!(score < level)) count += band.before[i + 1] - band.before[i];
+    }
+    count += band.before.back() - band.before[i];
+  }
+  return count;
+}
+
+}  // namespace leaveout::conformal
