@@ -1,15 +1,22 @@
 """An estimator's record of the columns that it was fitted on."""
 
+import sys
+from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from leaveout._data._arrays import count_rows, is_frame, is_missing, require_2d, to_numpy
+from leaveout._data._frames import names_of, refuse_lazy
+from leaveout._data._unseen import count_categories, doubt_unseen
 from leaveout._types import Table
 
 
 def column_names(X: Table) -> list[Any] | None:
-    return [_comparable(name) for name in X.columns] if is_frame(X) else None
+    if not is_frame(X):
+        return None
+    names = names_of(X)
+    return names if set(map(type, names)) <= {str} else [_comparable(name) for name in names]
 
 
 def _comparable(name: Any) -> Any:
@@ -19,7 +26,29 @@ def _comparable(name: Any) -> Any:
     return None if is_missing(name) else name
 
 
+def _may_hold_text(X: Table) -> bool:
+    if isinstance(X, np.ndarray):
+        return X.dtype.kind in "OUST"
+    return isinstance(X, list | tuple) or is_frame(X)
+
+
+def _called_by_user(estimator: Any) -> bool:
+    """Whether the call came into the package through this estimator.
+
+    One that works inside another is fitted on parts of the rows, many times over, and the outer one
+    speaks for it. The stack tells, even in a worker or through a user's pipeline.
+    """
+    frame: FrameType | None = sys._getframe()
+    entry = sys._getframe()
+    while frame is not None:
+        if frame.f_globals.get("__name__", "").startswith("leaveout."):
+            entry = frame
+        frame = frame.f_back
+    return type(entry.f_locals.get("self")) is type(estimator)
+
+
 def _shape(X: Table) -> tuple[int, ...]:
+    refuse_lazy("X", X)
     return tuple(X.shape) if hasattr(X, "shape") else to_numpy("X", X).shape
 
 
@@ -40,6 +69,8 @@ def record_columns(estimator: Any, X: Table, *, any_shape: bool = False) -> int:
     names = estimator._column_names_ = column_names(X)
     if names is not None and all(isinstance(name, str) for name in names):
         estimator.feature_names_in_ = np.array(names, dtype=object)
+    if _may_hold_text(X) and _called_by_user(estimator) and (counted := count_categories(X)):
+        estimator._category_counts_ = counted
     return rows
 
 
@@ -57,6 +88,10 @@ def check_columns(estimator: Any, X: Table) -> int:
             f"X has {shape[1]} features, but {type(estimator).__name__} is expecting "
             f"{estimator.n_features_in_} features as input"
         )
+    # Models of the first saved format, and those that C++ saved, have no counts.
+    counted = getattr(estimator, "_category_counts_", None)
+    if counted and _may_hold_text(X) and _called_by_user(estimator):
+        doubt_unseen(counted, X)
     return shape[0]
 
 

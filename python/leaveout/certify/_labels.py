@@ -3,15 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import count
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leaveout._core import require_memory
-from leaveout._data._arrays import is_frame, is_missing, library_of
-from leaveout._guarantee import warn
+from leaveout._data._frames import is_frame, is_pandas, names_of
+from leaveout._data._labels import check_coding
+from leaveout._data._numpy import is_missing
 
 BLOCK_CELLS = 2**18
 
@@ -67,30 +67,6 @@ def _look_up(name: str, table: NDArray[Any], known: dict[Any, int]) -> NDArray[n
     return codes
 
 
-def _kind(label: Any) -> str:
-    if isinstance(label, Real | np.bool_):
-        return "numbers"
-    return "text" if isinstance(label, str) else "bytes" if isinstance(label, bytes) else "objects"
-
-
-def _check_coding(name: str, predicted: NDArray[Any], y: NDArray[Any]) -> None:
-    """Catch two codings of the same classes, such as ±1 against 0/1, on a sample of the cells."""
-    rows = slice(None, None, 1 + len(y) // 2000)
-    cells = predicted[rows, :: 1 + predicted.shape[1] // 32]
-    ours, theirs = Counter(cells.ravel().tolist()), Counter(y[rows].tolist())
-    shown = f"{name} holds labels such as {list(ours)[:4]} but y holds {list(theirs)[:4]}"
-    if set(map(_kind, ours)).isdisjoint(map(_kind, theirs)):
-        raise ValueError(f"{shown}; convert them to one type")
-
-    def lacks(table: NDArray[Any], counts: Counter[Any], seen: Counter[Any]) -> bool:
-        # A rare label may be absent by chance.
-        common = [label for label, times in counts.items() if times >= 10 and label not in seen]
-        return any(not np.any(table == label) for label in common[:4])
-
-    if lacks(y, ours, theirs) and lacks(predicted, theirs, ours):
-        warn(f"{shown}, and each has a label that the other lacks; are the classes coded alike?")
-
-
 def encode_together(
     name: str, predicted: NDArray[Any], y: NDArray[Any]
 ) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -104,16 +80,15 @@ def encode_together(
     else:
         known: dict[Any, int] = defaultdict(count().__next__)
         truth, codes = _look_up("y", column, known), _look_up(name, predicted, known)
-    if predicted.size > 0:
-        _check_coding(name, predicted, y)
+    check_coding(name, predicted, y)
     return codes, truth[:, 0]
 
 
 def require_same_order(name: str, indexed: Any, table_name: str, table: Any) -> None:
     """Values pair with a table's columns by position; refuse an index that says otherwise."""
-    if library_of(indexed) != "pandas" or not hasattr(indexed, "axes") or not is_frame(table):
+    if not is_pandas(indexed) or not hasattr(indexed, "axes") or not is_frame(table):
         return
-    index, columns = list(indexed.index), list(table.columns)
+    index, columns = list(indexed.index), names_of(table)
     if index != columns and Counter(index) == Counter(columns):
         place = next(j for j, label in enumerate(index) if label != columns[j])
         raise ValueError(

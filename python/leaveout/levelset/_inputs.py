@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from leaveout._data._arrays import to_floats, to_numpy
+from leaveout._data._arrays import first_non_number, to_floats, to_numpy
 from leaveout._options import check_choice, check_real
 from leaveout._types import Floats, Table
 
@@ -48,13 +48,12 @@ def as_candidates(name: str, data: Table) -> NDArray[Any]:
 
 def as_real_candidates(name: str, data: Table) -> Floats:
     array = as_candidates(name, data)
-    if array.dtype.kind in "OUS":
-        for (row, candidate), value in np.ndenumerate(array):
-            if isinstance(value, str | bytes):
-                raise ValueError(
-                    f"{name} holds {str(value)!r} at row {row}, candidate {candidate}; this loss "
-                    "needs numbers, and labels need loss='zero_one'"
-                )
+    position = first_non_number(array) if array.dtype.kind in "OUS" else None
+    if position is not None and isinstance(array[position], str | bytes):
+        raise ValueError(
+            f"{name} holds {str(array[position])!r} at row {position[0]}, candidate {position[1]}; "
+            "this loss needs numbers, and labels need loss='zero_one'"
+        )
     return to_floats(name, array)
 
 

@@ -1,6 +1,5 @@
 """Class labels of any type as the whole numbers that the engine counts, in the same order."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -8,16 +7,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from leaveout import _core
 from leaveout._core.levelset import MOST_LABELS
-from leaveout._data._arrays import encode_labels, is_missing
+from leaveout._data._labels import check_coding, encode_labels, is_class_label, kind_of_label
+from leaveout._data._numpy import is_missing
 from leaveout._types import Integers
 
 _LARGEST = 2**62
-
-
-def _is_label(value: Any) -> bool:
-    if isinstance(value, float | np.floating):
-        return float(value).is_integer()
-    return not (is_missing(value) or isinstance(value, complex))
 
 
 def _refuse(predictions: NDArray[Any], bad: NDArray[np.bool_]) -> None:
@@ -34,6 +28,7 @@ class Votes:
     """A rows × candidates matrix of labels. Integers are used as they are, in their own width."""
 
     def __init__(self, predictions: NDArray[Any]) -> None:
+        self._predictions = predictions
         self._dtype = predictions.dtype.newbyteorder("=")
         # The label of each code, or None if the codes are the labels.
         self._labels: NDArray[Any] | None = None
@@ -49,8 +44,8 @@ class Votes:
             return
         values = predictions.ravel().tolist()
         distinct = set(values)
-        if not all(map(_is_label, distinct)):
-            _refuse(predictions, ~np.vectorize(_is_label)(predictions))
+        if not all(map(is_class_label, distinct)):
+            _refuse(predictions, ~np.vectorize(is_class_label)(predictions))
         try:
             labels = sorted(distinct)
         except TypeError:
@@ -66,11 +61,13 @@ class Votes:
         classes, positions = class_labels(y)
         labels = [0] if self._labels is None else self._labels.tolist()
         known = classes.tolist()
-        if known and labels and _family(known[0]) != _family(labels[0]):
+        if known and labels and kind_of_label(known[0]) != kind_of_label(labels[0]):
             raise ValueError(
-                f"y holds {_family(known[0])}, such as {known[0]!r}, but predictions holds "
-                f"{_family(labels[0])}; convert them to one type"
+                f"y holds {kind_of_label(known[0])}, such as {known[0]!r}, but predictions holds "
+                f"{kind_of_label(labels[0])}; convert them to one type"
             )
+        if len(positions) == len(self._predictions):
+            check_coding("predictions", self._predictions, classes[positions])
         if self._labels is None:
             codes = [min(max(int(label), -_LARGEST), _LARGEST) for label in known]
         else:
@@ -87,19 +84,13 @@ def _is_narrow(predictions: NDArray[Any]) -> bool:
     return high - low < MOST_LABELS and max(-low, high) < _LARGEST
 
 
-def _family(label: Any) -> str:
-    if isinstance(label, str):
-        return "text"
-    return "numbers" if isinstance(label, Real | np.bool_) else f"{type(label).__name__} values"
-
-
 def class_labels(y: ArrayLike, *, warn: bool = False) -> tuple[NDArray[Any], Integers]:
     """As `encode_labels`, but a regression target is refused."""
     classes, positions = encode_labels("y", y, warn=warn)
     if classes.dtype.kind == "c":
         raise ValueError("Complex data not supported: y must hold class labels")
     for code, label in enumerate(classes.tolist()):
-        if not _is_label(label):
+        if not is_class_label(label):
             raise ValueError(
                 f"Unknown label type: y is continuous, with {label} at row "
                 f"{np.argmax(positions == code)}; pass class labels"

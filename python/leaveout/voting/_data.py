@@ -8,7 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from leaveout._core import voting as core
-from leaveout._data._arrays import count_rows, library_of, require_same_rows, take_rows
+from leaveout._data._frames import is_series
+from leaveout._data._numpy import to_numpy
+from leaveout._data._rows import count_rows, keeps_its_type, require_same_rows, take_rows
 from leaveout._types import Integers
 
 # Up to this size of the data, a second subsample in memory is a small price for reading it less.
@@ -94,9 +96,9 @@ def _indexable(name: str, part: Any) -> Any:
         return part.tocsr()
     if isinstance(part, np.memmap):
         return np.asarray(part)
-    if library_of(part) or isinstance(part, np.ndarray | list | tuple):
+    if keeps_its_type(part) or isinstance(part, np.ndarray | list | tuple):
         return part
-    array = np.asarray(part)
+    array = to_numpy(name, part) if is_series(part) else np.asarray(part)
     if array.ndim == 0:
         raise ValueError(f"{name} is a {type(part).__name__} without ordered rows; pass a list")
     return array

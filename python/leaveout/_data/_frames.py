@@ -1,0 +1,152 @@
+"""Frames and series of any library, through narwhals, which imports none of them."""
+
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from narwhals.stable.v2 import dependencies as libraries
+
+# These are ruled out first, since asking narwhals takes as long as a small prediction.
+_PLAIN = (np.ndarray, list, tuple)
+
+
+def _native(data: Any) -> Any:
+    """The data itself, or the Arrow table or chunked array that narwhals reads in its place."""
+    arrow = libraries.get_pyarrow()
+    if arrow is not None and isinstance(data, arrow.RecordBatch):
+        return arrow.Table.from_batches([data])
+    if arrow is not None and isinstance(data, arrow.Array):
+        return arrow.chunked_array([data])
+    return data.to_native() if isinstance(data, nw.DataFrame | nw.Series) else data
+
+
+def is_frame(data: Any) -> bool:
+    return not isinstance(data, _PLAIN) and (
+        _is_common_frame(native := _native(data)) or libraries.is_into_dataframe(native)
+    )
+
+
+def _is_common_frame(native: Any) -> bool:
+    """These tests are quicker than narwhals' general one, and a prediction makes many."""
+    return libraries.is_pandas_dataframe(native) or libraries.is_polars_dataframe(native)
+
+
+def is_series(data: Any) -> bool:
+    return not isinstance(data, _PLAIN) and libraries.is_into_series(_native(data))
+
+
+def is_pandas(data: Any) -> bool:
+    """Whether it has pandas' methods. Its indexes and arrays do, and narwhals reads neither."""
+    pandas = libraries.get_pandas()
+    if pandas is None or isinstance(data, (*_PLAIN, nw.DataFrame, nw.Series)):
+        return False
+    return (
+        isinstance(data, pandas.Index | pandas.api.extensions.ExtensionArray)
+        or libraries.is_pandas_like_dataframe(data)
+        or libraries.is_pandas_like_series(data)
+    )
+
+
+def is_arrow(data: Any) -> bool:
+    native = _native(data)
+    return libraries.is_pyarrow_table(native) or libraries.is_pyarrow_chunked_array(native)
+
+
+def refuse_lazy(name: str, data: Any) -> None:
+    if isinstance(data, _PLAIN) or is_frame(data):
+        return
+    if isinstance(nw.from_native(data, pass_through=True), nw.LazyFrame):
+        raise ValueError(
+            f"{name} is a lazy frame ({type(data).__name__}), whose rows are not computed yet; "
+            f"collect it first, as with {name}.collect() in polars or {name}.compute() in Dask"
+        )
+
+
+def names_of(frame: Any) -> list[Any]:
+    """The names of the columns, which may repeat, and in pandas may be of any type."""
+    if is_pandas(frame):
+        return frame.columns.tolist()
+    return frame.schema.names if is_arrow(frame) else nw.from_native(frame).columns
+
+
+def as_series(data: Any) -> nw.Series[Any]:
+    native = _native(data)
+    return nw.from_native(without_views(native) if is_arrow(native) else native, series_only=True)
+
+
+def without_views(data: Any) -> Any:
+    """An Arrow table or column with plain text for the "string_view" that polars exports.
+
+    Arrow can neither take rows of that type nor decode it.
+    """
+    arrow = libraries.get_pyarrow()
+
+    def plain(kind: Any) -> Any:
+        if arrow.types.is_dictionary(kind):
+            return arrow.dictionary(kind.index_type, plain(kind.value_type), kind.ordered)
+        return arrow.large_string() if str(kind) == "string_view" else kind
+
+    if not is_frame(data):
+        return data.cast(plain(data.type))
+    fields = [field.with_type(plain(field.type)) for field in data.schema]
+    schema = arrow.schema(fields, data.schema.metadata)
+    return data if schema == data.schema else data.cast(schema)
+
+
+class Frame:
+    """A frame whose columns go by position, since narwhals needs names that differ."""
+
+    def __init__(self, data: Any) -> None:
+        self.native = _native(data)
+
+    @cached_property
+    def view(self) -> nw.DataFrame[Any]:
+        native, count = self.native, self.native.shape[1]
+        if is_pandas(native):
+            native = native.copy(deep=False)
+            native.columns = range(count)
+        elif is_arrow(native) and len(set(names_of(native))) < count:
+            native = native.rename_columns([str(k) for k in range(count)])
+        return nw.from_native(native, eager_only=True)
+
+    def series(self, position: int) -> nw.Series[Any]:
+        if is_arrow(self.native):
+            return as_series(self.native.column(position))
+        return self.view[:, position]
+
+    @cached_property
+    def number_groups(self) -> list[list[int]]:
+        """The positions of the columns whose type allows only numbers, in one list for each type.
+
+        Only one column of each type is shown to narwhals, whose schema is slow on a wide frame.
+        """
+        types = list(self.native.schema.types if is_arrow(self.native) else self.native.dtypes)
+        groups: dict[Any, list[int]] = {}
+        for own, run in groupby(range(len(types)), types.__getitem__):
+            # To hash a category type would be to hash all of its categories.
+            if not hasattr(own, "categories"):
+                groups.setdefault(own, []).extend(run)
+        return [group for own, group in groups.items() if self._holds_numbers(own, group[0])]
+
+    def _holds_numbers(self, own_type: Any, position: int) -> bool:
+        if isinstance(own_type, np.dtype):
+            return own_type.kind in "biuf"
+        dtype = self.series(position).dtype
+        fits = dtype.is_integer() and not is_too_wide(dtype)
+        return fits or dtype.is_float() or dtype == nw.Boolean
+
+    def block(self, positions: list[int]) -> np.ndarray:
+        """Columns from one of the `number_groups`, as one array."""
+        whole = len(positions) == self.native.shape[1]
+        return np.asarray(self.native if whole else self.view[:, positions].to_native())
+
+
+def is_too_wide(dtype: nw.dtypes.DType) -> bool:
+    """NumPy has no 128-bit integers."""
+    return dtype in (nw.Int128, nw.UInt128)
+
+
+def is_category(dtype: nw.dtypes.DType) -> bool:
+    return isinstance(dtype, nw.Categorical | nw.Enum)

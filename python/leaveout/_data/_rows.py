@@ -1,0 +1,86 @@
+"""Counting, taking and adding rows, in the container that the user passed."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from scipy import sparse
+
+from leaveout._data._frames import (
+    is_arrow,
+    is_frame,
+    is_pandas,
+    is_series,
+    refuse_lazy,
+    without_views,
+)
+from leaveout._data._numpy import to_numpy
+from leaveout._types import Integers
+
+
+def count_rows(name: str, data: Any) -> int:
+    refuse_lazy(name, data)
+    shape = getattr(data, "shape", None)
+    if shape is not None and len(shape) > 0:
+        return int(shape[0])
+    if shape is None and hasattr(data, "__len__") and not isinstance(data, str | bytes | dict):
+        return len(data)
+    if shape is None and hasattr(data, "__array__"):
+        return count_rows(name, np.asarray(data))
+    raise ValueError(f"{name} is a {type(data).__name__} without rows; pass an array or a frame")
+
+
+def require_same_rows(name: str, rows: int, other: str, other_rows: int) -> None:
+    if rows != other_rows:
+        raise ValueError(
+            f"{name} has {rows} rows but {other} has {other_rows}; they must have the same number"
+        )
+
+
+def keeps_its_type(data: Any) -> bool:
+    """Whether `take_rows` gives a frame or series. A lone Arrow column serves better as NumPy's."""
+    return is_pandas(data) or is_frame(data) or (is_series(data) and not is_arrow(data))
+
+
+def take_rows(data: Any, rows: Integers) -> Any:
+    """The rows at these positions, in a container of the same type."""
+    if isinstance(data, np.ndarray):
+        return data.take(rows, axis=0) if data.flags.c_contiguous else data[rows]
+    if isinstance(data, list | tuple):
+        return [data[row] for row in rows]
+    if sparse.issparse(data):
+        return data.tocsr()[rows].asformat(data.format)
+    if not keeps_its_type(data):
+        return take_rows(to_numpy("the data", data), rows)
+    # The names of their columns may repeat, which narwhals refuses.
+    if is_pandas(data):
+        return data.take(rows)
+    if is_arrow(data):
+        return without_views(data).take(rows)
+    return nw.from_native(data, allow_series=True)[rows].to_native()
+
+
+def append_row(table: Any, row: Any) -> Any:
+    """The table and one more row, in a container of the table's type."""
+    if keeps_its_type(table):
+        return _concatenate(table, row)
+    if sparse.issparse(table):
+        return sparse.vstack([table, sparse.csr_matrix(row)], format=table.format)
+    if isinstance(table, list):
+        return [*table, *(row if isinstance(row, list) else np.asarray(row).tolist())]
+    return np.concatenate([table, np.asarray(row)])
+
+
+def _concatenate(table: Any, row: Any) -> Any:
+    """The row may have wider types than the table, which narwhals' `concat` refuses."""
+    libraries = nw.dependencies
+    if is_pandas(table) and is_pandas(row):
+        return libraries.get_pandas().concat([table, row], ignore_index=True)
+    if is_arrow(table) and is_arrow(row):
+        arrow = libraries.get_pyarrow()
+        parts = [without_views(arrow.table(part)) for part in (table, row)]
+        return arrow.concat_tables(parts, promote_options="permissive")
+    if isinstance(row, type(table)):
+        return libraries.get_polars().concat([table, row], how="vertical_relaxed")
+    library = type(table).__module__.partition(".")[0]
+    raise ValueError(f'method="full" was fitted on {library} data; pass X as that too')
