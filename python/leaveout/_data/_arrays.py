@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaveout import _core
-from leaveout._data._frames import is_frame, is_pandas, is_series
+from leaveout._data._frames import is_frame as is_frame
+from leaveout._data._frames import is_pandas, is_series
 from leaveout._data._labels import encode_labels as encode_labels
 from leaveout._data._numpy import as_column, to_numpy
 from leaveout._data._numpy import is_missing as is_missing

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from leaveout._data._arrays import count_rows, is_frame, is_missing, require_2d, to_numpy
-from leaveout._data._frames import names_of, refuse_lazy
+from leaveout._data._arrays import count_rows, is_missing, require_2d, to_numpy
+from leaveout._data._frames import has_columns, names_of, refuse_lazy
 from leaveout._data._unseen import count_categories, doubt_unseen
 from leaveout._types import Table
 
 
 def column_names(X: Table) -> list[Any] | None:
-    if not is_frame(X):
+    if not has_columns(X):
         return None
     names = names_of(X)
     return names if set(map(type, names)) <= {str} else [_comparable(name) for name in names]
@@ -29,7 +29,7 @@ def _comparable(name: Any) -> Any:
 def _may_hold_text(X: Table) -> bool:
     if isinstance(X, np.ndarray):
         return X.dtype.kind in "OUST"
-    return isinstance(X, list | tuple) or is_frame(X)
+    return isinstance(X, list | tuple) or has_columns(X)
 
 
 def _called_by_user(estimator: Any) -> bool:

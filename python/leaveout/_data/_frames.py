@@ -23,6 +23,13 @@ def _native(data: Any) -> Any:
 
 
 def is_frame(data: Any) -> bool:
+    """Whether narwhals reads it as a frame."""
+    arrow = libraries.get_pyarrow()
+    return has_columns(data) and not (arrow is not None and isinstance(data, arrow.RecordBatch))
+
+
+def has_columns(data: Any) -> bool:
+    """Whether `Frame` reads it: a frame, or an Arrow record batch."""
     return not isinstance(data, _PLAIN) and (
         _is_common_frame(native := _native(data)) or libraries.is_into_dataframe(native)
     )
@@ -55,7 +62,7 @@ def is_arrow(data: Any) -> bool:
 
 
 def refuse_lazy(name: str, data: Any) -> None:
-    if isinstance(data, _PLAIN) or is_frame(data):
+    if isinstance(data, _PLAIN) or has_columns(data):
         return
     if isinstance(nw.from_native(data, pass_through=True), nw.LazyFrame):
         raise ValueError(
@@ -88,7 +95,7 @@ def without_views(data: Any) -> Any:
             return arrow.dictionary(kind.index_type, plain(kind.value_type), kind.ordered)
         return arrow.large_string() if str(kind) == "string_view" else kind
 
-    if not is_frame(data):
+    if not has_columns(data):
         return data.cast(plain(data.type))
     fields = [field.with_type(plain(field.type)) for field in data.schema]
     schema = arrow.schema(fields, data.schema.metadata)

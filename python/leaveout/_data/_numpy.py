@@ -12,9 +12,9 @@ from sklearn.exceptions import DataConversionWarning
 from leaveout._data._frames import (
     Frame,
     as_series,
+    has_columns,
     is_arrow,
     is_category,
-    is_frame,
     is_pandas,
     is_series,
     is_too_wide,
@@ -41,7 +41,7 @@ def to_numpy(name: str, data: Any) -> NDArray[Any]:
         if array.dtype != object:
             return array
         return np.where(np.asarray(data.isna()), None, array)  # type: ignore[call-overload]
-    if is_frame(data):
+    if has_columns(data):
         return _from_frame(Frame(data))
     if is_series(data):
         return _from_series(as_series(data))

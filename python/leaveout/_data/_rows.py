@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from leaveout._data._frames import (
+    has_columns,
     is_arrow,
-    is_frame,
     is_pandas,
     is_series,
     refuse_lazy,
@@ -39,7 +39,7 @@ def require_same_rows(name: str, rows: int, other: str, other_rows: int) -> None
 
 def keeps_its_type(data: Any) -> bool:
     """Whether `take_rows` gives a frame or series. A lone Arrow column serves better as NumPy's."""
-    return is_pandas(data) or is_frame(data) or (is_series(data) and not is_arrow(data))
+    return is_pandas(data) or has_columns(data) or (is_series(data) and not is_arrow(data))
 
 
 def take_rows(data: Any, rows: Integers) -> Any:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from leaveout._data._arrays import require_2d
 from leaveout._data._categories import Key, category_keys, distinct_in_array, distinct_in_series
-from leaveout._data._frames import Frame, is_category, is_frame, names_of
+from leaveout._data._frames import Frame, has_columns, is_category, names_of
 from leaveout._data._numpy import to_numpy
 from leaveout._types import Table
 
@@ -93,7 +93,7 @@ class Columns:
     """X, by the positions of its columns."""
 
     def __init__(self, X: Table) -> None:
-        self._table = Frame(X) if is_frame(X) else to_numpy("X", X)
+        self._table = Frame(X) if has_columns(X) else to_numpy("X", X)
         self.shape = (
             self._table.native.shape if isinstance(self._table, Frame) else self._table.shape
         )

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaveout._core import require_memory
-from leaveout._data._frames import is_frame, is_pandas, names_of
+from leaveout._data._frames import has_columns, is_pandas, names_of
 from leaveout._data._labels import check_coding
 from leaveout._data._numpy import is_missing
 
@@ -86,7 +86,7 @@ def encode_together(
 
 def require_same_order(name: str, indexed: Any, table_name: str, table: Any) -> None:
     """Values pair with a table's columns by position; refuse an index that says otherwise."""
-    if not is_pandas(indexed) or not hasattr(indexed, "axes") or not is_frame(table):
+    if not is_pandas(indexed) or not hasattr(indexed, "axes") or not has_columns(table):
         return
     index, columns = list(indexed.index), names_of(table)
     if index != columns and Counter(index) == Counter(columns):

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.linear_model import Ridge
 
 import leaveout as lo
 
@@ -102,6 +103,13 @@ def test_columns_may_share_a_name():
     frame = pd.DataFrame(array, columns=["a", "a"]).astype("Float64")
     for X in (frame, pa.table(list(array.T), names=["a", "a"])):
         assert_array_equal(model.fit(X, Y).predict(X), expected)
+
+
+@every_library
+def test_the_selector_around_a_users_model_takes_any_library(convert):
+    X, selector = convert(FRAME[["size", "age"]]), lo.ConformalSelector(Ridge())
+    expected = selector.fit(FRAME[["size", "age"]], Y).p_values(FRAME[["size", "age"]])
+    assert_array_equal(selector.fit(X, Y).p_values(X), expected)
 
 
 class Picky(RegressorMixin, BaseEstimator):

@@ -47,7 +47,7 @@ def warnings_of(call, *arguments):
         (lo.ConformalRegressor(ridge(), method="split"), Y, "predict_interval"),
         (lo.ConformalRegressor(ridge(), method="multi_split", n_splits=3), Y, "predict_interval"),
         (lo.ConformalRegressor(PIPELINE), Y, "predict_interval"),
-        (lo.ConformalSelector(ridge(), method="transductive"), Y, "select"),
+        (lo.ConformalSelector(ridge(), method="transductive"), Y, "p_values"),
         (lo.ConformalSelector(ridge(), method="split"), Y, "p_values"),
         (lo.ROVERegressor(n_candidates=3), Y, "predict"),
         (lo.ROVERegressor(ridge(), n_candidates=3, n_votes=5), Y, "predict"),
