@@ -70,12 +70,20 @@ class Progress:
 
 
 @contextmanager
+def explaining_memory_errors() -> Iterator[None]:
+    """Turn a failed allocation into an error that gives a remedy. It also serves as a decorator."""
+    try:
+        yield
+    except OutOfMemoryError:
+        raise
+    except MemoryError as error:
+        raise OutOfMemoryError(
+            "this call reached the process's memory limit; use fewer rows, columns or threads"
+        ) from error
+
+
+@contextmanager
 def engine(n_jobs: int | None = None, verbose: bool | int = False) -> Iterator[_core.Execution]:
     """The `Execution` for calls into the engine: threads, Ctrl-C and progress."""
-    with Progress(verbose) as progress:
-        try:
-            yield _core.Execution(_thread_count(n_jobs), progress if verbose else None)
-        except MemoryError as error:
-            raise OutOfMemoryError(
-                "this call reached the process's memory limit; use fewer rows, columns or threads"
-            ) from error
+    with Progress(verbose) as progress, explaining_memory_errors():
+        yield _core.Execution(_thread_count(n_jobs), progress if verbose else None)
