@@ -5,7 +5,8 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 
-from leaveout._data._arrays import is_frame, to_numpy
+from leaveout._data._arrays import to_numpy
+from leaveout._data._frames import Frame, has_columns, is_pandas
 from leaveout._saving import Saved
 from leaveout._types import Table
 
@@ -39,7 +40,7 @@ class CategoryTypes(Saved):
         return cls(_as_pandas(frame).iloc[:0].astype(object))
 
     def apply(self, X: Table) -> Table:
-        if is_frame(X):
+        if has_columns(X):
             table = _as_pandas(X).copy()
         else:
             columns = self.template.columns
@@ -52,9 +53,9 @@ class CategoryTypes(Saved):
 
 
 def has_only_numbers(frame: Table) -> bool:
-    types = nw.from_native(frame, eager_only=True).schema.dtypes()
-    return all(dtype.is_numeric() or dtype == nw.Boolean for dtype in types)
+    return sum(map(len, Frame(frame).number_groups)) == frame.shape[1]
 
 
 def _as_pandas(frame: Table) -> Any:
-    return nw.from_native(frame, eager_only=True).to_pandas()
+    native = Frame(frame).native
+    return native if is_pandas(native) else nw.from_native(native, eager_only=True).to_pandas()

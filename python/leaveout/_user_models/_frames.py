@@ -3,10 +3,9 @@
 from importlib.util import find_spec
 from typing import Any
 
-from narwhals.dependencies import is_pandas_dataframe
 from sklearn.pipeline import Pipeline
 
-from leaveout._data._arrays import is_frame
+from leaveout._data._frames import has_columns, is_frame, is_pandas
 from leaveout._guarantee import warn
 from leaveout._types import Table
 from leaveout._user_models._categories import has_only_numbers
@@ -76,9 +75,10 @@ def needs_category_types(model: Any) -> bool:
 
 def needs_pandas(model: Any, frame: Table) -> bool:
     """Whether to convert the frame first. CatBoost can crash on another library's categories."""
-    if is_pandas_dataframe(frame) or not (find_spec("pandas") and find_spec("pyarrow")):
+    if is_pandas(frame) or not (find_spec("pandas") and find_spec("pyarrow")):
         return False
-    return any(is_a(part, "CatBoost") for part in parts_of(model))
+    # Few models read an Arrow record batch, which is no frame.
+    return not is_frame(frame) or any(is_a(part, "CatBoost") for part in parts_of(model))
 
 
 def is_foreign(model: Any) -> bool:
@@ -89,7 +89,7 @@ def is_foreign(model: Any) -> bool:
 
 def warn_if_columns_moved(model: Any, X: Table) -> None:
     """For a built-in model, whose members get X with its categories one-hot encoded."""
-    if is_frame(X) and (settings := settings_by_column(model)) and not has_only_numbers(X):
+    if has_columns(X) and (settings := settings_by_column(model)) and not has_only_numbers(X):
         warn(
             f"{type(model).__name__} one-hot encodes the categories of X, so {settings[0]} may "
             "point at other columns than you meant; encode them yourself"

@@ -6,6 +6,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import sklearn
 from catboost import CatBoostClassifier, CatBoostRegressor
@@ -186,6 +187,8 @@ def frames(kinds, x):
         "pandas": pd.DataFrame({"k": pd.Categorical(kinds), "x": x}),
         "pandas text": pd.DataFrame({"k": kinds, "x": x}),
         "polars": pl.DataFrame({"k": kinds, "x": x}).cast({"k": pl.Categorical}),
+        "batch": pa.record_batch({"k": kinds, "x": x}),
+        "arrow": pa.table({"k": pa.array(kinds).dictionary_encode(), "x": x}),
     }
 
 
@@ -206,7 +209,8 @@ def test_the_selector_uses_categories_and_bears_new_ones(model, container):
     p_values = selector.p_values(frames(kinds, X[:, 0])[container])
     assert p_values[kinds == "b"].mean() < p_values[kinds != "b"].mean() / 2
     renamed = frames(np.where(kinds == "a", "z", kinds), X[:, 0])[container]
-    again = pickle.loads(pickle.dumps(selector)).p_values(renamed)
+    with pytest.warns(LeaveoutWarning, match="that training did not"):
+        again = pickle.loads(pickle.dumps(selector)).p_values(renamed)
     np.testing.assert_array_equal(again[kinds != "a"], p_values[kinds != "a"])
 
 
@@ -224,6 +228,12 @@ def test_a_constraint_holds_on_the_column_that_it_names(model, container):
     selector = ConformalSelector(model).fit(frames(kinds, X[:, 0])[container], outcome)
     p_values = selector.p_values(frames(np.full(6, "b"), np.arange(6.0))[container])
     assert np.all(np.diff(p_values) >= 0)
+
+
+def test_the_selector_encodes_a_frame_whose_names_repeat():
+    selector, repeated = ConformalSelector(RandomForestRegressor(3)), frame.set_axis([0, 0], axis=1)
+    expected = selector.fit(frame, outcome).p_values(frame)
+    np.testing.assert_array_equal(selector.fit(repeated, outcome).p_values(repeated), expected)
 
 
 def test_a_constraint_that_encoding_may_move_is_reported():

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from leaveout import _core
-from leaveout._data._arrays import is_frame
 from leaveout._data._encoded import Encoded, encode
+from leaveout._data._frames import has_columns
 from leaveout._saving import Saved
 from leaveout._types import Floats, Table
 from leaveout._user_models import (
@@ -99,7 +99,7 @@ def fit_on_learning_rows(
     inputs = _learn_preprocessor(problem, learner, partition)
     table = inputs.transform(problem.X)
     if "refits" in learner.offers:
-        is_own_frame = not learner.needs_table and is_frame(table)
+        is_own_frame = not learner.needs_table and has_columns(table)
         may_encode = encode_text and is_own_frame and not may_pick_columns(learner.model)
         fit = fit_on_frame if may_encode else fit_as_given
         inputs, learner, table = fit(problem, partition, inputs, table)
