@@ -103,25 +103,29 @@ def without_views(data: Any) -> Any:
 
 
 class Frame:
-    """A frame whose columns go by position, since narwhals needs names that differ."""
+    """A frame whose columns go by position.
+
+    pandas and Arrow allow names that repeat, which narwhals refuses, so it gets single columns.
+    """
 
     def __init__(self, data: Any) -> None:
         self.native = _native(data)
+        self._series: dict[int, nw.Series[Any]] = {}
 
-    @cached_property
-    def view(self) -> nw.DataFrame[Any]:
-        native, count = self.native, self.native.shape[1]
-        if is_pandas(native):
-            native = native.copy(deep=False)
-            native.columns = range(count)
-        elif is_arrow(native) and len(set(names_of(native))) < count:
-            native = native.rename_columns([str(k) for k in range(count)])
-        return nw.from_native(native, eager_only=True)
+    def _view(self) -> nw.DataFrame[Any]:
+        return nw.from_native(self.native, eager_only=True)
 
     def series(self, position: int) -> nw.Series[Any]:
+        if position not in self._series:
+            self._series[position] = self._read_series(position)
+        return self._series[position]
+
+    def _read_series(self, position: int) -> nw.Series[Any]:
+        if is_pandas(self.native):
+            return as_series(self.native.iloc[:, position])
         if is_arrow(self.native):
             return as_series(self.native.column(position))
-        return self.view[:, position]
+        return self._view()[:, position]
 
     @cached_property
     def number_groups(self) -> list[list[int]]:
@@ -146,8 +150,13 @@ class Frame:
 
     def block(self, positions: list[int]) -> np.ndarray:
         """Columns from one of the `number_groups`, as one array."""
-        whole = len(positions) == self.native.shape[1]
-        return np.asarray(self.native if whole else self.view[:, positions].to_native())
+        if len(positions) == self.native.shape[1]:
+            return np.asarray(self.native)
+        if is_pandas(self.native):
+            return np.asarray(self.native.take(positions, axis=1))
+        if is_arrow(self.native):
+            return np.asarray(self.native.select(positions))
+        return self._view()[:, positions].to_numpy()
 
 
 def is_too_wide(dtype: nw.dtypes.DType) -> bool:

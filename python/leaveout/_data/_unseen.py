@@ -36,7 +36,12 @@ def count_categories(X: Table) -> list[dict[str, Any]]:
 
 def doubt_unseen(counted: list[dict[str, Any]], X: Table) -> None:
     """One warning for all columns. It changes no answer, so it cannot void a guarantee."""
-    if (rows := count_rows("X", X)) > _MOST_ROWS:
+    rows = count_rows("X", X)
+    # A few rows prove nothing even if all are unseen, so they need not be read.
+    counted = [s for s in counted if _is_surprising(rows, rows, s["lone_rows"], s["rows"])]
+    if not counted:
+        return
+    if rows > _MOST_ROWS:
         X = take_rows(X, np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False))
     columns = Columns(X)
     findings = [_finding(seen, columns[seen["position"]]) for seen in counted]
