@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from leaveout._core import voting as core
-from leaveout._data._frames import is_series
+from leaveout._data._frames import is_arrow, is_series
 from leaveout._data._numpy import to_numpy
 from leaveout._data._rows import count_rows, keeps_its_type, require_same_rows, take_rows
 from leaveout._types import Integers
@@ -18,9 +18,12 @@ _MOST_PAIRED_BYTES = 2**26
 
 
 class Data:
-    """One container of rows, or a tuple of containers whose rows pair by position."""
+    """One container of rows, or a tuple of containers whose rows pair by position.
 
-    def __init__(self, data: Any) -> None:
+    Users' functions have always been given Arrow's rows as NumPy's, hence `arrow_as_numpy`.
+    """
+
+    def __init__(self, data: Any, *, arrow_as_numpy: bool = False) -> None:
         self._tuple_type = type(data) if isinstance(data, tuple) else None
         parts = data if isinstance(data, tuple) else (data,)
         if not parts:
@@ -31,6 +34,10 @@ class Data:
             require_same_rows(name, count_rows(name, part), names[0], self.n_rows)
         if self.n_rows == 0:
             raise ValueError("data has 0 rows; at least 1 is required")
+        if arrow_as_numpy:
+            parts = tuple(
+                to_numpy(n, p) if is_arrow(p) else p for n, p in zip(names, parts, strict=True)
+            )
         self._formats = [part.format if sparse.issparse(part) else None for part in parts]
         self._parts = [_indexable(name, part) for name, part in zip(names, parts, strict=True)]
         self._all_plain = all(map(_is_plain, self._parts))

@@ -76,7 +76,7 @@ def move(
     check_function("learn", learn)
     if key is not None:
         check_function("key", key)
-    rows = Data(data)
+    rows = Data(data, arrow_as_numpy=True)
     if subsample_size is not None:
         subsample_size = check_size("subsample_size", subsample_size, rows.n_rows)
     options = {
@@ -166,7 +166,7 @@ def rove(
         check_function("key", key)
         if not discrete:
             raise ValueError("key merges equal answers, which needs discrete=True")
-    rows = Data(data)
+    rows = Data(data, arrow_as_numpy=True)
     options = rove_options(
         rows.n_rows,
         split=split,
