@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar, cast
 from sklearn.base import BaseEstimator
 
 from leaveout._guarantee import Guarantee
+from leaveout._running import explaining_memory_errors
 from leaveout._saving import KINDS, Attributes, Saved
 from leaveout._user_models import rebuilt
 
@@ -64,9 +65,21 @@ def all_or_nothing(fit: Method) -> Method:
     def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
         draft = object.__new__(type(self))
         vars(draft).update({k: v for k, v in vars(self).items() if not k.endswith("_")})
-        fit(draft, *args, **kwargs)
+        with explaining_memory_errors():
+            fit(draft, *args, **kwargs)
         self.__dict__ = vars(draft)
         return self
+
+    return cast(Method, guarded)
+
+
+def explains_memory_errors(method: Method) -> Method:
+    """As a decorator, the context manager would become the place that warnings point at."""
+
+    @functools.wraps(method)
+    def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
+        with explaining_memory_errors():
+            return method(self, *args, **kwargs)
 
     return cast(Method, guarded)
 

@@ -71,7 +71,7 @@ class Progress:
 
 @contextmanager
 def explaining_memory_errors() -> Iterator[None]:
-    """Turn a failed allocation into an error that gives a remedy. It also serves as a decorator."""
+    """Turn a failed allocation into an error that gives a remedy."""
     try:
         yield
     except OutOfMemoryError:

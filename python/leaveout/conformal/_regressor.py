@@ -11,7 +11,7 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from leaveout._base import Estimator, all_or_nothing
+from leaveout._base import Estimator, all_or_nothing, explains_memory_errors
 from leaveout._core import conformal as _engine
 from leaveout._data._arrays import count_rows
 from leaveout._data._columns import check_columns, record_columns
@@ -166,6 +166,7 @@ class ConformalRegressor(RegressorMixin, Estimator):
     def _query(self, X: Table, levels: list[float], strata: Integers | None) -> Query:
         return Query(X, check_n_jobs(self.n_jobs), self.verbose, levels, strata)
 
+    @explains_memory_errors
     def predict(self, X: Table) -> Floats:
         """One prediction for each row."""
         check_is_fitted(self)
@@ -173,6 +174,7 @@ class ConformalRegressor(RegressorMixin, Estimator):
             return np.empty(0)
         return self._method_.predict(self._query(X, [], None))
 
+    @explains_memory_errors
     def predict_interval(
         self,
         X: Table,

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from leaveout._base import Estimator, all_or_nothing
+from leaveout._base import Estimator, all_or_nothing, explains_memory_errors
 from leaveout._core import selection as _engine
 from leaveout._data._columns import check_columns, record_columns
 from leaveout._guarantee import guarantee_from, warn
@@ -141,6 +141,7 @@ class ConformalSelector(Estimator):
         self.guarantee_ = goal.named_in(guarantee, (*method.assumptions, *assumptions_of(problem)))
         return self
 
+    @explains_memory_errors
     def p_values(self, X: Table, *, threshold: ArrayLike | None = None) -> Floats:
         """One p-value for each row; a small one is evidence that the row is wanted.
 

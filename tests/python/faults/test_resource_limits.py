@@ -28,16 +28,13 @@ import pickle
 import resource
 import numpy as np
 import leaveout as lo
-from leaveout._running import engine
 
 X = np.random.default_rng(0).normal(size=(200_000, 20))
 y = X[:, 0].copy()
 forged = lo.LevelSetClassifier().fit(X[:300], y[:300] > 0)
 forged._model_ |= {"n_rows": 5_000_000, "tolerances": np.array([5e6])}
 
-def unchecked():
-    with engine():
-        np.ones(20_000_000)
+selector = lo.ConformalSelector().fit(X, y)
 
 calls = [
     lambda: lo.StableRidge(1.0, kernel="rbf", length_scale=1.0).fit(X[:2500], y[:2500]),
@@ -45,7 +42,8 @@ calls = [
     lambda: lo.ROVERegressor().fit(X.reshape(-1, 400), y[:10_000]),
     lambda: lo.spaced_sample(10_000_000, dependence=lo.Independent()),
     lambda: pickle.loads(pickle.dumps(forged)).predict(X[:1]),
-    unchecked,
+    lambda: lo.ConformalSelector().fit(X, y),
+    lambda: selector.select(X),
 ]
 with open("/proc/self/statm") as sizes:
     held = int(sizes.read().split()[0]) * resource.getpagesize()
@@ -62,6 +60,6 @@ for call in calls:
 def test_a_request_near_the_limit_counts_what_is_already_held():
     run = subprocess.run([sys.executable, "-c", NEAR_THE_LIMIT], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
-    *checked, unchecked = run.stdout.splitlines()
-    assert ["already holds" in message for message in checked] == [True] * 5
-    assert "memory limit" in unchecked
+    messages = run.stdout.splitlines()
+    assert ["already holds" in message for message in messages[:5]] == [True] * 5
+    assert ["memory limit" in message for message in messages[5:]] == [True] * 2
