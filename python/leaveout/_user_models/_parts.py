@@ -7,6 +7,8 @@ from typing import Any
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
 
+from leaveout._data._frames import is_pandas
+
 
 def is_prefitted(model: Any) -> bool:
     """Whether a model or transformer is to be used as it is, and never refitted."""
@@ -34,7 +36,8 @@ def parts_of(model: Any) -> Iterator[Any]:
     if isinstance(model, dict | list | tuple):
         for item in model.values() if isinstance(model, dict) else model:
             yield from parts_of(item)
-    elif model is not None and not isinstance(model, str | Number | type):
+    # Data among the parameters is no part, though that of pandas has a `transform` method.
+    elif model is not None and not isinstance(model, str | Number | type) and not is_pandas(model):
         yield model
         yield from parts_of(parameters_of(model))
 
