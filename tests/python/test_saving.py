@@ -75,9 +75,14 @@ def test_samples_of_every_version_open_whole(path):
 
 @pytest.mark.parametrize("name", BUILDERS)
 def test_a_migrated_sample_has_the_attributes_of_a_new_fit(built, name):
+    # Version 1 did not count categories, so such a model never warns of unseen ones.
+    optional = {"_category_counts_"}
+
     def layout(sample):
         answers(sample)
-        return [(node["kind"], set(node["state"])) for node in objects_in(record_of(sample))]
+        return [
+            (node["kind"], set(node["state"]) - optional) for node in objects_in(record_of(sample))
+        ]
 
     for path in FOLDER.glob(f"*/{name}.pkl"):
         old, new = layout(pickle.loads(path.read_bytes())[0]), layout(built[name])

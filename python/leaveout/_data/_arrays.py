@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from leaveout import _core
 from leaveout._data._frames import is_frame as is_frame
-from leaveout._data._frames import is_pandas, is_series
 from leaveout._data._labels import encode_labels as encode_labels
 from leaveout._data._numpy import as_column, to_numpy
 from leaveout._data._numpy import is_missing as is_missing
@@ -20,11 +19,6 @@ from leaveout._types import Floats
 TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
 # NumPy would turn some of these into floats without a word.
 _NOT_NUMBERS = (str, bytes, complex, np.complexfloating, *TIMES)
-
-
-def library_of(data: Any) -> str:
-    """Empty unless this is a frame or a series, and "pandas" for those with labelled rows."""
-    return "pandas" if is_pandas(data) else "other" if is_frame(data) or is_series(data) else ""
 
 
 def reads_as_number(text: Any) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from leaveout._core import voting as core
-from leaveout._data._arrays import is_frame, library_of
+from leaveout._data._frames import is_frame, is_pandas, is_series
 from leaveout.voting._parcel import copy_by_pickle
 
 
@@ -19,9 +19,9 @@ def fingerprint(answer: Any, key: Callable[[Any], Any] | None) -> Hashable:
 def _by_value(value: Any) -> Hashable:
     if sparse.issparse(value):
         return value.shape, _by_value(dict(value.todok().items()))
-    if library := library_of(value):
+    if is_pandas(value) or is_frame(value) or is_series(value):
         labels = [list(value.columns)] if is_frame(value) else []
-        if library == "pandas" and hasattr(value, "axes"):
+        if is_pandas(value) and hasattr(value, "axes"):
             labels = [list(axis) for axis in value.axes]
         if hasattr(value, "__len__"):
             return _by_value([labels, np.asarray(value)])
