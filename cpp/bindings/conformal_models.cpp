@@ -51,6 +51,8 @@ void bind_ridge(py::module_& module) {
   bind_fit<RidgeFit>(module, "FittedRidge")
       .def("linear_model", &linear_model_of<RidgeFit>)
       .def("scores", [](const RidgeFit& fit) { return to_numpy(training_scores(fit)); })
+      .def("wild_labels", [](const RidgeFit& fit,
+                             const Array& y) { return to_numpy(wild_labels(fit, vector(y))); })
       .def("predict_interval",
            [](const RidgeFit& fit, const Array& x, const Record& request, const Execution& run) {
              return to_numpy(without_gil([&] {

@@ -55,7 +55,8 @@ LEAVEOUT_FIELDS(levelset::LogisticOptions, LEAVEOUT_FIELD(radius), LEAVEOUT_FIEL
 
 LEAVEOUT_FIELDS(levelset::LogisticModel, LEAVEOUT_FIELD(centers), LEAVEOUT_FIELD(scales),
                 LEAVEOUT_FIELD(fit_intercept), LEAVEOUT_FIELD(tolerances), LEAVEOUT_FIELD(draws),
-                LEAVEOUT_FIELD(excesses), LEAVEOUT_FIELD(weights));
+                LEAVEOUT_FIELD(excesses), LEAVEOUT_FIELD(weights), LEAVEOUT_FIELD(medians),
+                LEAVEOUT_FIELD(reach));
 
 LEAVEOUT_FIELDS(levelset::LogisticResult, LEAVEOUT_FIELD(loo_predictions),
                 LEAVEOUT_FIELD(monte_carlo_errors), LEAVEOUT_FIELD(effective_sizes),

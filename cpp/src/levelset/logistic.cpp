@@ -161,6 +161,9 @@ void require_valid(const LogisticModel& model) {
         std::ssize(model.weights) == count);
   check(core::all_finite(model.centers) && core::all_finite(model.excesses) &&
         within(model.scales, 0, std::numeric_limits<double>::infinity()));
+  check(model.medians.size() == model.reach.size() && core::all_finite(model.medians) &&
+        (model.reach.empty() || model.reach.size() == model.scales.size()) &&
+        within(model.reach, 0, std::numeric_limits<double>::infinity()));
   check(within(model.weights, 0, kLargestValue) && std::ranges::max(model.weights) > 0);
   check(within(VectorView(model.draws.data(), count * model.draws.cols()), -kLargestValue,
                kLargestValue));

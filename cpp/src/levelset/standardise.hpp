@@ -4,13 +4,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/bulk.hpp"
 #include "core/parallel.hpp"
+#include "core/statistics.hpp"
 #include "leaveout/levelset/logistic.hpp"
 #include "leaveout/levelset/mlsa.hpp"
 
 namespace leaveout::levelset {
 
-inline void find_scales(MatrixView x, LogisticModel& model, const Execution& execution) {
+inline void find_moments(MatrixView x, LogisticModel& model, const Execution& execution) {
   model.centers.assign(x.cols, 0);
   model.scales.assign(x.cols, 0);
   for (Index j = 0; j < x.cols; ++j) {
@@ -32,6 +34,25 @@ inline void find_scales(MatrixView x, LogisticModel& model, const Execution& exe
   }
 }
 
+inline void find_scales(MatrixView x, LogisticModel& model, const Execution& execution) {
+  core::Bulk bulk = core::find_bulk(x);
+  if (bulk.outside.empty()) {
+    find_moments(x, model, execution);
+    return;
+  }
+  find_moments(core::gather_rows(x, bulk.inside), model, execution);
+  model.medians = std::move(bulk.centers);
+  model.reach = std::move(bulk.reach);
+}
+
+// The loss grows with a value's size, so one far value on the wrong side would decide the fit.
+inline double moved_in(const LogisticModel& model, double value, Index column) {
+  if (model.reach.empty()) return value;
+  const double offset = value - model.medians[column];
+  if (!(std::abs(offset) > model.reach[column])) return value;
+  return model.medians[column] + std::copysign(model.reach[column] / core::kBulkMargin, offset);
+}
+
 // At least 1: with nothing to go on, there is one column of zeros.
 inline Index dimension_of(const LogisticModel& model) {
   const Index used = std::ranges::count_if(model.scales, [](double scale) { return scale > 0; });
@@ -44,7 +65,8 @@ inline Matrix standardise(const LogisticModel& model, MatrixView x) {
     Index k = 0;
     for (Index j = 0; j < x.cols; ++j) {
       if (!(model.scales[j] > 0)) continue;
-      const double half = (x(i, j) / 2 - model.centers[j] / 2) / model.scales[j];
+      const double half =
+          (moved_in(model, x(i, j), j) / 2 - model.centers[j] / 2) / model.scales[j];
       rows(i, k++) = std::clamp(2 * half, -kLargestValue, kLargestValue);
     }
     if (model.fit_intercept) rows(i, k) = 1;

@@ -69,6 +69,7 @@ class FittedRidge(_Held):
     def linear_model(self) -> _Fields: ...  # {"coefficients", "intercept"}
     # Each training row's signed e/sqrt(1 - h); infinite where the engine counts it so.
     def scores(self) -> Floats: ...
+    def wild_labels(self, y: Floats, /) -> Integers: ...
 
 class FittedHuber(_Held):
     @property

@@ -14,6 +14,9 @@
 // minimiser within that radius, and τ_ij = ‖x_i‖_{H⁻¹}·b_j. Each test row takes the first radius of
 // a fixed sequence that passes, or else a bound from the penalty alone.
 //
+// Rows beyond the scaling's reach are left out of the fit. Adding one moves nothing, so any bound
+// holds for it. A far training row's own τ is taken as infinite.
+//
 // A kernel without landmarks gets 1e-9·K(x, x) added on its diagonal. The bounds allow for it.
 #pragma once
 
@@ -72,6 +75,10 @@ struct HuberFit {
   Matrix whitener;
   Matrix features;
   HuberSolution solution;
+  // The training rows that were left out. The members above describe only the others.
+  std::vector<Index> far_rows;
+  // If every row is far, all are fitted, and the bounds are infinite.
+  bool all_rows_far = false;
 };
 
 // Damped Newton steps with an exact line search.

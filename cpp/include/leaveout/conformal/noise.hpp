@@ -13,6 +13,9 @@ struct NoiseScale {
   // The range of log σ on the pilot. If it is one point, σ is 1 everywhere.
   double low = 0;
   double high = 0;
+  // The column of `mean` that each column of x is added to. One-hot columns that the pilot does not
+  // use share one. Empty means that the columns are the same.
+  std::vector<Index> places;
 };
 
 // Models the size of the leave-one-out residuals of a ridge fit with `options`, in the units of

@@ -7,9 +7,19 @@
 //   ŷ_j ± √(1 + h_j) · k-th smallest of t_i·(√(1 + ρ_ij²) ∓ ρ_ij),
 //   t_i = |e_i|/√(1 − h_i),   ρ_ij = sign(e_i)·c_ij/√((1 − h_i)(1 + h_j)).
 //
+// A row that lies r > 1 times the scaling's reach away has its σ multiplied by r·min(r, 1000),
+// whether it is a training or a test row. Its pull fades, and its own interval is that much wider.
+//
+// A training row that is left out for its label counts as an infinite score. A trial label outside
+// the range moves no other score, so it is kept if it satisfies the formula with every ρ = 0. The
+// interval grows to hold any such labels.
+//
 // Each end is moved outward by 1e-7 of the width, and by more if the system is ill-conditioned, so
 // that rounding loses no tied label.
 #pragma once
+
+#include <limits>
+#include <vector>
 
 #include "leaveout/conformal/calibration.hpp"
 #include "leaveout/conformal/transforms.hpp"
@@ -28,6 +38,9 @@ struct RidgeOptions {
   Kernel kernel;
   Scaling scaling;
   TargetMap target;
+  // A row whose label lies outside this range is left out of the fit.
+  double lowest_label = -std::numeric_limits<double>::max();
+  double highest_label = std::numeric_limits<double>::max();
 };
 
 // Plain data that may be stored. Only fit_ridge should fill it.
@@ -49,6 +62,8 @@ struct RidgeFit {
   // Estimates that bound the rounding error: the condition number, and the mean size of y.
   double condition = 1;
   double target_size = 0;
+  // False if the noise scales only weigh down far rows.
+  bool noise_scales_given = true;
 };
 
 RidgeFit fit_ridge(MatrixView x, VectorView y, const RidgeOptions& options = {},
@@ -63,6 +78,10 @@ Vector leave_one_out_predictions(const RidgeFit& fit, VectorView y);
 // Each training row's signed score e/√(1 − h). It is infinite for a row that alone determines its
 // own prediction.
 Vector training_scores(const RidgeFit& fit);
+
+// The few training rows, if any, whose labels are over 100 times as far from the median as all
+// others, which do not explain them. Unless it is left out, each widens every interval.
+std::vector<Index> wild_labels(const RidgeFit& fit, VectorView y);
 
 // For the linear kernel: the fit in the columns' own units, predicting the mapped y.
 LinearModel linear_model(const RidgeFit& fit);

@@ -6,6 +6,8 @@
 // random place in each epoch and leaves the others in their order. The bounds compare those two
 // fits, so coverage is an average over the seed.
 //
+// A row beyond the scaling's reach takes no step.
+//
 // Linear: no step moves two sets of weights apart, and the new row pushes once an epoch, so
 //   τ_ij = R·η_j·ε·‖x_i‖·‖x_j‖.
 // Network: weights are projected on a ball, in which the prediction at x has a gradient of norm at
@@ -62,6 +64,8 @@ struct SgdFit {
   Vector weights;
   // ‖x_i‖ of the scaled training rows.
   Vector norms;
+  // The training rows that took no step.
+  std::vector<Index> far_rows;
 };
 
 SgdFit fit_sgd(MatrixView x, VectorView y, const SgdOptions& options = {},
@@ -90,7 +94,8 @@ struct SgdTuningOptions {
 };
 
 // Standardises X and y, and cross-validates the width, bound included, on `n_samples` rows. If it
-// tunes the learning rate and counts the bound, the initial weights are a fit to the pilot.
+// tunes the learning rate and counts the bound, the initial weights are a fit to the pilot. A
+// network tells its columns apart, so give it one-hot columns for only the pilot's categories.
 SgdOptions tune_sgd(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
                     const SgdTuningOptions& options = {}, const Execution& execution = {});
 

@@ -15,6 +15,13 @@ struct Scaling {
   Vector fill;
   // Scaled values are clipped to ±limit, so that a few wild ones cannot swamp a kernel.
   double limit = std::numeric_limits<double>::max();
+  // A row is far if some value is more than its column's reach from `fill`, before scaling. Ridge
+  // gives such a row little weight, and Huber and SGD none. That depends on the row alone, so the
+  // fit still treats all rows alike, and a linear model stays linear. Empty means that no row is.
+  //
+  // The tuners set it to six times as far as the pilot extends, not counting a few rows that are
+  // themselves six times as far as the rest. Those rows take no part in tuning.
+  Vector reach;
 };
 
 // Standardises numeric columns, and fills them with their medians. `variables` gives each column's

@@ -1,5 +1,8 @@
 // Chooses a ridge model's options on a pilot, by Gaussian-process marginal likelihood with
 // log-normal priors. A pilot without rows, or with a constant y, gets the priors' centres.
+//
+// All tuners ignore the pilot's wild rows (see Scaling::reach), and the one-hot columns that it
+// does not use. A category that only a scored row has therefore changes no bit of what they choose.
 #pragma once
 
 #include <optional>
@@ -16,7 +19,7 @@ inline constexpr Index kMostPilotRows = 5000;
 // What is left empty is tuned.
 struct TuningOptions {
   // Empty is the default model: a Matérn kernel with its linear and rough parts, and a choice
-  // between y and its TargetMap.
+  // between y and its TargetMap. It leaves out labels over 100 times as far out as the pilot's.
   std::optional<KernelType> kernel;
   std::optional<double> alpha;
   // In the columns' own units, which are then not standardised.

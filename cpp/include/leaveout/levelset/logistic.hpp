@@ -8,6 +8,8 @@
 // the means are monotone in the tolerance.
 //
 // Constant columns are dropped and the others standardised, from X alone; d counts the intercept.
+// A few rows that lie six times as far out as all others are left out of the scales, and any value
+// that far out is then moved in to where the others end, in new rows too.
 #pragma once
 
 #include <cstdint>
@@ -48,6 +50,9 @@ struct LogisticModel {
   Matrix draws;
   Vector excesses;
   Vector weights;
+  // A value more than reach[j] from medians[j] is far. Both are empty if no training row is.
+  Vector medians;
+  Vector reach;
 };
 
 struct LogisticResult {

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "conformal/descent/network.hpp"
+#include "conformal/features/far_rows.hpp"
 #include "conformal/features/scaling.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
@@ -41,6 +42,7 @@ void require_fit(const SgdFit& fit, MatrixView x) {
   core::require(x.cols == fit.cols, "X has ", x.cols, " columns but the model was fitted on ",
                 fit.cols);
   require_options(fit.options, x);
+  require_far_rows(fit.far_rows, std::ssize(fit.norms));
   core::require(Network(fit.options, fit.cols).size() == std::ssize(fit.weights),
                 "the SGD model is damaged: its arrays disagree in size; fit it again");
 }
@@ -103,6 +105,8 @@ SgdFit fit_sgd(MatrixView x, VectorView y, const SgdOptions& options, const Exec
     rows(i, width) = (y[i] - options.target_center) / options.target_scale;
     rows(i, width + 1) = step_size(options, fit.norms[i]);
   });
+  fit.far_rows = find_far_rows(options.scaling, x);
+  for (const Index i : fit.far_rows) rows(i, width + 1) = 0;
   const double epsilon = options.epsilon / options.target_scale;
   const Index batch = std::clamp<Index>(100'000 / network.size(), 1, 64);
   Matrix fetched(batch, rows.cols());
@@ -120,6 +124,7 @@ SgdFit fit_sgd(MatrixView x, VectorView y, const SgdOptions& options, const Exec
         std::ranges::copy(rows.row(order[first + k]), fetched.row(k).begin());
       }
       for (Index k = 0; k < count; ++k) {
+        if (fetched(k, width + 1) == 0) continue;
         const VectorView input = fetched.row(k).first(width);
         const double residual = fetched(k, width) - network.forward(fit.weights, input);
         network.backward(fit.weights, input,
@@ -159,7 +164,8 @@ LinearModel linear_model(const SgdFit& fit) {
 std::vector<StabilityBound> stability_bounds(const SgdFit& fit, MatrixView x,
                                              const Execution& execution) {
   require_fit(fit, x);
-  return {sgd_bound(fit.options, fit.norms, input_norms(fit.options, x, execution))};
+  return {
+      sgd_bound(fit.options, fit.norms, input_norms(fit.options, x, execution), 1, fit.far_rows)};
 }
 
 Guarantee coverage_guarantee(const SgdOptions& options, bool per_stratum) {

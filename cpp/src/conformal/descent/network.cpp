@@ -13,9 +13,11 @@
 #include <cmath>
 
 #include "conformal/calibration/strata.hpp"
+#include "conformal/features/far_rows.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/random.hpp"
+#include "core/statistics.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -149,14 +151,17 @@ double step_size(const SgdOptions& options, double norm) {
 }
 
 StabilityBound sgd_bound(const SgdOptions& options, VectorView training_norms,
-                         VectorView test_norms, double copies) {
+                         VectorView test_norms, double copies, std::span<const Index> far_rows) {
   const bool proven_network =
       !options.hidden_layers.empty() && options.bound == NetworkBound::proven;
   const auto slope = [&](double norm) {
     return proven_network ? smoothness(options, norm).slope : norm;
   };
-  const double amplified_epochs =
-      proven_network ? amplification(options, training_norms, copies) : options.epochs;
+  auto amplified_epochs = static_cast<double>(options.epochs);
+  if (proven_network) {
+    const std::vector<Index> near = rows_except(far_rows, std::ssize(training_norms));
+    amplified_epochs = amplification(options, core::gather<double>(training_norms, near), copies);
+  }
   StabilityBound bound;
   for (const double norm : training_norms) bound.train.push_back(infinite_if_nan(slope(norm)));
   for (const double norm : test_norms) {

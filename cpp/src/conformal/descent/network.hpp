@@ -50,9 +50,11 @@ class Network {
 // sets of weights apart.
 double step_size(const SgdOptions& options, double norm);
 
-// From the rows' norms. Each training row counts `copies` times: 1, except in tuning.
+// From the rows' norms. Each training row counts `copies` times: 1, except in tuning. Far rows
+// take no step, so they stretch no distance.
 StabilityBound sgd_bound(const SgdOptions& options, VectorView training_norms,
-                         VectorView test_norms, double copies = 1);
+                         VectorView test_norms, double copies = 1,
+                         std::span<const Index> far_rows = {});
 
 // ‖x‖ of the scaled rows, with the intercept's 1.
 Vector input_norms(const SgdOptions& options, MatrixView x, const Execution& execution);

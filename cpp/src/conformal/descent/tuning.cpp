@@ -12,6 +12,7 @@
 
 #include "conformal/calibration/strata.hpp"
 #include "conformal/descent/network.hpp"
+#include "conformal/tuning/pilot.hpp"
 #include "conformal/tuning/width.hpp"
 #include "core/checks.hpp"
 #include "core/random.hpp"
@@ -100,6 +101,45 @@ double rate_for(double travel, const SgdOptions& model, Index rows) {
   return travel / static_cast<double>(model.epochs) / static_cast<double>(rows);
 }
 
+// The result is for the pilot's narrow columns.
+SgdOptions tune_narrow_sgd(const Pilot& pilot, Index n_samples, const SgdTuningOptions& options,
+                           const Execution& execution) {
+  SgdOptions model = options.model;
+  model.initial_weights.clear();
+  model.scaling = pilot.scaling;
+  // Centring would bring back an intercept.
+  if (!model.fit_intercept) std::ranges::fill(model.scaling.center, 0.0);
+  model.target_center = model.fit_intercept ? core::median(pilot.y) : 0;
+  model.target_scale = label_spread(pilot.y);
+  model.epsilon = options.epsilon.value_or(kUsualEpsilon * model.target_scale);
+  const bool linear = model.hidden_layers.empty();
+  if (pilot.x.rows() < kLeastRowsToCompareWidths) {
+    const double travel = linear || model.bound != NetworkBound::proven ? 1 : 1e-3;
+    model.learning_rate = options.learning_rate.value_or(rate_for(travel, model, n_samples));
+    return model;
+  }
+
+  // Tuning needs a seed of its own. With the fit's seed, its result would depend on the order in
+  // which the fit visits its first rows. The test row is never among those, so the rows would not
+  // be treated alike.
+  model.seed = core::scramble(~model.seed);
+  Folds folds(pilot.x, pilot.y, execution);
+  const double travel = linear ? 8 : 32;
+  if (options.count_bound && !options.learning_rate) {
+    SgdOptions first = model;
+    first.epochs = 30;
+    first.learning_rate = rate_for(travel, first, pilot.x.rows());
+    minimize_width(folds, pilot.x.rows(), false, options, first);
+    folds.start_from(first);
+    model.initial_weights = fit_sgd(pilot.x, pilot.y, first, execution).weights;
+    model.epsilon = first.epsilon;
+  }
+  model.learning_rate = options.learning_rate.value_or(rate_for(travel, model, n_samples));
+  minimize_width(folds, n_samples, options.count_bound, options, model);
+  model.seed = options.model.seed;
+  return model;
+}
+
 }  // namespace
 
 SgdOptions tune_sgd(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
@@ -113,39 +153,16 @@ SgdOptions tune_sgd(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
   if (options.learning_rate) core::require_positive("learning_rate", *options.learning_rate);
   if (options.epsilon) core::require_positive("epsilon", *options.epsilon);
 
-  SgdOptions model = options.model;
-  model.initial_weights.clear();
-  model.scaling = fit_scaling(x_pilot, options.variables);
-  // Centring would bring back an intercept.
-  if (!model.fit_intercept) std::ranges::fill(model.scaling.center, 0.0);
-  model.target_center = model.fit_intercept ? core::median(y_pilot) : 0;
-  model.target_scale = label_spread(y_pilot);
-  model.epsilon = options.epsilon.value_or(kUsualEpsilon * model.target_scale);
-  const bool linear = model.hidden_layers.empty();
-  if (x_pilot.rows < kLeastRowsToCompareWidths) {
-    const double travel = linear || model.bound != NetworkBound::proven ? 1 : 1e-3;
-    model.learning_rate = options.learning_rate.value_or(rate_for(travel, model, n_samples));
-    return model;
+  const bool linear = options.model.hidden_layers.empty();
+  const Pilot pilot =
+      prepare_pilot(x_pilot, y_pilot, options.variables, linear ? Columns::used : Columns::all);
+  SgdOptions model = tune_narrow_sgd(pilot, n_samples, options, execution);
+  model.scaling = pilot.widen(std::move(model.scaling));
+  if (linear && !model.initial_weights.empty()) {
+    Vector weights = pilot.widen(model.initial_weights);
+    if (model.fit_intercept) weights.push_back(model.initial_weights.back());
+    model.initial_weights = std::move(weights);
   }
-
-  // Tuning needs a seed of its own. With the fit's seed, its result would depend on the order in
-  // which the fit visits its first rows. The test row is never among those, so the rows would not
-  // be treated alike.
-  model.seed = core::scramble(~model.seed);
-  Folds folds(x_pilot, y_pilot, execution);
-  const double travel = linear ? 8 : 32;
-  if (options.count_bound && !options.learning_rate) {
-    SgdOptions first = model;
-    first.epochs = 30;
-    first.learning_rate = rate_for(travel, first, x_pilot.rows);
-    minimize_width(folds, x_pilot.rows, false, options, first);
-    folds.start_from(first);
-    model.initial_weights = fit_sgd(x_pilot, y_pilot, first, execution).weights;
-    model.epsilon = first.epsilon;
-  }
-  model.learning_rate = options.learning_rate.value_or(rate_for(travel, model, n_samples));
-  minimize_width(folds, n_samples, options.count_bound, options, model);
-  model.seed = options.model.seed;
   return model;
 }
 

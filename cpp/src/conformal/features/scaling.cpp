@@ -52,15 +52,18 @@ std::vector<Index> variables_of(std::span<const Index> variables, Index cols) {
   return result;
 }
 
+bool is_one_hot(std::span<const Index> variables, Index column) {
+  return (column > 0 && variables[column - 1] == variables[column]) ||
+         (column + 1 < std::ssize(variables) && variables[column + 1] == variables[column]);
+}
+
 Scaling fit_scaling(MatrixView x, std::span<const Index> variables) {
   core::require_shape("X", x);
   const std::vector<Index> variable = variables_of(variables, x.cols);
   Scaling scaling{Vector(x.cols, 0.0), Vector(x.cols, 1.0), Vector(x.cols, 0.0)};
   Vector present;
   for (Index j = 0; j < x.cols; ++j) {
-    const bool one_hot = (j > 0 && variable[j - 1] == variable[j]) ||
-                         (j + 1 < x.cols && variable[j + 1] == variable[j]);
-    if (one_hot) continue;
+    if (is_one_hot(variable, j)) continue;
     present.clear();
     for (Index i = 0; i < x.rows; ++i) {
       if (std::isfinite(x(i, j))) present.push_back(x(i, j));
@@ -87,6 +90,12 @@ Scaling fit_imputer(MatrixView x, std::span<const Index> variables) {
 
 void require_scaling(const Scaling& scaling, MatrixView x) {
   core::require_shape("X", x);
+  core::require(scaling.reach.empty() || scaling.reach.size() == scaling.fill.size(),
+                "scaling.reach has ", scaling.reach.size(), " values but scaling.fill has ",
+                scaling.fill.size(), "; give one for each column, or none");
+  for (const double reach : scaling.reach) {
+    core::require(reach > 0, "scaling.reach holds ", reach, "; each must be above 0");
+  }
   if (scaling.center.empty() && scaling.scale.empty() && scaling.fill.empty()) return;
   for (const Vector* part : {&scaling.center, &scaling.scale, &scaling.fill}) {
     core::require(std::ssize(*part) == x.cols, "X has ", x.cols, " columns but the scaling has ",

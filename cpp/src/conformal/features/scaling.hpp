@@ -25,6 +25,9 @@ LinearModel unscale(LinearModel model, const Scaling& scaling);
 // Each column's original variable, checked. Empty `variables` means that each column is its own.
 std::vector<Index> variables_of(std::span<const Index> variables, Index cols);
 
+// Whether the column shares its variable with another.
+bool is_one_hot(std::span<const Index> variables, Index column);
+
 // The values, centred if asked, over their root mean square. Empty if that is 0 or overflows.
 Vector standardize(VectorView values, bool centered);
 

@@ -3,6 +3,8 @@
 
 #include <cmath>
 
+#include "conformal/calibration/strata.hpp"
+#include "conformal/features/far_rows.hpp"
 #include "conformal/features/scaling.hpp"
 #include "conformal/huber/feature_map.hpp"
 #include "conformal/huber/problem.hpp"
@@ -53,6 +55,7 @@ void require_solution(const HuberFit& fit, HuberBound bound, MatrixView x) {
   core::require(n > 0 && cols > 0, "the Huber model is not fitted; call fit_huber");
   core::require(x.cols == cols, "X has ", x.cols, " columns but the model was fitted on ", cols);
   require_options(fit.options, bound, x);
+  require_far_rows(fit.far_rows, n + std::ssize(fit.far_rows));
   const bool keeps_rows = is_dual(fit.options) || (in_row_space(fit) && cols > n);
   const Index size = feature_count(fit.options, n, in_row_space(fit) ? n : cols);
   require_sizes(at.metric.rows() == size && at.metric.cols() == size &&
@@ -78,6 +81,34 @@ Vector raw_weights(const HuberFit& fit) {
   return is_whitened(fit) ? core::transpose_times(fit.whitener, weights) : weights;
 }
 
+HuberFit fit_all_rows(MatrixView x, VectorView y, const HuberOptions& options,
+                      const Execution& execution) {
+  const bool wide = is_wide(options, x.rows, x.cols);
+  require_room(options, x.rows, x.cols, wide);
+
+  HuberFit fit{.options = options};
+  fit.column_offsets.resize(x.cols);
+  fit.target_offset = options.fit_intercept ? core::median(y) : 0;
+  set_features(fit, x, execution);
+  if (wide && !in_row_space(fit)) require_room(options, x.rows, x.cols, false);
+  const Vector targets = residuals_of(y, Vector(y.size(), fit.target_offset));
+  fit.solution = solve_huber(problem_of(fit), targets, {}, options.max_iterations, execution);
+  return fit;
+}
+
+// Turns a bound for the rows that were fitted into one for all training rows.
+void cover_far_rows(const HuberFit& fit, StabilityBound& bound) {
+  if (fit.all_rows_far) {
+    std::ranges::fill(bound.train, kInfinity);
+    std::ranges::fill(bound.own, kInfinity);
+  }
+  if (fit.far_rows.empty()) return;
+  Vector train(bound.train.size() + fit.far_rows.size(), kInfinity);
+  const std::vector<Index> near = rows_except(fit.far_rows, std::ssize(train));
+  for (Index k = 0; k < std::ssize(near); ++k) train[near[k]] = bound.train[k];
+  bound.train = std::move(train);
+}
+
 }  // namespace
 
 HuberProblem problem_of(const HuberFit& fit) {
@@ -93,16 +124,18 @@ HuberFit fit_huber(MatrixView x, VectorView y, const HuberOptions& options,
                 "); it needs at least one row and one column");
   core::require_same_rows("y", std::ssize(y), "X", x.rows);
   core::require_finite("y", y);
-  const bool wide = is_wide(options, x.rows, x.cols);
-  require_room(options, x.rows, x.cols, wide);
-
-  HuberFit fit{.options = options};
-  fit.column_offsets.resize(x.cols);
-  fit.target_offset = options.fit_intercept ? core::median(y) : 0;
-  set_features(fit, x, execution);
-  if (wide && !in_row_space(fit)) require_room(options, x.rows, x.cols, false);
-  const Vector targets = residuals_of(y, Vector(y.size(), fit.target_offset));
-  fit.solution = solve_huber(problem_of(fit), targets, {}, options.max_iterations, execution);
+  std::vector<Index> far_rows = find_far_rows(options.scaling, x);
+  if (far_rows.empty()) return fit_all_rows(x, y, options, execution);
+  core::require_no_infinity("X", x);
+  const std::vector<Index> near = rows_except(far_rows, x.rows);
+  if (near.empty()) {
+    HuberFit fit = fit_all_rows(x, y, options, execution);
+    fit.all_rows_far = true;
+    return fit;
+  }
+  HuberFit fit =
+      fit_all_rows(core::gather_rows(x, near), core::gather<double>(y, near), options, execution);
+  fit.far_rows = std::move(far_rows);
   return fit;
 }
 
@@ -159,7 +192,10 @@ std::vector<StabilityBound> stability_bounds(const HuberFit& fit, MatrixView x, 
                                              const Execution& execution) {
   require_fit(fit, bound, x);
   const FeatureMap map(fit, x);
-  return huber_bounds(problem_of(fit), fit.solution, bound, std::cref(map), x.rows, 1, execution);
+  std::vector<StabilityBound> bounds =
+      huber_bounds(problem_of(fit), fit.solution, bound, std::cref(map), x.rows, 1, execution);
+  for (StabilityBound& block : bounds) cover_far_rows(fit, block);
+  return bounds;
 }
 
 std::vector<StabilityBound> stability_bounds(const HuberFit& fit, MatrixView x,

@@ -8,6 +8,7 @@
 
 #include "conformal/calibration/strata.hpp"
 #include "conformal/huber/problem.hpp"
+#include "conformal/tuning/ridge.hpp"
 #include "conformal/tuning/width.hpp"
 #include "core/checks.hpp"
 
@@ -34,6 +35,7 @@ class Forecast {
         leave_out_share_(count_bound ? 0.5 * (1 - 1 / growth_) : 1),
         execution_(execution) {
     options.max_iterations = 0;
+    options.scaling.reach.clear();
     fit_ = fit_huber(x, y, options, execution);
     targets_ = residuals_of(y, Vector(y.size(), fit_.target_offset));
   }
@@ -129,14 +131,15 @@ void minimize_width(MatrixView x, VectorView y, Index n_samples, const HuberTuni
 
 HuberOptions tune_huber(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
                         const HuberTuningOptions& options, const Execution& execution) {
-  core::require_finite("y_pilot", y_pilot);
+  require_pilot(x_pilot, y_pilot, options.model);
   if (options.epsilon) core::require_positive("epsilon", *options.epsilon);
+  const Pilot pilot = prepare_pilot(x_pilot, y_pilot, options.model.variables);
   // Ridge tuning assumes normal noise and would chase wild labels, so they are clipped for it.
-  const double center = core::median(y_pilot);
-  const double spread = label_spread(y_pilot);
-  Vector tamed(y_pilot.begin(), y_pilot.end());
-  for (double& label : tamed) label = std::clamp(label, center - 4 * spread, center + 4 * spread);
-  RidgeOptions ridge = tune_ridge(x_pilot, tamed, 0, options.model, execution);
+  const double center = core::median(pilot.y);
+  const double spread = label_spread(pilot.y);
+  Pilot tamed = pilot;
+  for (double& label : tamed.y) label = std::clamp(label, center - 4 * spread, center + 4 * spread);
+  RidgeOptions ridge = tune_narrow_ridge(tamed, 0, options.model, execution);
 
   HuberOptions model{.alpha = ridge.alpha,
                      .epsilon = options.epsilon.value_or(kUsualEpsilon * spread),
@@ -144,13 +147,16 @@ HuberOptions tune_huber(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
                      .kernel = std::move(ridge.kernel),
                      .scaling = std::move(ridge.scaling),
                      .bound = options.bound};
-  if (x_pilot.rows >= kLeastRowsToCompareWidths && !(options.model.alpha && options.epsilon)) {
-    minimize_width(x_pilot, y_pilot, n_samples, options, model, execution);
+  if (pilot.x.rows() >= kLeastRowsToCompareWidths && !(options.model.alpha && options.epsilon)) {
+    minimize_width(pilot.x, pilot.y, n_samples, options, model, execution);
   }
   if (model.kernel.type != KernelType::linear && n_samples > kMostRowsWithExactKernel) {
-    const Matrix landmarks = core::gather_rows(x_pilot, spaced_rows(x_pilot.rows, kMostLandmarks));
+    const Matrix landmarks =
+        core::gather_rows(pilot.x, spaced_rows(pilot.x.rows(), kMostLandmarks));
     model.kernel.landmarks = apply_scaling(model.scaling, landmarks);
   }
+  model.scaling = pilot.widen(std::move(model.scaling));
+  model.kernel = pilot.widen(std::move(model.kernel));
   return model;
 }
 

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "conformal/calibration/strata.hpp"
+#include "conformal/features/far_rows.hpp"
 #include "conformal/features/features.hpp"
 #include "conformal/features/scaling.hpp"
 #include "conformal/ridge/form.hpp"
@@ -28,6 +29,9 @@ void require_options(const RidgeOptions& options, MatrixView x) {
   core::require(std::isfinite(map.center) && std::isfinite(map.scale) && map.scale >= 0 &&
                     map.low <= map.high,
                 "the target map needs a finite center, a scale of at least 0, and low <= high");
+  core::require(options.lowest_label <= options.highest_label,
+                "lowest_label=", options.lowest_label,
+                " must be at most highest_label=", options.highest_label);
 }
 
 bool needs_dual_form(const Kernel& kernel, MatrixView x) {
@@ -55,14 +59,39 @@ Vector find_offsets(const RidgeOptions& options, MatrixView x) {
 
 Vector center_targets(RidgeFit& fit, VectorView y) {
   Vector targets(y.size());
-  std::ranges::transform(y, targets.begin(),
-                         [&](double v) { return fit.options.target.forward(v); });
+  std::ranges::transform(y, targets.begin(), [&](double label) {
+    // A label that is left out has no weight, but its size would still cost digits.
+    return fit.options.target.forward(
+        std::clamp(label, fit.options.lowest_label, fit.options.highest_label));
+  });
   if (fit.options.fit_intercept) fit.target_offset = core::median(targets);
   for (double& target : targets) {
     target -= fit.target_offset;
     fit.target_size += std::abs(target) / static_cast<double>(y.size());
   }
   return targets;
+}
+
+void weigh_far_rows(RidgeFit& fit, VectorView distance_scales) {
+  for (Index i = 0; i < std::ssize(distance_scales); ++i) {
+    if (distance_scales[i] == 1) continue;
+    fit.noise_scales.resize(distance_scales.size(), 1.0);
+    fit.noise_scales[i] *= distance_scales[i];
+    // Such a row's squares could overflow. As a test row it gets an infinite interval.
+    if (distance_scales[i] == kMostDistanceScale) std::ranges::fill(fit.rows.row(i), 0.0);
+  }
+}
+
+// Gives no weight to the rows whose labels are out of range, and lists them.
+std::vector<Index> leave_out_labels(RidgeFit& fit, VectorView y) {
+  std::vector<Index> rows;
+  for (Index i = 0; i < std::ssize(y); ++i) {
+    if (!is_left_out(fit.options, y[i])) continue;
+    rows.push_back(i);
+    fit.noise_scales.resize(y.size(), 1.0);
+    fit.noise_scales[i] = kMostDistanceScale;
+  }
+  return rows;
 }
 
 Index feature_count(const RidgeFit& fit) {
@@ -106,17 +135,23 @@ RidgeFit fit_ridge(MatrixView x, VectorView y, const RidgeOptions& options, Vect
   RidgeFit fit{.options = options, .dual = needs_dual_form(options.kernel, x)};
   require_room(fit, x);
   fit.noise_scales.assign(noise_scales.begin(), noise_scales.end());
+  fit.noise_scales_given = !noise_scales.empty();
   fit.column_offsets = find_offsets(options, x);
   fit.rows = Matrix::uninitialized(x.rows, x.cols);
+  Vector distance_scales(options.scaling.reach.empty() ? 0 : x.rows);
   core::parallel_blocks(execution, x.rows, 4096, [&](Index begin, Index end, int) {
     for (Index i = begin; i < end; ++i) {
       scale_row(options.scaling, fit.column_offsets, x, i, fit.rows.row(i));
+      if (!distance_scales.empty()) distance_scales[i] = distance_scale(options.scaling, x.row(i));
     }
   });
+  weigh_far_rows(fit, distance_scales);
+  const std::vector<Index> left_out = leave_out_labels(fit, y);
   const Vector targets = center_targets(fit, y);
   fit.residuals.resize(x.rows);
   fit.residual_variances.resize(x.rows);
   (fit.dual ? solve_dual : solve_primal)(fit, targets, execution);
+  for (const Index i : left_out) fit.residual_variances[i] = 0;
   core::require(core::all_finite(fit.residuals) && core::all_finite(fit.residual_variances) &&
                     core::all_finite(fit.coefficients),
                 "the fit overflows; divide y and the largest columns of X by a constant");

@@ -18,11 +18,14 @@
 #include <unordered_map>
 
 #include "conformal/calibration/strata.hpp"
+#include "conformal/features/far_rows.hpp"
 #include "conformal/features/scaling.hpp"
 #include "conformal/ridge/form.hpp"
 #include "conformal/ridge/shortlist.hpp"
 #include "core/checks.hpp"
+#include "core/statistics.hpp"
 #include "kernels/tiles.hpp"
+#include "leaveout/conformal/quantile.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -65,6 +68,7 @@ class IntervalSolver {
         core::checkpoint(execution_);
         shortlisters.emplace_back(fit_, stratum.scored, level);
       }
+      find_plain_radii(stratum.scored);
       slots_.clear();
       directions_.clear();
       for (std::span<const Index> rest = stratum.test; !rest.empty();) {
@@ -90,15 +94,41 @@ class IntervalSolver {
     }
   }
 
+  // For each level, the quantile of the scores as they are. Only a range of labels needs it.
+  void find_plain_radii(std::span<const Index> scored) {
+    plain_radii_.clear();
+    const double largest = std::numeric_limits<double>::max();
+    if (!is_left_out(fit_.options, -largest) && !is_left_out(fit_.options, largest)) return;
+    Vector scores = core::gather<double>(training_scores(fit_), scored);
+    for (double& score : scores) score = std::abs(score);
+    for (const double level : request_.confidence_levels) {
+      plain_radii_.push_back(conformal_quantile(scores, level));
+    }
+  }
+
+  // Whether some label that would be left out of the fit scores within this radius.
+  bool keeps_label_out_of_range(Index j, double radius) const {
+    const double center = centers_[j] + fit_.target_offset;
+    const RidgeOptions& options = fit_.options;
+    return is_left_out(options, options.target.inverse(center - radius)) ||
+           is_left_out(options, options.target.inverse(center + radius));
+  }
+
   Scratch& scratch_of(int worker) {
     if (scratch_[worker].panel.z.rows() == 0) scratch_[worker].panel = form_->make_panel();
     return scratch_[worker];
   }
 
-  // Finds each row's prediction, h and z/√(1 + h).
+  double noise_scale(Index row) const {
+    const double far = distance_scale(fit_.options.scaling, x_.row(row));
+    return far < kMostDistanceScale ? far * scale_at(request_.test_noise_scales, row) : kInfinity;
+  }
+
+  // Finds each row's prediction, σ, h and z/√(1 + h).
   void project_batch() {
     centers_.resize(batch_.size());
     leverages_.resize(batch_.size());
+    scales_.resize(batch_.size());
     const auto pass = [&](Index begin, Index end, int worker) {
       RidgePanel& panel = scratch_of(worker).panel;
       Matrix scaled = Matrix::uninitialized(kPanel, x_.cols);
@@ -111,7 +141,7 @@ class IntervalSolver {
         }
         form_->project(scaled.view().middle_rows(0, count), panel);
         for (Index j = 0; j < count; ++j) {
-          const double scale = scale_at(request_.test_noise_scales, batch_[first + j]);
+          const double scale = scales_[first + j] = noise_scale(batch_[first + j]);
           centers_[first + j] = panel.predictions[j];
           leverages_[first + j] = panel.leverages[j] / (scale * scale);
           shrink[j] = 1 / std::sqrt(scale * scale + panel.leverages[j]);
@@ -127,7 +157,8 @@ class IntervalSolver {
   std::vector<Group> group_by_tier() {
     for (std::vector<Index>& members : in_tier_) members.clear();
     for (Index j = 0; j < std::ssize(batch_); ++j) {
-      if (!std::isfinite(leverages_[j]) || !std::isfinite(centers_[j])) continue;
+      if (!std::isfinite(leverages_[j]) || !std::isfinite(centers_[j]) || std::isinf(scales_[j]))
+        continue;
       in_tier_[Shortlister::tier_for(leverages_[j])].push_back(j);
     }
     std::vector<Group> groups;
@@ -221,7 +252,11 @@ class IntervalSolver {
   // outward, so that rounding loses no label that lies exactly on it.
   void write(Index j, Index level, double below, double above) {
     const Index row = batch_[j];
-    const double stretch = scale_at(request_.test_noise_scales, row) * std::sqrt(1 + leverages_[j]);
+    const double stretch = scales_[j] * std::sqrt(1 + leverages_[j]);
+    if (!plain_radii_.empty() && keeps_label_out_of_range(j, stretch * plain_radii_[level])) {
+      below = std::max(below, plain_radii_[level]);
+      above = std::max(above, plain_radii_[level]);
+    }
     const double width = stretch * (below + above);
     const double size = width + std::abs(centers_[j]) + fit_.target_size;
     const double slack = kTieSlack * width + 1e-15 * fit_.condition * size;
@@ -241,6 +276,7 @@ class IntervalSolver {
   Index size_;
   std::vector<Scratch> scratch_;
   Matrix intervals_;
+  Vector plain_radii_;
 
   std::unordered_map<Index, Index> slots_;
   Vector directions_;
@@ -249,6 +285,7 @@ class IntervalSolver {
   Matrix z_;
   Vector centers_;
   Vector leverages_;
+  Vector scales_;
   std::array<std::vector<Index>, Shortlister::kTiers> in_tier_;
 };
 

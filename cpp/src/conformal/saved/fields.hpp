@@ -14,7 +14,7 @@ LEAVEOUT_NAMES(conformal::Activation, "tanh", "logistic");
 LEAVEOUT_NAMES(conformal::NetworkBound, "approximate", "proven");
 
 LEAVEOUT_FIELDS(conformal::Scaling, LEAVEOUT_FIELD(center), LEAVEOUT_FIELD(scale),
-                LEAVEOUT_FIELD(fill), LEAVEOUT_FIELD(limit));
+                LEAVEOUT_FIELD(fill), LEAVEOUT_FIELD(limit), LEAVEOUT_FIELD(reach));
 
 LEAVEOUT_FIELDS(conformal::TargetMap, LEAVEOUT_FIELD(center), LEAVEOUT_FIELD(scale),
                 LEAVEOUT_FIELD(low), LEAVEOUT_FIELD(high));
@@ -24,17 +24,18 @@ LEAVEOUT_FIELDS(conformal::Kernel, LEAVEOUT_FIELD(type), LEAVEOUT_FIELD(length_s
                 LEAVEOUT_FIELD(landmarks));
 
 LEAVEOUT_FIELDS(conformal::RidgeOptions, LEAVEOUT_FIELD(alpha), LEAVEOUT_FIELD(fit_intercept),
-                LEAVEOUT_FIELD(kernel), LEAVEOUT_FIELD(scaling), LEAVEOUT_FIELD(target));
+                LEAVEOUT_FIELD(kernel), LEAVEOUT_FIELD(scaling), LEAVEOUT_FIELD(target),
+                LEAVEOUT_FIELD(lowest_label), LEAVEOUT_FIELD(highest_label));
 
 LEAVEOUT_FIELDS(conformal::RidgeFit, LEAVEOUT_FIELD(options), LEAVEOUT_FIELD(rows),
                 LEAVEOUT_FIELD(noise_scales), LEAVEOUT_FIELD(residuals),
                 LEAVEOUT_FIELD(residual_variances), LEAVEOUT_FIELD(column_offsets),
                 LEAVEOUT_FIELD(target_offset), LEAVEOUT_FIELD(dual), LEAVEOUT_FIELD(whitener),
                 LEAVEOUT_FIELD(coefficients), LEAVEOUT_FIELD(condition),
-                LEAVEOUT_FIELD(target_size));
+                LEAVEOUT_FIELD(target_size), LEAVEOUT_FIELD(noise_scales_given));
 
 LEAVEOUT_FIELDS(conformal::NoiseScale, LEAVEOUT_FIELD(mean), LEAVEOUT_FIELD(log_scale),
-                LEAVEOUT_FIELD(low), LEAVEOUT_FIELD(high));
+                LEAVEOUT_FIELD(low), LEAVEOUT_FIELD(high), LEAVEOUT_FIELD(places));
 
 LEAVEOUT_FIELDS(conformal::HuberOptions, LEAVEOUT_FIELD(alpha), LEAVEOUT_FIELD(epsilon),
                 LEAVEOUT_FIELD(fit_intercept), LEAVEOUT_FIELD(kernel), LEAVEOUT_FIELD(scaling),
@@ -46,7 +47,8 @@ LEAVEOUT_FIELDS(conformal::HuberSolution, LEAVEOUT_FIELD(weights), LEAVEOUT_FIEL
 
 LEAVEOUT_FIELDS(conformal::HuberFit, LEAVEOUT_FIELD(options), LEAVEOUT_FIELD(column_offsets),
                 LEAVEOUT_FIELD(target_offset), LEAVEOUT_FIELD(rows), LEAVEOUT_FIELD(whitener),
-                LEAVEOUT_FIELD(features), LEAVEOUT_FIELD(solution));
+                LEAVEOUT_FIELD(features), LEAVEOUT_FIELD(solution), LEAVEOUT_FIELD(far_rows),
+                LEAVEOUT_FIELD(all_rows_far));
 
 LEAVEOUT_FIELDS(conformal::SgdOptions, LEAVEOUT_FIELD(learning_rate), LEAVEOUT_FIELD(epochs),
                 LEAVEOUT_FIELD(epsilon), LEAVEOUT_FIELD(fit_intercept),
@@ -56,6 +58,6 @@ LEAVEOUT_FIELDS(conformal::SgdOptions, LEAVEOUT_FIELD(learning_rate), LEAVEOUT_F
                 LEAVEOUT_FIELD(seed));
 
 LEAVEOUT_FIELDS(conformal::SgdFit, LEAVEOUT_FIELD(options), LEAVEOUT_FIELD(cols),
-                LEAVEOUT_FIELD(weights), LEAVEOUT_FIELD(norms));
+                LEAVEOUT_FIELD(weights), LEAVEOUT_FIELD(norms), LEAVEOUT_FIELD(far_rows));
 
 }  // namespace leaveout::saving

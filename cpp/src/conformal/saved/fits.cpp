@@ -72,6 +72,7 @@ Record saved_form(const NoiseScale& noise) {
   entries.emplace_back("log_scale", saved_form(noise.log_scale));
   entries.emplace_back("low", saving::to_record(noise.low));
   entries.emplace_back("high", saving::to_record(noise.high));
+  entries.emplace_back("places", saving::to_record(noise.places));
   return {std::move(entries)};
 }
 
@@ -106,8 +107,12 @@ NoiseScale restore(const Record& record, const Execution& execution) {
   if (noise.low == noise.high) return noise;
   noise.mean = restore<RidgeFit>(record.at("mean"), execution);
   noise.log_scale = restore<RidgeFit>(record.at("log_scale"), execution);
-  core::require(noise.log_scale.rows.cols() == noise.mean.rows.cols() + 1,
-                "the noise model is damaged: its arrays disagree in size; fit it again");
+  if (const Record* places = record.find("places")) saving::read_into(*places, noise.places);
+  const Index cols = noise.mean.rows.cols();
+  const auto is_column = [&](Index place) { return place >= 0 && place < cols; };
+  core::require(
+      noise.log_scale.rows.cols() == cols + 1 && std::ranges::all_of(noise.places, is_column),
+      "the noise model is damaged: its arrays disagree in size; fit it again");
   return noise;
 }
 

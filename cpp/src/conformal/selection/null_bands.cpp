@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "conformal/calibration/strata.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/statistics.hpp"
@@ -17,14 +18,25 @@ struct DistinctRows {
   std::vector<Index> copies;
 };
 
+// A null's label is 0, so its score is minus its residual, which the fit holds over σ.
+double null_score(const RidgeFit& fit, Index row) {
+  return -fit.residuals[row] * scale_at(fit.noise_scales, row);
+}
+
+// As if its σ were 1, and rounded up, since it comes from a difference.
+double null_leverage(const RidgeFit& fit, Index row) {
+  const double scale = scale_at(fit.noise_scales, row);
+  return (std::max(1 - fit.residual_variances[row], 0.0) + 1e-15) * scale * scale;
+}
+
 DistinctRows sort_by_score(const RidgeFit& fit, std::span<const Index> null_rows) {
   for (const Index row : null_rows) {
     core::require(row >= 0 && row < fit.rows.rows(), "null_rows holds ", row, "; the fit has ",
                   fit.rows.rows(), " rows");
   }
-  // A null's label is 0, so its score is minus its residual. Identical rows then lie side by side.
+  // Sorting puts identical rows side by side.
   std::vector<Index> sorted(null_rows.begin(), null_rows.end());
-  std::ranges::stable_sort(sorted, {}, [&](Index row) { return -fit.residuals[row]; });
+  std::ranges::stable_sort(sorted, {}, [&](Index row) { return null_score(fit, row); });
   DistinctRows distinct;
   for (const Index row : sorted) {
     if (distinct.rows.empty() ||
@@ -74,6 +86,9 @@ NullBands::NullBands(const RidgeFit& fit, const RidgeForm& form, std::span<const
                           form.directions(std::span(distinct.rows).subspan(begin, end - begin),
                                           directions_.view().middle_rows(begin, end - begin));
                         });
+  for (Index k = 0; k < count && !fit.noise_scales.empty(); ++k) {
+    for (double& value : directions_.row(k)) value *= fit.noise_scales[distinct.rows[k]];
+  }
   center_ = central_row(directions_);
   const double center_square = core::dot(center_, center_);
   center_norm_ = std::sqrt(center_square);
@@ -86,13 +101,13 @@ NullBands::NullBands(const RidgeFit& fit, const RidgeForm& form, std::span<const
   std::map<std::pair<int, int>, Band> bands;
   for (Index k = 0; k < count; ++k) {
     const Index row = distinct.rows[k];
-    const double leverage = std::max(1 - fit.residual_variances[row], 0.0) + 1e-15;
+    const double leverage = null_leverage(fit, row);
     Band& band = bands[{band_of(leverage, usual_leverage), band_of(distances[k], usual_distance)}];
     const double overlap = core::dot(directions_.row(k), center_) - center_square;
     band.root_leverage = std::max(band.root_leverage, std::sqrt(leverage));
     band.distance = std::max(band.distance, distances[k]);
     band.overlap = std::max(band.overlap, std::abs(overlap));
-    band.scores.push_back(-fit.residuals[row]);
+    band.scores.push_back(null_score(fit, row));
     band.lines.push_back(k);
     band.before.push_back(band.before.back() + distinct.copies[k]);
   }

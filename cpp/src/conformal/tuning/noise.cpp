@@ -10,8 +10,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "conformal/features/kernel_values.hpp"
 #include "conformal/features/scaling.hpp"
 #include "conformal/tuning/likelihood.hpp"
+#include "conformal/tuning/ridge.hpp"
 #include "core/checks.hpp"
 #include "core/statistics.hpp"
 
@@ -44,19 +46,40 @@ RidgeFit fit_log_scale(MatrixView x, VectorView log_sizes, std::vector<Index> va
   return fit_ridge(x, log_sizes, model, {}, execution);
 }
 
+// The same model for the pilot's narrow columns, without landmarks.
+RidgeOptions narrow_options(RidgeOptions options, const Pilot& pilot) {
+  options.scaling = pilot.narrow(std::move(options.scaling));
+  Vector& lengths = options.kernel.length_scales;
+  if (lengths.size() > 1) lengths = pilot.narrow(lengths);
+  options.kernel.landmarks = {};
+  return options;
+}
+
+Vector predict_narrow(const NoiseScale& noise, MatrixView x, const Execution& execution) {
+  const Matrix inputs = with_column(x, predict(noise.mean, x, execution));
+  Vector scales = predict(noise.log_scale, inputs, execution);
+  for (double& scale : scales) scale = std::exp(std::clamp(scale, noise.low, noise.high));
+  return scales;
+}
+
 }  // namespace
 
 NoiseScale fit_noise_scale(MatrixView x_pilot, VectorView y_pilot, const RidgeOptions& options,
                            std::span<const Index> variables, const Execution& execution) {
   constexpr Index kLeastRows = 10;
-  const Index n = x_pilot.rows;
-  core::require_count("the number of pilot rows", n, 0, kMostPilotRows);
-  if (n < kLeastRows) return {};
-  RidgeOptions exact = options;
-  exact.kernel.landmarks = {};
+  core::require_count("the number of pilot rows", x_pilot.rows, 0, kMostPilotRows);
+  if (x_pilot.rows < kLeastRows) return {};
+  require_pilot(x_pilot, y_pilot, {});
+  require_scaling(options.scaling, x_pilot);
+  require_kernel(options.kernel, x_pilot.cols);
+  Pilot pilot = prepare_pilot(x_pilot, y_pilot, variables);
+  pilot.keep_labels(options.lowest_label, options.highest_label);
+  const Index n = pilot.x.rows();
+  if (n == 0) return {};
   NoiseScale noise;
-  noise.mean = fit_ridge(x_pilot, y_pilot, exact, {}, execution);
-  Vector predictions = leave_one_out_predictions(noise.mean, y_pilot);
+  if (pilot.variables.back() + 1 < x_pilot.cols) noise.places = pilot.places;
+  noise.mean = fit_ridge(pilot.x, pilot.y, narrow_options(options, pilot), {}, execution);
+  Vector predictions = leave_one_out_predictions(noise.mean, pilot.y);
   for (double& prediction : predictions) prediction = options.target.forward(prediction);
   // From here on the first fit predicts the mapped y, the unit of `predictions`.
   noise.mean.options.target = {};
@@ -72,8 +95,8 @@ NoiseScale fit_noise_scale(MatrixView x_pilot, VectorView y_pilot, const RidgeOp
   const double center = core::mean(sizes);
   for (double& size : sizes) size -= center;
 
-  const Matrix inputs = with_column(x_pilot, predictions);
-  noise.log_scale = fit_log_scale(inputs, sizes, variables_of(variables, x_pilot.cols), execution);
+  const Matrix inputs = with_column(pilot.x, predictions);
+  noise.log_scale = fit_log_scale(inputs, sizes, pilot.variables, execution);
   const auto [low, high] = std::ranges::minmax(predict(noise.log_scale, inputs, execution));
   noise.low = low;
   noise.high = high;
@@ -82,12 +105,12 @@ NoiseScale fit_noise_scale(MatrixView x_pilot, VectorView y_pilot, const RidgeOp
 
 Vector predict(const NoiseScale& noise, MatrixView x, const Execution& execution) {
   core::require_shape("X", x);
-  Vector scales(x.rows, 1.0);
-  if (!(noise.low < noise.high)) return scales;
-  const Matrix inputs = with_column(x, predict(noise.mean, x, execution));
-  scales = predict(noise.log_scale, inputs, execution);
-  for (double& scale : scales) scale = std::exp(std::clamp(scale, noise.low, noise.high));
-  return scales;
+  if (!(noise.low < noise.high)) return Vector(x.rows, 1.0);
+  if (noise.places.empty()) return predict_narrow(noise, x, execution);
+  core::require(x.cols == std::ssize(noise.places), "X has ", x.cols,
+                " columns but the model was fitted on ", noise.places.size());
+  core::require_no_infinity("X", x);
+  return predict_narrow(noise, narrow_rows(x, noise.places, noise.mean.rows.cols()), execution);
 }
 
 }  // namespace leaveout::conformal

@@ -4,13 +4,14 @@
 // the posterior of likelihood.hpp. The default kernel is tuned twice, on y and on an asinh map of y
 // that tames heavy tails. Likelihoods of different labels cannot be compared directly, so the model
 // with the narrower leave-one-out intervals, in the units of y, is kept.
-#include "leaveout/conformal/tuning.hpp"
+#include "conformal/tuning/ridge.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "conformal/calibration/strata.hpp"
 #include "conformal/features/scaling.hpp"
+#include "conformal/ridge/wild_labels.hpp"
 #include "conformal/tuning/likelihood.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
@@ -19,19 +20,7 @@
 namespace leaveout::conformal {
 namespace {
 
-void require_pilot(MatrixView x, VectorView y, const TuningOptions& options) {
-  core::require_no_infinity("X_pilot", x);
-  core::require_count("the number of columns", x.cols, 1, 1'000'000);
-  core::require_count("the number of pilot rows", x.rows, 0, kMostPilotRows);
-  core::require_same_rows("y_pilot", std::ssize(y), "X_pilot", x.rows);
-  core::require_finite("y_pilot", y);
-  if (options.alpha) core::require_positive("alpha", *options.alpha);
-  if (options.length_scale) core::require_positive("length_scale", *options.length_scale);
-  core::require_count("degree", options.degree, 1, kMostDegree);
-}
-
-Scaling choose_scaling(MatrixView x, const TuningOptions& options) {
-  Scaling scaling = fit_scaling(x, options.variables);
+Scaling choose_scaling(Scaling scaling, const TuningOptions& options) {
   const bool linear = options.kernel == KernelType::linear;
   const bool poly = options.kernel == KernelType::poly;
   const bool own_units = options.length_scale && !linear;
@@ -43,6 +32,10 @@ Scaling choose_scaling(MatrixView x, const TuningOptions& options) {
     std::ranges::fill(scaling.scale, 1.0);
   } else if (!linear) {
     scaling.limit = poly ? 10 : 100;
+  }
+  // These kernels fade with distance, so a far row pulls on no other.
+  if (options.kernel == KernelType::rbf || options.kernel == KernelType::matern) {
+    scaling.reach.clear();
   }
   return scaling;
 }
@@ -126,12 +119,25 @@ double pilot_width(MatrixView x, VectorView y, const RidgeOptions& model,
 
 }  // namespace
 
-RidgeOptions tune_ridge(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
-                        const TuningOptions& options, const Execution& execution) {
+void require_pilot(MatrixView x, VectorView y, const TuningOptions& options) {
+  core::require_no_infinity("X_pilot", x);
+  core::require_count("the number of columns", x.cols, 1, 1'000'000);
+  core::require_count("the number of pilot rows", x.rows, 0, kMostPilotRows);
+  core::require_same_rows("y_pilot", std::ssize(y), "X_pilot", x.rows);
+  core::require_finite("y_pilot", y);
+  if (options.alpha) core::require_positive("alpha", *options.alpha);
+  if (options.length_scale) core::require_positive("length_scale", *options.length_scale);
+  core::require_count("degree", options.degree, 1, kMostDegree);
+}
+
+RidgeOptions tune_narrow_ridge(const Pilot& pilot, Index n_samples, TuningOptions options,
+                               const Execution& execution) {
   constexpr Index kLeastRowsToCompare = 10;
-  require_pilot(x_pilot, y_pilot, options);
+  const MatrixView x_pilot = pilot.x;
+  const VectorView y_pilot = pilot.y;
+  options.variables = pilot.variables;
   RidgeOptions model{.fit_intercept = options.fit_intercept};
-  model.scaling = choose_scaling(x_pilot, options);
+  model.scaling = choose_scaling(pilot.scaling, options);
   Matrix scaled = apply_scaling(model.scaling, x_pilot);
   if (options.kernel == KernelType::linear) {
     model.alpha = options.alpha ? *options.alpha
@@ -159,6 +165,27 @@ RidgeOptions tune_ridge(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
   if (n_samples > kMostRowsWithoutLandmarks && x_pilot.rows > 0) {
     model.kernel.landmarks = std::move(scaled);
   }
+  return model;
+}
+
+RidgeOptions tune_ridge(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
+                        const TuningOptions& options, const Execution& execution) {
+  require_pilot(x_pilot, y_pilot, options);
+  Pilot pilot = prepare_pilot(x_pilot, y_pilot, options.variables);
+  // Only the default model limits its labels. A named kernel is the ridge regression of all of
+  // them.
+  RidgeOptions limits;
+  if (!options.kernel) {
+    const core::Bulk labels = bulk_of_labels(pilot.y);
+    limits.lowest_label = std::max(limits.lowest_label, labels.centers[0] - labels.reach[0]);
+    limits.highest_label = std::min(limits.highest_label, labels.centers[0] + labels.reach[0]);
+    pilot.keep_labels(limits.lowest_label, limits.highest_label);
+  }
+  RidgeOptions model = tune_narrow_ridge(pilot, n_samples, options, execution);
+  model.lowest_label = limits.lowest_label;
+  model.highest_label = limits.highest_label;
+  model.scaling = pilot.widen(std::move(model.scaling));
+  model.kernel = pilot.widen(std::move(model.kernel));
   return model;
 }
 

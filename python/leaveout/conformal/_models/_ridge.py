@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from leaveout import _core
 from leaveout._core import conformal as _engine
 from leaveout._data._encoded import Encoded
+from leaveout._guarantee import warn
 from leaveout._types import Floats, RandomState
 from leaveout.conformal._models._base import Tuning, coefficients_and_intercept
 from leaveout.conformal._models._kernel import KernelModel
@@ -94,6 +95,18 @@ class StableRidge(KernelModel):
         self.alpha_ = float(tuned.alpha)
         if tuned.kernel == "linear":
             self.coef_, self.intercept_ = coefficients_and_intercept(self._fit_)
+        if tuned.tuning is not None and len(wild := self._fit_.wild_labels(y)) > 0:
+            warn(
+                f"y holds {y[wild[0]]:g} at row {wild[0]} of the {len(y)} that are fitted, over "
+                "100 times as far from the median as the usual labels. The default model "
+                "leaves such a label out, and other ridge models are spoiled by it; correct or "
+                "remove it, or use StableHuber"
+            )
+
+    def _refit(self, rows: Encoded, y: Floats, run: _core.Execution) -> Floats:
+        # A trial label may be wild, which is no cause for a warning.
+        fit = _engine.fit_ridge(rows.values, y, self._options(rows), None, run)
+        return fit.predict(rows.values, run)
 
     def _predict(self, values: Floats, run: _core.Execution) -> Floats:
         return self._fit_.predict(values, run)

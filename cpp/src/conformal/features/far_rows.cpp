@@ -1,0 +1,47 @@
+#include "conformal/features/far_rows.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/checks.hpp"
+
+namespace leaveout::conformal {
+
+// The square makes a row's pull fade as it moves away. By 1,000 reaches hardly any is left, and
+// from there the scale only keeps pace with the row.
+double distance_scale(const Scaling& scaling, VectorView row) {
+  double reaches = 1;
+  for (Index j = 0; j < std::ssize(scaling.reach); ++j) {
+    const double distance = std::abs(row[j] - scaling.fill[j]);
+    if (distance > scaling.reach[j]) reaches = std::max(reaches, distance / scaling.reach[j]);
+  }
+  return std::min(reaches * std::min(reaches, 1000.0), kMostDistanceScale);
+}
+
+std::vector<Index> find_far_rows(const Scaling& scaling, MatrixView x) {
+  std::vector<Index> rows;
+  if (scaling.reach.empty()) return rows;
+  for (Index i = 0; i < x.rows; ++i) {
+    if (distance_scale(scaling, x.row(i)) > 1) rows.push_back(i);
+  }
+  return rows;
+}
+
+std::vector<Index> rows_except(std::span<const Index> far_rows, Index count) {
+  std::vector<Index> rows;
+  for (Index i = 0; i < count; ++i) {
+    if (!std::ranges::binary_search(far_rows, i)) rows.push_back(i);
+  }
+  return rows;
+}
+
+void require_far_rows(std::span<const Index> far_rows, Index count) {
+  Index previous = -1;
+  for (const Index row : far_rows) {
+    core::require(previous < row && row < count,
+                  "the model is damaged: its far rows are out of order or range; fit it again");
+    previous = row;
+  }
+}
+
+}  // namespace leaveout::conformal
