@@ -13,13 +13,16 @@ namespace {
 Index most_outside(Index count) { return 1 + count / 50; }
 
 // The largest distance from the center that remains if as many values are wild as may be.
-double find_unit(Vector values, double center) {
+// Overwrites `values`.
+double find_unit(Vector& values, double center) {
   constexpr Index kLeastDistances = 4;
   for (double& value : values) value = std::abs(value - center);
   std::erase(values, 0.0);
   const Index count = std::ssize(values);
   if (count < kLeastDistances) return std::numeric_limits<double>::infinity();
-  return select(values, count - 1 - most_outside(count));
+  const Index rank = most_outside(count);
+  std::ranges::partial_sort(values, values.begin() + rank + 1, std::greater{});
+  return values[rank];
 }
 
 // The distance of the furthest row below the last wide gap. It is at least 1.
@@ -49,7 +52,8 @@ Bulk find_bulk(MatrixView x, double margin) {
     const double unit = bulk.reach.emplace_back(find_unit(present, center));
     for (Index i = 0; i < x.rows; ++i) {
       const double distance = std::abs(x(i, j) - center) / unit;
-      if (distance > distances[i]) distances[i] = distance;
+      // NaN compares as false, so it leaves the first argument.
+      distances[i] = std::max(distances[i], distance);
     }
   }
   const double edge = find_edge(distances, margin);

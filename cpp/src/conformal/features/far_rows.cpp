@@ -1,15 +1,31 @@
 #include "conformal/features/far_rows.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 
 #include "core/checks.hpp"
 
 namespace leaveout::conformal {
 
+namespace {
+
+// Collects the sign bits of the room that each value has left, which vector instructions can do.
+bool may_be_far(const Scaling& scaling, VectorView row) {
+  std::uint64_t signs = 0;
+  for (Index j = 0; j < std::ssize(scaling.reach); ++j) {
+    signs |= std::bit_cast<std::uint64_t>(scaling.reach[j] - std::abs(row[j] - scaling.fill[j]));
+  }
+  return signs >> 63 != 0;
+}
+
+}  // namespace
+
 // The square makes a row's pull fade as it moves away. By 1,000 reaches hardly any is left, and
 // from there the scale only keeps pace with the row.
 double distance_scale(const Scaling& scaling, VectorView row) {
+  if (!may_be_far(scaling, row)) return 1;
   double reaches = 1;
   for (Index j = 0; j < std::ssize(scaling.reach); ++j) {
     const double distance = std::abs(row[j] - scaling.fill[j]);

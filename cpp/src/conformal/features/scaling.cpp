@@ -58,6 +58,10 @@ bool is_one_hot(std::span<const Index> variables, Index column) {
 }
 
 Scaling fit_scaling(MatrixView x, std::span<const Index> variables) {
+  return fit_scaling_around(x, variables, {});
+}
+
+Scaling fit_scaling_around(MatrixView x, std::span<const Index> variables, VectorView medians) {
   core::require_shape("X", x);
   const std::vector<Index> variable = variables_of(variables, x.cols);
   Scaling scaling{Vector(x.cols, 0.0), Vector(x.cols, 1.0), Vector(x.cols, 0.0)};
@@ -68,7 +72,7 @@ Scaling fit_scaling(MatrixView x, std::span<const Index> variables) {
     for (Index i = 0; i < x.rows; ++i) {
       if (std::isfinite(x(i, j))) present.push_back(x(i, j));
     }
-    const double median = scaling.fill[j] = core::median(present);
+    const double median = scaling.fill[j] = medians.empty() ? core::median(present) : medians[j];
     for (double& value : present) value -= median;
     const double shift = core::mean(present);
     const double deviation = spread(present, shift);

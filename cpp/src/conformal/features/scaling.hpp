@@ -25,6 +25,9 @@ LinearModel unscale(LinearModel model, const Scaling& scaling);
 // Each column's original variable, checked. Empty `variables` means that each column is its own.
 std::vector<Index> variables_of(std::span<const Index> variables, Index cols);
 
+// As fit_scaling, but it trusts the columns' medians if they are given.
+Scaling fit_scaling_around(MatrixView x, std::span<const Index> variables, VectorView medians);
+
 // Whether the column shares its variable with another.
 bool is_one_hot(std::span<const Index> variables, Index column);
 

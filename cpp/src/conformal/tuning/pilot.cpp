@@ -47,13 +47,15 @@ Pilot prepare_pilot(MatrixView x, VectorView y, std::span<const Index> variables
     pilot.variables = variables_of(variables, x.cols);
     std::iota(pilot.places.begin(), pilot.places.end(), 0);
   }
-  const Matrix narrow = narrow_rows(x, pilot.places, std::ssize(pilot.variables));
+  Matrix narrow = narrow_rows(x, pilot.places, std::ssize(pilot.variables));
   core::Bulk bulk = core::find_bulk(narrow);
-  pilot.x = core::gather_rows(narrow, bulk.inside);
+  const bool keeps_all = bulk.outside.empty();
+  pilot.x = keeps_all ? std::move(narrow) : core::gather_rows(narrow, bulk.inside);
   pilot.y = core::gather<double>(y, bulk.inside);
-  pilot.scaling = fit_scaling(pilot.x, pilot.variables);
+  pilot.scaling = fit_scaling_around(pilot.x, pilot.variables,
+                                     keeps_all ? VectorView(bulk.centers) : VectorView());
   pilot.scaling.reach = std::move(bulk.reach);
-  for (Index j = 0; j < narrow.cols(); ++j) {
+  for (Index j = 0; j < pilot.x.cols(); ++j) {
     if (is_one_hot(pilot.variables, j)) pilot.scaling.reach[j] = kInfinity;
   }
   return pilot;
