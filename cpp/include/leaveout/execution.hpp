@@ -10,7 +10,7 @@ namespace leaveout {
 
 // Both callbacks run on the calling thread only. What they throw reaches the caller.
 struct Execution {
-  // 0 uses every core that the process may run on.
+  // 0 uses every core that the process may run on, up to a container's limit and OMP_NUM_THREADS.
   int threads = 0;
   // Polled several times a second; true ends the call with Cancelled.
   std::function<bool()> should_stop;

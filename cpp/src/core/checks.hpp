@@ -58,7 +58,7 @@ void require_fraction(std::string_view name, double value);
 void require_positive(std::string_view name, double value);
 // Below `low` throws InvalidArgument, above `high` SizeLimitExceeded.
 void require_count(std::string_view name, Index value, Index low, Index high);
-// Throws SizeLimitExceeded if `bytes` exceeds the machine's memory or the process's cap on it.
+// Throws SizeLimitExceeded unless `bytes` more fit the machine, the container and `ulimit -v`.
 void require_memory(double bytes, std::string_view what, std::string_view remedy);
 
 }  // namespace leaveout::core
