@@ -1,5 +1,6 @@
 // Tuning, fitting and using the built-in models.
 #include "conformal.hpp"
+#include "conformal/ridge/predictor.hpp"
 
 namespace leaveout::bindings {
 namespace {
@@ -49,6 +50,7 @@ void bind_scaling(py::module_& module) {
 
 void bind_ridge(py::module_& module) {
   bind_fit<RidgeFit>(module, "FittedRidge")
+      .def("predictor", [](const RidgeFit& fit) { return predictor_of(fit); })
       .def("linear_model", &linear_model_of<RidgeFit>)
       .def("scores", [](const RidgeFit& fit) { return to_numpy(training_scores(fit)); })
       .def("wild_labels", [](const RidgeFit& fit,
@@ -82,6 +84,7 @@ void bind_noise(py::module_& module) {
 
 void bind_huber(py::module_& module) {
   bind_fit<HuberFit>(module, "FittedHuber")
+      .def("predictor", [](const HuberFit& fit) { return predictor_of(fit); })
       .def("linear_model", &linear_model_of<HuberFit>)
       .def_property_readonly("iterations",
                              [](const HuberFit& fit) { return fit.solution.iterations; })

@@ -1,6 +1,7 @@
 // Fits, checks and predicts. feature_map.hpp supplies the features, and solver.cpp the weights.
 #include "leaveout/conformal/huber.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "conformal/calibration/strata.hpp"
@@ -8,6 +9,7 @@
 #include "conformal/features/scaling.hpp"
 #include "conformal/huber/feature_map.hpp"
 #include "conformal/huber/problem.hpp"
+#include "conformal/ridge/predictor.hpp"
 #include "conformal/saved/rebuild.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
@@ -175,6 +177,26 @@ Vector predict(const HuberFit& fit, MatrixView x, const Execution& execution) {
         }
       });
   return predictions;
+}
+
+RidgeFit predictor_of(const HuberFit& fit) {
+  const Index cols = std::ssize(fit.column_offsets);
+  require_fit(fit, fit.options.bound, {nullptr, 0, cols});
+  RidgeFit predictor;
+  predictor.options.fit_intercept = fit.options.fit_intercept;
+  predictor.options.kernel = fit.options.kernel;
+  predictor.options.scaling = fit.options.scaling;
+  predictor.dual = is_dual(fit.options);
+  predictor.rows = predictor.dual ? fit.rows : Matrix(0, cols);
+  predictor.column_offsets = fit.column_offsets;
+  predictor.target_offset = fit.target_offset;
+  Vector& weights = predictor.coefficients = raw_weights(fit);
+  if (predictor.dual) {
+    // The dual form of ridge always has an intercept, and has it last.
+    if (!fit.options.fit_intercept) weights.insert(weights.begin(), 0.0);
+    std::ranges::rotate(weights, weights.begin() + 1);
+  }
+  return predictor;
 }
 
 LinearModel linear_model(const HuberFit& fit) {

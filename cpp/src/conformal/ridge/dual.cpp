@@ -13,6 +13,7 @@
 
 #include "conformal/calibration/strata.hpp"
 #include "conformal/ridge/form.hpp"
+#include "conformal/ridge/predictor.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "kernels/tiles.hpp"
@@ -23,7 +24,7 @@ namespace {
 class DualForm final : public RidgeForm {
  public:
   explicit DualForm(const RidgeFit& fit) : fit_(fit), kernel_(fit.options.kernel, fit.rows) {
-    if (!fit.options.fit_intercept) return;
+    if (!fit.options.fit_intercept || is_predictor(fit)) return;
     ones_ = core::times(fit.whitener, Vector(size(), 1.0));
     ones_norm_ = core::dot(ones_, ones_);
   }

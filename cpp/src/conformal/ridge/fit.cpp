@@ -13,6 +13,7 @@
 #include "conformal/features/features.hpp"
 #include "conformal/features/scaling.hpp"
 #include "conformal/ridge/form.hpp"
+#include "conformal/ridge/predictor.hpp"
 #include "conformal/saved/rebuild.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
@@ -103,15 +104,21 @@ void require_sizes(bool agree) {
   core::require(agree, "the ridge model is damaged: its arrays disagree in size; fit it again");
 }
 
-void require_all_but_whitener(const RidgeFit& fit, MatrixView x) {
-  const Index n = fit.rows.rows();
+void require_predictor(const RidgeFit& fit, MatrixView x) {
   const Index cols = fit.rows.cols();
-  core::require(n > 0 && cols > 0, "the ridge model is not fitted; call fit_ridge");
+  core::require(!fit.coefficients.empty() && cols > 0,
+                "the ridge model is not fitted; call fit_ridge");
   core::require(x.cols == cols, "X has ", x.cols, " columns but the model was fitted on ", cols);
   require_options(fit.options, x);
   const Index size = feature_count(fit);
   require_sizes(size > 0 && std::ssize(fit.coefficients) == size + (fit.dual ? 1 : 0) &&
-                std::ssize(fit.column_offsets) == cols && std::ssize(fit.residuals) == n &&
+                std::ssize(fit.column_offsets) == cols);
+}
+
+void require_all_but_whitener(const RidgeFit& fit, MatrixView x) {
+  require_predictor(fit, x);
+  const Index n = fit.rows.rows();
+  require_sizes(n > 0 && std::ssize(fit.residuals) == n &&
                 std::ssize(fit.residual_variances) == n &&
                 (fit.noise_scales.empty() || std::ssize(fit.noise_scales) == n));
 }
@@ -159,6 +166,7 @@ RidgeFit fit_ridge(MatrixView x, VectorView y, const RidgeOptions& options, Vect
 }
 
 void rebuild(RidgeFit& fit, const Execution& execution) {
+  if (is_predictor(fit)) return require_predictor(fit, fit.rows);
   require_all_but_whitener(fit, fit.rows);
   require_noise_scales("noise_scales", fit.noise_scales, fit.rows.rows());
   if (fit.dual && fit.whitener.rows() == 0) {
@@ -213,8 +221,23 @@ LinearModel linear_model(const RidgeFit& fit) {
   return unscale(std::move(model), fit.options.scaling);
 }
 
+RidgeFit predictor_of(const RidgeFit& fit) {
+  require_predictor(fit, fit.rows);
+  RidgeFit predictor;
+  predictor.options = fit.options;
+  predictor.dual = fit.dual;
+  predictor.rows = fit.dual ? fit.rows : Matrix(0, fit.rows.cols());
+  predictor.column_offsets = fit.column_offsets;
+  predictor.target_offset = fit.target_offset;
+  predictor.coefficients = fit.coefficients;
+  return predictor;
+}
+
 Vector predict(const RidgeFit& fit, MatrixView x, const Execution& execution) {
-  const auto form = checked_form(fit, x);
+  require_predictor(fit, x);
+  const auto form = !is_predictor(fit) ? checked_form(fit, x)
+                    : fit.dual         ? dual_form(fit)
+                                       : primal_form(fit);
   Vector predictions(x.rows);
   const auto pass = [&](Index begin, Index end, int) {
     RidgePanel panel = form->make_panel();

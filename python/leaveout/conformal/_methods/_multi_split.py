@@ -35,7 +35,10 @@ class MultiSplit(Method):
         )
         seeds = np.random.SeedSequence(seed).generate_state(problem.n_splits, np.uint64).tolist()
         threads, level = None if n_jobs is None else 1, self.calibrated_level(0.9)
-        tasks = ((replace(problem, settings=Settings(own, threads, False)), level) for own in seeds)
+        tasks = (
+            (replace(problem, settings=Settings(own, threads, False)), level, k == 0)
+            for k, own in enumerate(seeds)
+        )
         self.splits = run_all(Split, tasks, len(seeds), "splits", n_jobs, verbose)
 
     @classmethod

@@ -1,5 +1,7 @@
 """Split conformal intervals, for any regressor and any score."""
 
+from dataclasses import replace
+
 from leaveout._core import conformal as _engine
 from leaveout._running import engine
 from leaveout._types import Floats
@@ -11,16 +13,21 @@ from leaveout.conformal._scores import Score
 
 
 class Split(Method):
-    """`level` is the confidence level that even a small sample should give finite intervals at."""
+    """`level` is the confidence level that even a small sample should give finite intervals at.
+
+    Unless the user gets to see the model, as `is_shown` says, it keeps only what predictions need.
+    """
 
     name = "split"
     needs = frozenset({"predictions"})
 
-    def __init__(self, problem: Problem, level: float = 0.9) -> None:
+    def __init__(self, problem: Problem, level: float = 0.9, is_shown: bool = True) -> None:
         partition = split_rows(problem, _engine.scores_needed(level))
         y, self.score, scales = problem.y[partition.scored], problem.score, None
         with problem.settings.engine() as run:
             self.fit, table = fit_on_learning_rows(problem, partition, run)
+            if not is_shown:
+                self.fit = replace(self.fit, learner=self.fit.learner.predictor())
             predictions = self.fit.learner.ask(table).values
             if len(y) > 0:
                 scales = self.fit.inputs.noise_scales(table, run)

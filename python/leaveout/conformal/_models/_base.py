@@ -93,6 +93,10 @@ class BuiltInModel(RegressorMixin, Estimator):
         """The model to fit on all rows, inside an estimator with these settings."""
         return self
 
+    def _predictor(self) -> Self:
+        """This fitted model, less what only intervals and bounds need."""
+        return self
+
     def _unfitted(self) -> Self:
         """As `clone`, whose look at the signature takes as long as a small fit."""
         other = object.__new__(type(self))

@@ -1,5 +1,6 @@
 """The parameters that linear and kernel models share, and their translation for the engine."""
 
+import copy
 from typing import Any, Self
 
 import numpy as np
@@ -28,6 +29,7 @@ class KernelModel(BuiltInModel):
     length_scale: Any
     degree: int
     fit_intercept: bool
+    _fit_: Any
 
     def _needs_tuning(self) -> bool:
         check_choice("kernel", self.kernel, (*KERNELS, "auto"))
@@ -39,6 +41,11 @@ class KernelModel(BuiltInModel):
             check_positive("length_scale", self.length_scale)
         tunes_lengths = self.kernel != "linear" and is_auto(self.length_scale)
         return is_auto(self.alpha) or self.kernel == "auto" or tunes_lengths
+
+    def _predictor(self) -> Self:
+        other = copy.copy(self)
+        other._fit_ = self._fit_.predictor()
+        return other
 
     def _given(self, pilot: Encoded) -> dict[str, Any]:
         """The engine's tuning options, with None for "auto"."""

@@ -91,6 +91,10 @@ class Learner(Saved):
         require_predict(model)
         return Learner(model)
 
+    def predictor(self) -> "Learner":
+        """One that answers `ask` alike, and may hold less."""
+        return self
+
     def ask(self, table: Table) -> Outputs:
         return Outputs(*predict_with_epsilon(self.model, table))
 

@@ -51,6 +51,9 @@ class BuiltInLearner(Learner):
         own = rows.X if model.tuning else rows.X.narrowed()
         return type(self)(model._fit_alone(table, own, rows.y))
 
+    def predictor(self) -> Learner:
+        return Learner(self.model._predictor())
+
     def for_all_rows(self, settings: Settings) -> Learner:
         model = self.model._for_all_rows(settings.seed, settings.n_jobs, settings.verbose)
         return type(self)(model)
