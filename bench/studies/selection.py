@@ -10,7 +10,7 @@ import numpy as np
 
 from bench.common import command_line, load, print_table
 from leaveout import ConformalSelector, LeaveoutWarning, StableHuber
-from leaveout._data._arrays import take_rows
+from leaveout._data._rows import take_rows
 
 SELECTORS = {
     "default": ConformalSelector(),

@@ -1,4 +1,4 @@
-"""Users' data as arrays of floats, and the names that the families import for reading it."""
+"""Users' data as arrays of floats."""
 
 import datetime
 from typing import Any
@@ -7,13 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaveout import _core
-from leaveout._data._frames import is_frame as is_frame
-from leaveout._data._labels import encode_labels as encode_labels
 from leaveout._data._numpy import as_column, to_numpy
-from leaveout._data._numpy import is_missing as is_missing
-from leaveout._data._rows import append_row as append_row
 from leaveout._data._rows import count_rows, require_same_rows
-from leaveout._data._rows import take_rows as take_rows
 from leaveout._types import Floats
 
 TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from leaveout._data._arrays import count_rows, is_missing, require_2d, to_numpy
+from leaveout._data._arrays import require_2d
 from leaveout._data._frames import has_columns, names_of, refuse_lazy
+from leaveout._data._numpy import is_missing, to_numpy
+from leaveout._data._rows import count_rows
 from leaveout._data._unseen import count_categories, doubt_unseen
 from leaveout._types import Table
 

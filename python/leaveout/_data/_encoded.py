@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from leaveout import _core
-from leaveout._data._arrays import take_rows
 from leaveout._data._encoding import Encoder
+from leaveout._data._rows import take_rows
 from leaveout._saving import Saved
 from leaveout._types import Floats, Integers, Table
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 
-from leaveout._data._arrays import to_numpy
 from leaveout._data._frames import Frame, has_columns, is_pandas
+from leaveout._data._numpy import to_numpy
 from leaveout._saving import Saved
 from leaveout._types import Table
 

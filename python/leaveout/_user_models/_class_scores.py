@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.frozen import FrozenEstimator
 
-from leaveout._data._arrays import as_column
+from leaveout._data._numpy import as_column
 from leaveout._user_models._offers import classes_of
 from leaveout._user_models._parts import parameters_of, parts_of
 

@@ -5,7 +5,9 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from leaveout._core import certify as core
-from leaveout._data._arrays import as_column, as_vector, count_rows, require_same_rows
+from leaveout._data._arrays import as_vector
+from leaveout._data._numpy import as_column
+from leaveout._data._rows import count_rows, require_same_rows
 from leaveout._options import check_choice, check_fraction
 from leaveout._running import engine
 from leaveout._types import Table

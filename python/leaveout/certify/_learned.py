@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from leaveout._core import certify as core
-from leaveout._data._arrays import as_column, as_vector, require_2d, require_same_rows, to_numpy
+from leaveout._data._arrays import as_vector, require_2d
+from leaveout._data._numpy import as_column, to_numpy
+from leaveout._data._rows import require_same_rows
 from leaveout._options import check_choice, check_count, check_fraction, check_positive, draw_seed
 from leaveout._plotting import ACCENT, MAIN, MUTED, axes
 from leaveout._running import engine

@@ -8,7 +8,8 @@ from scipy import sparse
 
 from leaveout._core import certify as core
 from leaveout._core import require_memory
-from leaveout._data._arrays import as_matrix, as_vector, encode_labels, to_floats
+from leaveout._data._arrays import as_matrix, as_vector, to_floats
+from leaveout._data._labels import encode_labels
 from leaveout._running import engine
 from leaveout._saving import Attributes
 from leaveout._types import Floats

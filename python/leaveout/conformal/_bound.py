@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leaveout._data._arrays import as_column, as_vector
+from leaveout._data._arrays import as_vector
+from leaveout._data._numpy import as_column
 from leaveout._saving import Saved
 from leaveout._types import Floats, Integers
 

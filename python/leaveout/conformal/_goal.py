@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from leaveout._data._arrays import as_column, as_vector, encode_labels, require_same_rows
+from leaveout._data._arrays import as_vector
+from leaveout._data._labels import encode_labels
+from leaveout._data._numpy import as_column
+from leaveout._data._rows import require_same_rows
 from leaveout._guarantee import Guarantee, warn
 from leaveout._options import check_real
 from leaveout._saving import Saved

@@ -3,7 +3,8 @@
 from numpy.typing import ArrayLike
 
 from leaveout._core import conformal as _engine
-from leaveout._data._arrays import as_vector, to_floats, to_numpy
+from leaveout._data._arrays import as_vector, to_floats
+from leaveout._data._numpy import to_numpy
 from leaveout._guarantee import warn
 from leaveout._options import check_fraction
 from leaveout._types import Floats

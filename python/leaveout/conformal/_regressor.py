@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from leaveout._base import Estimator, all_or_nothing, explains_memory_errors
 from leaveout._core import conformal as _engine
-from leaveout._data._arrays import count_rows
 from leaveout._data._columns import check_columns, record_columns
+from leaveout._data._rows import count_rows
 from leaveout._options import check_count, check_flag, check_fraction, draw_seed, is_sequence
 from leaveout._running import check_n_jobs
 from leaveout._saving import Attributes

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from leaveout._data._arrays import encode_labels, require_same_rows
+from leaveout._data._labels import encode_labels
+from leaveout._data._rows import require_same_rows
 from leaveout._guarantee import warn
 from leaveout._types import Floats, Integers
 from leaveout.conformal._methods._base import Method

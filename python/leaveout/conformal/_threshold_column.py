@@ -4,8 +4,9 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
-from leaveout._data._arrays import is_frame, to_numpy
 from leaveout._data._columns import column_names
+from leaveout._data._frames import is_frame
+from leaveout._data._numpy import to_numpy
 from leaveout._types import Floats, Table
 
 

@@ -12,9 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from leaveout._base import all_or_nothing
 from leaveout._core import levelset as native
-from leaveout._data._arrays import require_same_rows
 from leaveout._data._columns import check_columns, record_columns
 from leaveout._data._encoding import Encoder
+from leaveout._data._rows import require_same_rows
 from leaveout._guarantee import guarantee_from, warn
 from leaveout._options import check_choice
 from leaveout._running import engine

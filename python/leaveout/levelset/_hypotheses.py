@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leaveout._data._arrays import as_column, count_rows, is_missing, require_same_rows, to_numpy
+from leaveout._data._numpy import as_column, is_missing, to_numpy
+from leaveout._data._rows import count_rows, require_same_rows
 from leaveout._guarantee import warn
 from leaveout._parallel import run_all
 from leaveout._types import Floats, Integers, Table

@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from leaveout._data._arrays import first_non_number, to_floats, to_numpy
+from leaveout._data._arrays import first_non_number, to_floats
+from leaveout._data._numpy import to_numpy
 from leaveout._options import check_choice, check_real
 from leaveout._types import Floats, Table
 

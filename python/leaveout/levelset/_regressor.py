@@ -8,8 +8,9 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from leaveout._base import all_or_nothing
-from leaveout._data._arrays import as_vector, require_same_rows
+from leaveout._data._arrays import as_vector
 from leaveout._data._columns import check_columns, record_columns
+from leaveout._data._rows import require_same_rows
 from leaveout._options import check_choice
 from leaveout._types import Floats, Table
 from leaveout.levelset._estimator import FiniteClassEstimator

@@ -17,13 +17,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from leaveout import _core
 from leaveout._base import all_or_nothing
 from leaveout._core import voting as core
-from leaveout._data._arrays import (
-    as_column,
-    as_matrix,
-    count_rows,
-    encode_labels,
-    require_same_rows,
-)
+from leaveout._data._arrays import as_matrix
+from leaveout._data._labels import encode_labels
+from leaveout._data._numpy import as_column
+from leaveout._data._rows import count_rows, require_same_rows
 from leaveout._guarantee import warn
 from leaveout._types import Floats, Integers, RandomState, Table
 from leaveout._user_models import is_regressor, may_offer, require_predict, seeded_clone, tags_of

@@ -10,7 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from leaveout._base import all_or_nothing
 from leaveout._core import voting as core
-from leaveout._data._arrays import as_vector, count_rows, predict_vector, require_same_rows
+from leaveout._data._arrays import as_vector, predict_vector
+from leaveout._data._rows import count_rows, require_same_rows
 from leaveout._guarantee import warn
 from leaveout._running import engine
 from leaveout._types import Floats, RandomState, Table

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from leaveout._core import conformal as _engine
-from leaveout._data._arrays import take_rows
+from leaveout._data._rows import take_rows
 from leaveout._parallel import run_all
 from leaveout._running import engine
 from leaveout._types import Floats

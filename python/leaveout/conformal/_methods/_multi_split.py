@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from leaveout._core import conformal as _engine
-from leaveout._data._arrays import count_rows, take_rows
+from leaveout._data._rows import count_rows, take_rows
 from leaveout._parallel import run_all
 from leaveout._running import engine
 from leaveout._types import Floats

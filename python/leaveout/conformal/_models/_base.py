@@ -12,10 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 from leaveout import _core
 from leaveout._base import Estimator, all_or_nothing
 from leaveout._core import conformal as _engine
-from leaveout._data._arrays import as_vector, count_rows, require_same_rows
+from leaveout._data._arrays import as_vector
 from leaveout._data._columns import check_columns, record_columns
 from leaveout._data._encoded import Encoded, encode
 from leaveout._data._encoding import Encoder
+from leaveout._data._rows import count_rows, require_same_rows
 from leaveout._guarantee import Guarantee
 from leaveout._options import check_count, draw_seed
 from leaveout._running import engine

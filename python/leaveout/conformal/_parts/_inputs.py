@@ -6,9 +6,9 @@ from typing import Any
 from scipy import sparse
 
 from leaveout import _core
-from leaveout._data._arrays import count_rows, require_same_rows
 from leaveout._data._encoded import encode
 from leaveout._data._encoding import Encoder
+from leaveout._data._rows import count_rows, require_same_rows
 from leaveout._saving import Attributes, Saved
 from leaveout._types import Floats, Table
 from leaveout._user_models import CategoryTypes, seeded_clone

@@ -7,16 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaveout import _core
-from leaveout._data._arrays import (
-    append_row,
-    as_vector,
-    count_rows,
-    epsilon_of,
-    predict_vector,
-    predict_with_epsilon,
-    require_same_rows,
-    take_rows,
-)
+from leaveout._data._arrays import as_vector, epsilon_of, predict_vector, predict_with_epsilon
+from leaveout._data._rows import append_row, count_rows, require_same_rows, take_rows
 from leaveout._saving import Saved
 from leaveout._types import Floats, Table
 from leaveout._user_models import (
