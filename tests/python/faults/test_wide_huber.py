@@ -1,4 +1,4 @@
-"""A Huber fit with more columns than rows, which is solved in the span of its rows."""
+"""A Huber fit with over 512 columns and fewer rows, which is solved in the span of its rows."""
 
 import pickle
 
@@ -11,7 +11,7 @@ from reference.stable import dense_bounds, huber_predictions, largest_share_of_b
 FORMS = [("curvature", True), ("curvature", False), ("published", False)]
 
 
-def wide(kind, rows=53, cols=130):
+def wide(kind, rows=53, cols=520):
     X, y = sample(0, rows, cols)
     if kind == "repeated":
         X[1::2] = X[0]
@@ -47,7 +47,7 @@ def test_the_fit_matches_an_independent_solver(kind, fit_intercept):
 def test_empty_columns_change_neither_the_fit_nor_its_bounds(bound, fit_intercept):
     X, y = sample(1, 70, 40)
     X[:60, 30:] = 0
-    padded = np.hstack([np.zeros((70, 50)), X])
+    padded = np.hstack([np.zeros((70, 480)), X])
     answers = []
     for rows in (X, padded):
         model = StableHuber(20.0, epsilon=1.0, bound=bound, fit_intercept=fit_intercept)
@@ -61,17 +61,17 @@ def test_empty_columns_change_neither_the_fit_nor_its_bounds(bound, fit_intercep
 @pytest.mark.parametrize("alpha", [0.01, 300.0])
 @pytest.mark.parametrize("kind", KINDS)
 def test_no_label_moves_the_fit_beyond_its_bound(kind, alpha, bound, fit_intercept):
-    X, y = wide(kind, 15, 40)
+    X, y = wide(kind, 15)
     X[-3] = X[2]
     model = StableHuber(alpha, epsilon=0.5, bound=bound, fit_intercept=fit_intercept, n_jobs=1)
     assert largest_share_of_bound(model, X[:12], y[:12], X[12:], labels=(-1e9, 0.3, 1e9)) <= 1
 
 
 def test_an_enormous_column_does_not_erase_the_others():
-    X, y = sample(2, 20, 50)
+    X, y = sample(2, 20, 520)
     predictions = []
     for scale in (1e7, 1e17):
-        rows = X * np.where(np.arange(50) == 7, scale, 1)
+        rows = X * np.where(np.arange(520) == 7, scale, 1)
         model = StableHuber(5.0, epsilon=1.0).fit(rows[:15], y[:15])
         # Such a fit keeps a weight for each column, as wide fits did in format version 1.
         predictions.append(pickle.loads(pickle.dumps(model)).predict(rows))
@@ -80,7 +80,7 @@ def test_an_enormous_column_does_not_erase_the_others():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_saved_fit_is_the_size_of_its_rows_and_gives_the_same_answers(kind):
-    X, y = wide(kind, 35, 400)
+    X, y = wide(kind, 35)
     model = StableHuber(30.0, epsilon=0.4).fit(X[:30], y[:30])
     saved = pickle.dumps(model)
     assert len(saved) < 2 * X.nbytes

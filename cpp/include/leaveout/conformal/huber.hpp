@@ -69,9 +69,10 @@ struct HuberFit {
   // Subtracted from the scaled columns and from y, to keep their digits.
   Vector column_offsets;
   double target_offset = 0;
-  // The scaled training rows of a kernel without landmarks; otherwise empty.
+  // The scaled training rows of a kernel without landmarks, or the factored rows of a wide linear
+  // fit, which is solved in their span; otherwise empty.
   Matrix rows;
-  // Maps kernel values to features whose penalty is a plain ridge; empty for the linear kernel.
+  // Maps kernel values, or a wide fit's columns, to features whose penalty is a plain ridge.
   Matrix whitener;
   Matrix features;
   HuberSolution solution;

@@ -2,9 +2,9 @@
 // and the bounds know. problem.hpp defines the words.
 //
 //   linear     The features are the scaled columns.
-//   row space  Linear, with more columns than rows. The whitener is an orthonormal basis of the
-//              training rows' span, and the features are coordinates in it. The fit's `rows` are in
-//              the factored form of row_space.hpp. A test row also has a part outside the span.
+//   row space  Linear, with over 512 columns and fewer rows. The whitener is an orthonormal basis
+//              of the training rows' span, and the features are coordinates in it. The fit's `rows`
+//              are factored as in row_space.hpp. A test row also has a part outside the span.
 //   landmarks  The raw features are the kernel's values at the landmarks. The whitener, the inverse
 //              Cholesky factor of their penalty matrix, turns them into the features.
 //   dual       Every training row is a landmark. Their features are then the rows of the Cholesky
@@ -25,8 +25,9 @@ inline bool is_linear(const HuberOptions& options) {
 inline bool is_dual(const HuberOptions& options) {
   return !is_linear(options) && options.kernel.landmarks.rows() == 0;
 }
+// The plain form keeps more digits, so it serves wide data too while it is cheap.
 inline bool is_wide(const HuberOptions& options, Index n_training, Index cols) {
-  return is_linear(options) && cols > n_training;
+  return is_linear(options) && cols > n_training && cols > 512;
 }
 // A wide fit may also be in the plain linear form, as all were in format version 1.
 inline bool in_row_space(const HuberFit& fit) {
