@@ -9,7 +9,7 @@ import numpy as np
 from narwhals.stable.v2 import dependencies as libraries
 
 # These are ruled out first, since asking narwhals takes as long as a small prediction.
-_PLAIN = (np.ndarray, list, tuple)
+_PLAIN = (np.ndarray, list, tuple, int, float, str, np.generic, dict, set, frozenset, type(None))
 
 
 def _native(data: Any) -> Any:
