@@ -206,9 +206,10 @@ def test_the_fitted_model_is_saved_once(built):
 
 
 def test_a_pickle_takes_more_values_than_a_record_does():
-    result = leaveout.move(lambda rows: tuple(range(600_000)), Y, n_subsamples=3)
-    assert pickle.loads(pickle.dumps(result)).winner == result.winner
-    assert len(result.__getstate__()["record"]) < 10_000
+    model = leaveout.StableRidge(1.0).fit(X, Y)
+    model.names_ = list(range(600_000))
+    assert pickle.loads(pickle.dumps(model)).names_ == model.names_
+    assert len(model.__getstate__()["record"]) < 20_000
 
 
 def test_users_values_keep_their_cycles_and_their_sharing():

@@ -280,8 +280,9 @@ TEST(intervals_and_p_values_allow_for_rounding_by_one_rule) {
     CHECK(ends(0, k) == (k < 2 ? -128 : 128) * kEpsilon && ends(1, k) == 2 * ends(0, k));
   }
   // The eight finite scores together have the typical size 4. The two sides alone have 2 and 6.
+  // A p-value allows for the test score and for a typical one: 32·(8 + 4) errors at a score of 8.
   const Calibration calibration({{0, 2, 8, -kInf, 1e9}, {0, 0, 0, 0, kUnscored}});
-  const Vector tests = {127 * kEpsilon, 129 * kEpsilon, 6, 8 + 255 * kEpsilon, 8 + 257 * kEpsilon};
+  const Vector tests = {127 * kEpsilon, 129 * kEpsilon, 6, 8 + 383 * kEpsilon, 8 + 385 * kEpsilon};
   CHECK(calibration.p_values(tests, Tail::upper, {}, {.epsilon = kEpsilon}) ==
         Vector{0.8, 0.6, 0.4, 0.4, 0.2});
 }

@@ -143,7 +143,7 @@ def test_votes_cover(method):
         fitted = ConformalRegressor(StableRidge(0.1), method=method, n_splits=7, random_state=run)
         covered.append(coverage(y[40:], fitted.fit(X[:40], y[:40]).predict_interval(X[40:], 0.8)))
     assert fitted.guarantee_.kind == "finite_sample"
-    assert ("average over random_state" in str(fitted.guarantee_)) == (method == VOTES[1])
+    assert ("also an average over random_state" in str(fitted.guarantee_)) == (method == VOTES[1])
     assert np.mean(covered) > 0.8
 
 
