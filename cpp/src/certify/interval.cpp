@@ -155,14 +155,15 @@ void add_warnings(const Centred& x, bool bootstrap, ErrorInterval& result) {
 }
 
 Guarantee limit_guarantee(const IntervalOptions& options, bool bootstrap) {
-  Guarantee guarantee{
-      GuaranteeKind::asymptotic,
-      join("the interval holds the stationary mean error, with confidence ",
-           options.confidence_level, " in the limit of many rows"),
-      {"the stream is stationary, and forgets its past in far fewer rows than a block has",
-       training_assumption(std::nullopt), kRowByRowModel,
-       "the errors have a finite variance, and their sum over a long block still varies",
-       kFixedOptions}};
+  Guarantee guarantee;
+  guarantee.kind = GuaranteeKind::asymptotic;
+  guarantee.statement = join("the interval holds the stationary mean error, with confidence ",
+                             options.confidence_level, " in the limit of many rows");
+  guarantee.assumptions = {
+      "the stream is stationary, and forgets its past in far fewer rows than a block has",
+      training_assumption(std::nullopt), kRowByRowModel,
+      "the errors have a finite variance, and their sum over a long block still varies",
+      kFixedOptions};
   if (!bootstrap) return guarantee;
   guarantee.assumptions.emplace_back("the stream is many blocks long");
   guarantee.assumptions.emplace_back(

@@ -31,14 +31,14 @@ Guarantee move_guarantee(const Subsamples& subsamples) {
                  "n_samples=", subsamples.n_rows(), ", subsample_size=", size,
                  ", n_subsamples=", subsamples.count(), ")");
   guarantee.assumptions = {
-      "the rows are i.i.d., and each answer depends only on its own subsample and fresh "
-      "randomness",
+      ("the rows are i.i.d., and each answer depends only on its own subsample and fresh "
+       "randomness"),
       core::join("on ", size, " fresh rows, the likeliest answer has probability p_best and ",
                  "all bad ones together p_bad; the vote shares are not these probabilities"),
       "answers that count as the same are all good or all bad",
       "the probability is an average over the seed of the subsamples, as well as over the rows",
-      "the learner, the options, the seed and what counts as bad were chosen without looking at "
-      "these rows"};
+      ("the learner, the options, the seed and what counts as bad were chosen without looking at "
+       "these rows")};
   return guarantee;
 }
 
