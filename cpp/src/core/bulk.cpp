@@ -12,8 +12,8 @@ namespace {
 
 Index most_outside(Index count) { return 1 + count / 50; }
 
-// The largest distance from the center that remains if as many values are wild as may be.
-// Overwrites `values`.
+// The largest distance from the center that remains if as many values are wild as may be. A few
+// distances say little about the tail, so theirs is raised. Overwrites `values`.
 double find_unit(Vector& values, double center) {
   constexpr Index kLeastDistances = 4;
   for (double& value : values) value = std::abs(value - center);
@@ -22,7 +22,8 @@ double find_unit(Vector& values, double center) {
   if (count < kLeastDistances) return std::numeric_limits<double>::infinity();
   const Index rank = most_outside(count);
   std::ranges::partial_sort(values, values.begin() + rank + 1, std::greater{});
-  return values[rank];
+  constexpr double kEnoughDistances = 30;
+  return values[rank] * std::max(1.0, kEnoughDistances / static_cast<double>(count));
 }
 
 // The distance of the furthest row below the last wide gap. It is at least 1.
