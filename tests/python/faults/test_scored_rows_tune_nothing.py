@@ -1,13 +1,17 @@
 """No edit to a scored row changes a bit of anything that is tuned."""
 
 import warnings
+from contextlib import nullcontext
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator, RegressorMixin
 
 from leaveout import (
     ConformalRegressor,
+    ConformalSelector,
     LeaveoutWarning,
     StableBagging,
     StableHuber,
@@ -106,3 +110,28 @@ def test_edits_to_a_scored_row_tune_nothing(estimator, seed):
 
 def test_a_scored_category_moves_no_landmark():
     assert_edits_tune_nothing(StableHuber(kernel="rbf"), sample(0, 1001), False, EDITS[:1])
+
+
+class RecordsItsForm(RegressorMixin, BaseEstimator):
+    forms: ClassVar[list] = []
+
+    def fit(self, X, y):
+        self.forms.append(type(X))
+        self.fitted_ = True
+        return self
+
+    def predict(self, X):
+        return np.asarray(X)[:, 0].astype(float)
+
+
+@pytest.mark.parametrize("cell", ["3", "2024-01-01", "XL", None])
+def test_a_scored_cell_may_stop_a_fit_but_never_changes_the_form_of_its_rows(cell):
+    table = sample(0, 100)
+    table["kind"] = np.resize(["1", "2", "S", "L"], 100)
+    RecordsItsForm.forms.clear()
+    for row in range(12):
+        X = table[["u", "kind"]].copy()
+        X.loc[row, "kind"] = cell
+        with pytest.raises(ValueError, match="saved as text") if cell == "3" else nullcontext():
+            ConformalSelector(RecordsItsForm()).fit(X, table["y"])
+    assert RecordsItsForm.forms == [np.ndarray] * (0 if cell == "3" else 12)

@@ -36,14 +36,16 @@ def fit_on_frame(problem: Problem, partition: Partition, inputs: Inputs, frame: 
     """
     model, arguments = problem.learner.model, (problem, partition, inputs, frame)
     if has_only_numbers(frame) or not (reads_frames(model) or is_foreign(model)):
-        return _fit_on_numbers(*arguments)
-    forms = (_fit_on_categories, _fit_on_numbers)
+        return fit_as_given(problem, partition, *_as_numbers(*arguments))
+    forms = (_as_categories, _as_numbers)
     first, second = forms if reads_frames(model) else forms[::-1]
+    # This reads scored rows too, so it may stop the fit but must never change the form.
+    likelier = first(*arguments)
     try:
-        return first(*arguments)
+        return fit_as_given(problem, partition, *likelier)
     except Exception as refusal:
         try:
-            inputs, learner, table = second(*arguments)
+            inputs, learner, table = fit_as_given(problem, partition, *second(*arguments))
         except Exception:
             raise refusal from None
         if inputs.encoder is not None and (settings := settings_by_column(model)):
@@ -55,24 +57,25 @@ def fit_on_frame(problem: Problem, partition: Partition, inputs: Inputs, frame: 
         return inputs, learner, table
 
 
-def _fit_on_categories(
+def _as_categories(
     problem: Problem, partition: Partition, inputs: Inputs, frame: Table
-) -> Fitted:
+) -> tuple[Inputs, Table]:
     model, learning = problem.learner.model, partition.learning_rows(frame, problem.y).X
     if needs_category_types(model):
         types = CategoryTypes.learn(learning, with_text=bool(settings_by_column(model)))
     elif needs_pandas(model, frame):
         types = CategoryTypes.unchanged(learning)
     else:
-        return fit_as_given(problem, partition, inputs, frame)
-    typed = replace(inputs, category_types=types)
-    return fit_as_given(problem, partition, typed, types.apply(frame))
+        return inputs, frame
+    return replace(inputs, category_types=types), types.apply(frame)
 
 
-def _fit_on_numbers(problem: Problem, partition: Partition, inputs: Inputs, table: Table) -> Fitted:
+def _as_numbers(
+    problem: Problem, partition: Partition, inputs: Inputs, table: Table
+) -> tuple[Inputs, Table]:
     encoder = Encoder(table)
-    if encoder.has_categories:
-        text = encode(table, encoder, allow_nan=True)
-        inputs = inputs.with_encoder(partition.learning_rows(text, problem.y))
-        table = encode(text, inputs.encoder, allow_nan=True).values
-    return fit_as_given(problem, partition, inputs, table)
+    if not encoder.has_categories:
+        return inputs, table
+    text = encode(table, encoder, allow_nan=True)
+    inputs = inputs.with_encoder(partition.learning_rows(text, problem.y))
+    return inputs, encode(text, inputs.encoder, allow_nan=True).values
