@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from leaveout._data._arrays import as_vector
+from leaveout._data._arrays import as_vector, reads_as_number
 from leaveout._data._labels import encode_labels
 from leaveout._data._numpy import as_column
 from leaveout._data._rows import require_same_rows
@@ -152,6 +152,11 @@ def _find_class(classes: NDArray[Any], label: Any) -> Any:
 def _guess_class(column: NDArray[Any], has_threshold: bool) -> Any:
     names = _names(encode_labels("y", column)[0])
     if len(names) != 2 or has_threshold:
+        if all(map(reads_as_number, names)):
+            raise ValueError(
+                f"y holds numbers saved as text, such as {names[-1]!r}; convert it to numbers, or "
+                "name the wanted class with pos_label"
+            )
         raise ValueError(
             f"y is text with {len(names)} classes{' and there is a threshold' * has_threshold}; "
             f"name the wanted class alone, such as pos_label={names[-1]!r}"

@@ -229,3 +229,9 @@ def test_an_empty_selection_gives_the_smallest_level_that_picks():
     assert level < 1.01 * selector.q_values(X[500:]).min()
     with pytest.warns(LeaveoutWarning, match="No level would pick"):
         ConformalSelector().fit(np.zeros((40, 1)), np.zeros(40)).select(np.zeros((5, 1)))
+
+
+def test_numbers_saved_as_text_are_named_as_such():
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    with pytest.raises(ValueError, match=r"y holds numbers saved as text.*convert it"):
+        ConformalSelector(threshold=1).fit(X, X[:, 0].round(2).astype(str))
