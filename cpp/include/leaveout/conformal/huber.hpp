@@ -15,7 +15,7 @@
 // a fixed sequence that passes, or else a bound from the penalty alone.
 //
 // Rows beyond the scaling's reach are left out of the fit. Adding one moves nothing, so any bound
-// holds for it. A far training row's own τ is taken as infinite.
+// holds for it. The prediction for a far training row is bounded as at any other point.
 //
 // A kernel without landmarks gets 1e-9·K(x, x) added on its diagonal. The bounds allow for it.
 #pragma once
@@ -78,6 +78,8 @@ struct HuberFit {
   HuberSolution solution;
   // The training rows that were left out. The members above describe only the others.
   std::vector<Index> far_rows;
+  // Their values, as they were given.
+  Matrix far_x;
   // If every row is far, all are fitted, and the bounds are infinite.
   bool all_rows_far = false;
 };

@@ -155,10 +155,25 @@ double first_radius(const HuberProblem& problem, const HuberSolution& solution, 
   return problem.epsilon * std::max(weight * typical, 0.02 / typical);
 }
 
+Norms measure_bystanders(const HuberProblem& problem, const Bystanders& bystanders,
+                         MatrixView whitener, const Execution& execution) {
+  if (bystanders.count == 0) return {};
+  return measure_rows(problem, bystanders.source, all_rows(bystanders.count), whitener, execution);
+}
+
+Vector all_plain_norms(const HuberProblem& problem, const HuberSolution& solution,
+                       const Bystanders& bystanders, const Execution& execution) {
+  Vector norms = solution.plain_norms;
+  const Vector beside = measure_bystanders(problem, bystanders, {}, execution).plain;
+  norms.insert(norms.end(), beside.begin(), beside.end());
+  return norms;
+}
+
 std::vector<StabilityBound> curvature_bounds(const HuberProblem& problem,
                                              const HuberSolution& solution,
                                              const PanelSource& source, Index n_test, double weight,
-                                             const Execution& execution) {
+                                             const Execution& execution,
+                                             const Bystanders& bystanders) {
   const PenaltyBound penalty(problem, solution, weight);
   const double nugget_share = std::sqrt(problem.nugget / problem.alpha);
   std::vector<StabilityBound> bounds;
@@ -197,6 +212,11 @@ std::vector<StabilityBound> curvature_bounds(const HuberProblem& problem,
     bound.train =
         measure_rows(problem, training_panels(problem), training, ball->whitener, execution).curved;
     for (const Index i : training) bound.train[i] += nugget_share * solution.plain_norms[i];
+    const Norms beside = measure_bystanders(problem, bystanders, ball->whitener, execution);
+    for (Index k = 0; k < bystanders.count; ++k) {
+      const double nugget = nugget_share > 0 ? nugget_share * beside.plain[k] : 0;
+      bound.train.push_back(beside.curved[k] + nugget);
+    }
     bounds.push_back(std::move(bound));
   }
 
@@ -206,7 +226,8 @@ std::vector<StabilityBound> curvature_bounds(const HuberProblem& problem,
   }
   if (rest.empty()) return bounds;
   StabilityBound& last = bounds.emplace_back();
-  for (const double plain : solution.plain_norms) last.train.push_back(penalty.train(plain));
+  for (const double plain : all_plain_norms(problem, solution, bystanders, execution))
+    last.train.push_back(penalty.train(plain));
   const Vector plain = measure_rows(problem, source, rest, {}, execution).plain;
   for (Index k = 0; k < std::ssize(rest); ++k) {
     add_row(last, rest[k], penalty.test(plain[k]), penalty.own(plain[k]));
@@ -218,16 +239,18 @@ std::vector<StabilityBound> curvature_bounds(const HuberProblem& problem,
 
 std::vector<StabilityBound> huber_bounds(const HuberProblem& problem, const HuberSolution& solution,
                                          HuberBound bound, const PanelSource& source, Index n_test,
-                                         double weight, const Execution& execution) {
+                                         double weight, const Execution& execution,
+                                         const Bystanders& bystanders) {
   if (bound == HuberBound::curvature) {
-    return curvature_bounds(problem, solution, source, n_test, weight, execution);
+    return curvature_bounds(problem, solution, source, n_test, weight, execution, bystanders);
   }
   // The bounds of Lee and Zhang, with the solver's remaining gradient added to the pull.
   const auto n = static_cast<double>(problem.features.rows);
   const double others = bound == HuberBound::published ? core::mean(solution.plain_norms) : 0;
   const double error = norm(solution.gradient);
   const Vector plain = measure_rows(problem, source, all_rows(n_test), {}, execution).plain;
-  StabilityBound block{.train = solution.plain_norms};
+  StabilityBound block;
+  block.train = all_plain_norms(problem, solution, bystanders, execution);
   for (Index j = 0; j < n_test; ++j) {
     const double pull = 2 * weight * problem.epsilon * (plain[j] + others) * n / (n + 1);
     const double test = (pull + error) / problem.alpha;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "conformal/calibration/strata.hpp"
 #include "conformal/features/far_rows.hpp"
@@ -58,6 +59,8 @@ void require_solution(const HuberFit& fit, HuberBound bound, MatrixView x) {
   core::require(x.cols == cols, "X has ", x.cols, " columns but the model was fitted on ", cols);
   require_options(fit.options, bound, x);
   require_far_rows(fit.far_rows, n + std::ssize(fit.far_rows));
+  require_sizes(fit.far_x.rows() == std::ssize(fit.far_rows) &&
+                (fit.far_rows.empty() || fit.far_x.cols() == cols));
   const bool keeps_rows = is_dual(fit.options) || (in_row_space(fit) && cols > n);
   const Index size = feature_count(fit.options, n, in_row_space(fit) ? n : cols);
   require_sizes(at.metric.rows() == size && at.metric.cols() == size &&
@@ -98,16 +101,17 @@ HuberFit fit_all_rows(MatrixView x, VectorView y, const HuberOptions& options,
   return fit;
 }
 
-// Turns a bound for the rows that were fitted into one for all training rows.
-void cover_far_rows(const HuberFit& fit, StabilityBound& bound) {
+// The far rows' factors come last, and go back to their places among the training rows.
+void place_far_rows(const HuberFit& fit, StabilityBound& bound) {
   if (fit.all_rows_far) {
     std::ranges::fill(bound.train, kInfinity);
     std::ranges::fill(bound.own, kInfinity);
   }
   if (fit.far_rows.empty()) return;
-  Vector train(bound.train.size() + fit.far_rows.size(), kInfinity);
-  const std::vector<Index> near = rows_except(fit.far_rows, std::ssize(train));
-  for (Index k = 0; k < std::ssize(near); ++k) train[near[k]] = bound.train[k];
+  std::vector<Index> places = rows_except(fit.far_rows, std::ssize(bound.train));
+  places.insert(places.end(), fit.far_rows.begin(), fit.far_rows.end());
+  Vector train(places.size());
+  for (Index k = 0; k < std::ssize(places); ++k) train[places[k]] = bound.train[k];
   bound.train = std::move(train);
 }
 
@@ -137,6 +141,7 @@ HuberFit fit_huber(MatrixView x, VectorView y, const HuberOptions& options,
   }
   HuberFit fit =
       fit_all_rows(core::gather_rows(x, near), core::gather<double>(y, near), options, execution);
+  fit.far_x = core::gather_rows(x, far_rows);
   fit.far_rows = std::move(far_rows);
   return fit;
 }
@@ -214,9 +219,13 @@ std::vector<StabilityBound> stability_bounds(const HuberFit& fit, MatrixView x, 
                                              const Execution& execution) {
   require_fit(fit, bound, x);
   const FeatureMap map(fit, x);
-  std::vector<StabilityBound> bounds =
-      huber_bounds(problem_of(fit), fit.solution, bound, std::cref(map), x.rows, 1, execution);
-  for (StabilityBound& block : bounds) cover_far_rows(fit, block);
+  std::optional<FeatureMap> far;
+  Bystanders bystanders;
+  if (!fit.far_rows.empty())
+    bystanders = {std::cref(far.emplace(fit, fit.far_x)), fit.far_x.rows()};
+  std::vector<StabilityBound> bounds = huber_bounds(
+      problem_of(fit), fit.solution, bound, std::cref(map), x.rows, 1, execution, bystanders);
+  for (StabilityBound& block : bounds) place_far_rows(fit, block);
   return bounds;
 }
 

@@ -65,9 +65,17 @@ std::vector<Index> all_rows(Index count);
 // L⁻¹.
 Matrix invert_lower(MatrixView lower, const Execution& execution);
 
+// Rows outside the fit whose predictions must be bounded too.
+struct Bystanders {
+  PanelSource source;
+  Index count = 0;
+};
+
+// Each block's `train` has the factors of the fitted rows, and then those of the bystanders.
 // The new row has `weight` times the weight of a training row: 1, except in tuning.
 std::vector<StabilityBound> huber_bounds(const HuberProblem& problem, const HuberSolution& solution,
                                          HuberBound bound, const PanelSource& source, Index n_test,
-                                         double weight, const Execution& execution);
+                                         double weight, const Execution& execution,
+                                         const Bystanders& bystanders = {});
 
 }  // namespace leaveout::conformal
