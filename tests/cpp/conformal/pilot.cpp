@@ -2,7 +2,6 @@
 
 #include "check.hpp"
 #include "leaveout/conformal/huber.hpp"
-#include "leaveout/conformal/quantile.hpp"
 #include "leaveout/conformal/regressor.hpp"
 
 namespace leaveout::conformal {
@@ -50,48 +49,6 @@ TEST(a_scored_rows_category_changes_no_bit_of_the_tuning) {
     CHECK(before.noise.low < before.noise.high);
     CHECK(predict(after.noise, with_categories(numeric, unused)) == predict(before.noise, x));
   }
-}
-
-// Whether full conformal prediction keeps `label` for the last row, by refitting on those in range.
-bool keeps(MatrixView x, Vector y, double label, const RidgeOptions& options) {
-  const Index n = std::ssize(y);
-  const bool left_out = label > options.highest_label;
-  const RidgeFit before = fit_ridge(x.middle_rows(0, n), y, options);
-  y.push_back(label);
-  RidgeOptions unlimited = options;
-  unlimited.highest_label = 1e9;
-  double own = 0;
-  Vector scores = training_scores(left_out ? before : fit_ridge(x, y, options));
-  if (left_out) {
-    // Its score is its error over that error's deviation, with the others' wild labels left out.
-    Vector scales = before.noise_scales;
-    scales.resize(n + 1, 1.0);
-    own = training_scores(fit_ridge(x, y, unlimited, scales)).back();
-  } else {
-    own = scores.back();
-  }
-  scores.resize(n);
-  for (double& score : scores) score = std::abs(score);
-  return std::abs(own) <= conformal_quantile(scores, 0.7);
-}
-
-TEST(ridge_intervals_hold_the_kept_labels_on_both_sides_of_the_range) {
-  core::Random random(3);
-  Index kept_beyond = 0;
-  for (int trial = 0; trial < 30; ++trial) {
-    const Matrix x = test::random_matrix(random, 21, 6);
-    const Vector y = test::random_vector(random, 20);
-    const RidgeOptions options{.highest_label = 1.3};
-    const RidgeFit fit = fit_ridge(x.view().middle_rows(0, 20), y, options);
-    const Matrix ends = predict_interval(fit, x.view().middle_rows(20, 1), {{0.7}});
-    for (int step = -150; step <= 150; ++step) {
-      const double label = step / 40.0;
-      if (!keeps(x, y, label, options)) continue;
-      CHECK(ends(0, 0) <= label && label <= ends(0, 1));
-      kept_beyond += label > options.highest_label ? 1 : 0;
-    }
-  }
-  CHECK(kept_beyond > 100);
 }
 
 TEST(huber_leaves_a_far_row_out) {

@@ -92,13 +92,33 @@ def test_a_wild_row_leaves_level_set_logistic():
 
 
 @pytest.mark.parametrize("name", ["default", "adaptive", "linear"])
-def test_a_wild_label_is_named_and_the_default_model_resists_it(name):
+def test_a_wild_label_is_named(name):
     for row in range(6):
         X, y = sample(200)
         y[row] = 9999
         with pytest.warns(LeaveoutWarning, match=f"9999 at row {row} .*StableHuber"):
-            found = width(name, X, y)
-        assert name == "linear" or found == pytest.approx(clean_width(name), rel=0.15)
+            MODELS[name].fit(X, y)
+
+
+def test_a_rare_group_with_huge_labels_stays_in_the_default_model():
+    rng = np.random.default_rng(1)
+    X, group = rng.normal(size=(200, 3)), rng.random(200) < 0.025
+    X[:, 2] = group
+    model = ConformalRegressor().fit(X, X[:, 0] + 1000 * group + rng.normal(size=200))
+    np.testing.assert_allclose(model.predict(X[group]), 1000, atol=10)
+    assert np.isfinite(model.predict_interval(X, 0.99)).all()
+
+
+@pytest.mark.parametrize("bound", ["curvature", "published"])
+def test_far_training_rows_leave_hubers_intervals_finite_at_a_high_level(bound):
+    X, y = sample(300)
+    X[:40:8, 0] += 50
+    y[:40:8] += 50
+    model = ConformalRegressor(StableHuber(bound=bound, fit_intercept=False)).fit(X, y)
+    assert len(model.estimator_._fit_.saved()["far_rows"]) > 2
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "the stability bound makes up most")
+        assert np.isfinite(model.predict_interval(X[50:60], 0.99)).all()
 
 
 @pytest.mark.parametrize("estimator", LINEAR)

@@ -10,15 +10,10 @@
 // A row that lies r > 1 times the scaling's reach away has its σ multiplied by r·min(r, 1000),
 // whether it is a training or a test row. Its pull fades, and its own interval is that much wider.
 //
-// A training row that is left out for its label counts as an infinite score. A trial label outside
-// the range moves no other score, so it is kept if it satisfies the formula with every ρ = 0. The
-// interval grows to hold any such labels.
-//
 // Each end is moved outward by 1e-7 of the width, and by more if the system is ill-conditioned, so
 // that rounding loses no tied label.
 #pragma once
 
-#include <limits>
 #include <vector>
 
 #include "leaveout/conformal/calibration.hpp"
@@ -38,9 +33,6 @@ struct RidgeOptions {
   Kernel kernel;
   Scaling scaling;
   TargetMap target;
-  // A row whose label lies outside this range is left out of the fit.
-  double lowest_label = -std::numeric_limits<double>::max();
-  double highest_label = std::numeric_limits<double>::max();
 };
 
 // Plain data that may be stored. Only fit_ridge should fill it.
@@ -80,7 +72,7 @@ Vector leave_one_out_predictions(const RidgeFit& fit, VectorView y);
 Vector training_scores(const RidgeFit& fit);
 
 // The few training rows, if any, whose labels are over 100 times as far from the median as all
-// others, which do not explain them. Unless it is left out, each widens every interval.
+// others, which do not explain them. Each may widen every interval.
 std::vector<Index> wild_labels(const RidgeFit& fit, VectorView y);
 
 // For the linear kernel: the fit in the columns' own units, predicting the mapped y.

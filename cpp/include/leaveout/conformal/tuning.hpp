@@ -19,7 +19,7 @@ inline constexpr Index kMostPilotRows = 5000;
 // What is left empty is tuned.
 struct TuningOptions {
   // Empty is the default model: a Matérn kernel with its linear and rough parts, and a choice
-  // between y and its TargetMap. It leaves out labels over 100 times as far out as the pilot's.
+  // between y and its TargetMap.
   std::optional<KernelType> kernel;
   std::optional<double> alpha;
   // In the columns' own units, which are then not standardised.

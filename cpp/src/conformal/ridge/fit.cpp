@@ -30,9 +30,6 @@ void require_options(const RidgeOptions& options, MatrixView x) {
   core::require(std::isfinite(map.center) && std::isfinite(map.scale) && map.scale >= 0 &&
                     map.low <= map.high,
                 "the target map needs a finite center, a scale of at least 0, and low <= high");
-  core::require(options.lowest_label <= options.highest_label,
-                "lowest_label=", options.lowest_label,
-                " must be at most highest_label=", options.highest_label);
 }
 
 bool needs_dual_form(const Kernel& kernel, MatrixView x) {
@@ -60,11 +57,8 @@ Vector find_offsets(const RidgeOptions& options, MatrixView x) {
 
 Vector center_targets(RidgeFit& fit, VectorView y) {
   Vector targets(y.size());
-  std::ranges::transform(y, targets.begin(), [&](double label) {
-    // A label that is left out has no weight, but its size would still cost digits.
-    return fit.options.target.forward(
-        std::clamp(label, fit.options.lowest_label, fit.options.highest_label));
-  });
+  std::ranges::transform(y, targets.begin(),
+                         [&](double v) { return fit.options.target.forward(v); });
   if (fit.options.fit_intercept) fit.target_offset = core::median(targets);
   for (double& target : targets) {
     target -= fit.target_offset;
@@ -81,18 +75,6 @@ void weigh_far_rows(RidgeFit& fit, VectorView distance_scales) {
     // Such a row's squares could overflow. As a test row it gets an infinite interval.
     if (distance_scales[i] == kMostDistanceScale) std::ranges::fill(fit.rows.row(i), 0.0);
   }
-}
-
-// Gives no weight to the rows whose labels are out of range, and lists them.
-std::vector<Index> leave_out_labels(RidgeFit& fit, VectorView y) {
-  std::vector<Index> rows;
-  for (Index i = 0; i < std::ssize(y); ++i) {
-    if (!is_left_out(fit.options, y[i])) continue;
-    rows.push_back(i);
-    fit.noise_scales.resize(y.size(), 1.0);
-    fit.noise_scales[i] = kMostDistanceScale;
-  }
-  return rows;
 }
 
 Index feature_count(const RidgeFit& fit) {
@@ -153,12 +135,10 @@ RidgeFit fit_ridge(MatrixView x, VectorView y, const RidgeOptions& options, Vect
     }
   });
   weigh_far_rows(fit, distance_scales);
-  const std::vector<Index> left_out = leave_out_labels(fit, y);
   const Vector targets = center_targets(fit, y);
   fit.residuals.resize(x.rows);
   fit.residual_variances.resize(x.rows);
   (fit.dual ? solve_dual : solve_primal)(fit, targets, execution);
-  for (const Index i : left_out) fit.residual_variances[i] = 0;
   core::require(core::all_finite(fit.residuals) && core::all_finite(fit.residual_variances) &&
                     core::all_finite(fit.coefficients),
                 "the fit overflows; divide y and the largest columns of X by a constant");

@@ -65,10 +65,6 @@ inline Index rows_per_task(Index size) {
   return kPanel * std::clamp<Index>(200'000 / (size * size), 1, 32);
 }
 
-inline bool is_left_out(const RidgeOptions& options, double label) {
-  return label < options.lowest_label || label > options.highest_label;
-}
-
 // Below this, 1 − h is rounding noise, and the row's score counts as infinite.
 inline constexpr double kLeastVariance = 1e-24;
 

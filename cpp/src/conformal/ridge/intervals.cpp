@@ -23,9 +23,7 @@
 #include "conformal/ridge/form.hpp"
 #include "conformal/ridge/shortlist.hpp"
 #include "core/checks.hpp"
-#include "core/statistics.hpp"
 #include "kernels/tiles.hpp"
-#include "leaveout/conformal/quantile.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -68,7 +66,6 @@ class IntervalSolver {
         core::checkpoint(execution_);
         shortlisters.emplace_back(fit_, stratum.scored, level);
       }
-      find_plain_radii(stratum.scored);
       slots_.clear();
       directions_.clear();
       for (std::span<const Index> rest = stratum.test; !rest.empty();) {
@@ -92,26 +89,6 @@ class IntervalSolver {
     for (Index j = 0; j < x_.rows; ++j) {
       scale_row(fit_.options.scaling, fit_.column_offsets, x_, j, row);
     }
-  }
-
-  // For each level, the quantile of the scores as they are. Only a range of labels needs it.
-  void find_plain_radii(std::span<const Index> scored) {
-    plain_radii_.clear();
-    const double largest = std::numeric_limits<double>::max();
-    if (!is_left_out(fit_.options, -largest) && !is_left_out(fit_.options, largest)) return;
-    Vector scores = core::gather<double>(training_scores(fit_), scored);
-    for (double& score : scores) score = std::abs(score);
-    for (const double level : request_.confidence_levels) {
-      plain_radii_.push_back(conformal_quantile(scores, level));
-    }
-  }
-
-  // Whether some label that would be left out of the fit scores within this radius.
-  bool keeps_label_out_of_range(Index j, double radius) const {
-    const double center = centers_[j] + fit_.target_offset;
-    const RidgeOptions& options = fit_.options;
-    return is_left_out(options, options.target.inverse(center - radius)) ||
-           is_left_out(options, options.target.inverse(center + radius));
   }
 
   Scratch& scratch_of(int worker) {
@@ -253,10 +230,6 @@ class IntervalSolver {
   void write(Index j, Index level, double below, double above) {
     const Index row = batch_[j];
     const double stretch = scales_[j] * std::sqrt(1 + leverages_[j]);
-    if (!plain_radii_.empty() && keeps_label_out_of_range(j, stretch * plain_radii_[level])) {
-      below = std::max(below, plain_radii_[level]);
-      above = std::max(above, plain_radii_[level]);
-    }
     const double width = stretch * (below + above);
     const double size = width + std::abs(centers_[j]) + fit_.target_size;
     const double slack = kTieSlack * width + 1e-15 * fit_.condition * size;
@@ -276,7 +249,6 @@ class IntervalSolver {
   Index size_;
   std::vector<Scratch> scratch_;
   Matrix intervals_;
-  Vector plain_radii_;
 
   std::unordered_map<Index, Index> slots_;
   Vector directions_;

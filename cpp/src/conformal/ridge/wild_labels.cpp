@@ -1,13 +1,22 @@
-#include "conformal/ridge/wild_labels.hpp"
-
+// Finds labels that squared errors would let dominate a fit.
 #include <algorithm>
 #include <cmath>
 
 #include "conformal/calibration/strata.hpp"
 #include "conformal/ridge/form.hpp"
+#include "core/bulk.hpp"
 #include "core/checks.hpp"
 
 namespace leaveout::conformal {
+namespace {
+
+core::Bulk bulk_of_labels(VectorView y) {
+  // Even Cauchy noise leaves a gap this wide in only one sample of a hundred.
+  constexpr double kLabelMargin = 100;
+  return core::find_bulk({y.data(), std::ssize(y), 1}, kLabelMargin);
+}
+
+}  // namespace
 
 std::vector<Index> wild_labels(const RidgeFit& fit, VectorView y) {
   checked_form(fit, fit.rows);
@@ -27,7 +36,6 @@ std::vector<Index> wild_labels(const RidgeFit& fit, VectorView y) {
   const core::Bulk bulk = bulk_of_labels(y);
   std::vector<Index> rows = bulk.outside;
   std::erase_if(rows, [&](Index i) {
-    if (is_left_out(fit.options, y[i])) return false;
     const double distance = std::abs(y[i] - bulk.centers[0]);
     return distance / scale_at(fit.noise_scales, i) < bulk.reach[0] / 10 ||
            std::abs(y[i] - expected[i]) < 0.9 * distance;

@@ -24,8 +24,7 @@ LEAVEOUT_FIELDS(conformal::Kernel, LEAVEOUT_FIELD(type), LEAVEOUT_FIELD(length_s
                 LEAVEOUT_FIELD(landmarks));
 
 LEAVEOUT_FIELDS(conformal::RidgeOptions, LEAVEOUT_FIELD(alpha), LEAVEOUT_FIELD(fit_intercept),
-                LEAVEOUT_FIELD(kernel), LEAVEOUT_FIELD(scaling), LEAVEOUT_FIELD(target),
-                LEAVEOUT_FIELD(lowest_label), LEAVEOUT_FIELD(highest_label));
+                LEAVEOUT_FIELD(kernel), LEAVEOUT_FIELD(scaling), LEAVEOUT_FIELD(target));
 
 LEAVEOUT_FIELDS(conformal::RidgeFit, LEAVEOUT_FIELD(options), LEAVEOUT_FIELD(rows),
                 LEAVEOUT_FIELD(noise_scales), LEAVEOUT_FIELD(residuals),
@@ -48,7 +47,7 @@ LEAVEOUT_FIELDS(conformal::HuberSolution, LEAVEOUT_FIELD(weights), LEAVEOUT_FIEL
 LEAVEOUT_FIELDS(conformal::HuberFit, LEAVEOUT_FIELD(options), LEAVEOUT_FIELD(column_offsets),
                 LEAVEOUT_FIELD(target_offset), LEAVEOUT_FIELD(rows), LEAVEOUT_FIELD(whitener),
                 LEAVEOUT_FIELD(features), LEAVEOUT_FIELD(solution), LEAVEOUT_FIELD(far_rows),
-                LEAVEOUT_FIELD(all_rows_far));
+                LEAVEOUT_FIELD(far_x), LEAVEOUT_FIELD(all_rows_far));
 
 LEAVEOUT_FIELDS(conformal::SgdOptions, LEAVEOUT_FIELD(learning_rate), LEAVEOUT_FIELD(epochs),
                 LEAVEOUT_FIELD(epsilon), LEAVEOUT_FIELD(fit_intercept),

@@ -72,8 +72,7 @@ NoiseScale fit_noise_scale(MatrixView x_pilot, VectorView y_pilot, const RidgeOp
   require_pilot(x_pilot, y_pilot, {});
   require_scaling(options.scaling, x_pilot);
   require_kernel(options.kernel, x_pilot.cols);
-  Pilot pilot = prepare_pilot(x_pilot, y_pilot, variables);
-  pilot.keep_labels(options.lowest_label, options.highest_label);
+  const Pilot pilot = prepare_pilot(x_pilot, y_pilot, variables);
   const Index n = pilot.x.rows();
   if (n == 0) return {};
   NoiseScale noise;

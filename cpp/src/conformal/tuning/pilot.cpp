@@ -69,15 +69,6 @@ Matrix narrow_rows(MatrixView x, std::span<const Index> places, Index cols) {
   return narrow;
 }
 
-void Pilot::keep_labels(double low, double high) {
-  std::vector<Index> rows;
-  for (Index i = 0; i < x.rows(); ++i) {
-    if (low <= y[i] && y[i] <= high) rows.push_back(i);
-  }
-  x = core::gather_rows(x, rows);
-  y = core::gather<double>(y, rows);
-}
-
 Vector Pilot::widen(VectorView values) const { return core::gather<double>(values, places); }
 
 Scaling Pilot::widen(Scaling narrow) const {

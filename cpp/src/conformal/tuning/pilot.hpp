@@ -23,9 +23,6 @@ struct Pilot {
   // For each column as given, the narrow one that stands for it.
   std::vector<Index> places;
 
-  // Drops the rows whose labels lie outside [low, high].
-  void keep_labels(double low, double high);
-
   // From values for the narrow columns to values for those given, and back.
   Vector widen(VectorView values) const;
   Scaling widen(Scaling narrow) const;

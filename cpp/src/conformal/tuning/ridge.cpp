@@ -11,7 +11,6 @@
 
 #include "conformal/calibration/strata.hpp"
 #include "conformal/features/scaling.hpp"
-#include "conformal/ridge/wild_labels.hpp"
 #include "conformal/tuning/likelihood.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
@@ -171,19 +170,8 @@ RidgeOptions tune_narrow_ridge(const Pilot& pilot, Index n_samples, TuningOption
 RidgeOptions tune_ridge(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
                         const TuningOptions& options, const Execution& execution) {
   require_pilot(x_pilot, y_pilot, options);
-  Pilot pilot = prepare_pilot(x_pilot, y_pilot, options.variables);
-  // Only the default model limits its labels. A named kernel is the ridge regression of all of
-  // them.
-  RidgeOptions limits;
-  if (!options.kernel) {
-    const core::Bulk labels = bulk_of_labels(pilot.y);
-    limits.lowest_label = std::max(limits.lowest_label, labels.centers[0] - labels.reach[0]);
-    limits.highest_label = std::min(limits.highest_label, labels.centers[0] + labels.reach[0]);
-    pilot.keep_labels(limits.lowest_label, limits.highest_label);
-  }
+  const Pilot pilot = prepare_pilot(x_pilot, y_pilot, options.variables);
   RidgeOptions model = tune_narrow_ridge(pilot, n_samples, options, execution);
-  model.lowest_label = limits.lowest_label;
-  model.highest_label = limits.highest_label;
   model.scaling = pilot.widen(std::move(model.scaling));
   model.kernel = pilot.widen(std::move(model.kernel));
   return model;

@@ -98,9 +98,8 @@ class StableRidge(KernelModel):
         if tuned.tuning is not None and len(wild := self._fit_.wild_labels(y)) > 0:
             warn(
                 f"y holds {y[wild[0]]:g} at row {wild[0]} of the {len(y)} that are fitted, over "
-                "100 times as far from the median as the usual labels. The default model "
-                "leaves such a label out, and other ridge models are spoiled by it; correct or "
-                "remove it, or use StableHuber"
+                "100 times as far from the median as the usual labels, which can spoil the fit "
+                "and widen every interval; correct or remove it, or use StableHuber"
             )
 
     def _refit(self, rows: Encoded, y: Floats, run: _core.Execution) -> Floats:
