@@ -33,6 +33,8 @@ struct RidgeOptions {
   Kernel kernel;
   Scaling scaling;
   TargetMap target;
+  // δ, in the units of the signed score s = e/√(1 − h). The intervals use the score |s − δ|.
+  double shift = 0;
 };
 
 // Plain data that may be stored. Only fit_ridge should fill it.

@@ -24,7 +24,8 @@ LEAVEOUT_FIELDS(conformal::Kernel, LEAVEOUT_FIELD(type), LEAVEOUT_FIELD(length_s
                 LEAVEOUT_FIELD(landmarks));
 
 LEAVEOUT_FIELDS(conformal::RidgeOptions, LEAVEOUT_FIELD(alpha), LEAVEOUT_FIELD(fit_intercept),
-                LEAVEOUT_FIELD(kernel), LEAVEOUT_FIELD(scaling), LEAVEOUT_FIELD(target));
+                LEAVEOUT_FIELD(kernel), LEAVEOUT_FIELD(scaling), LEAVEOUT_FIELD(target),
+                LEAVEOUT_FIELD(shift));
 
 LEAVEOUT_FIELDS(conformal::RidgeFit, LEAVEOUT_FIELD(options), LEAVEOUT_FIELD(rows),
                 LEAVEOUT_FIELD(noise_scales), LEAVEOUT_FIELD(residuals),
