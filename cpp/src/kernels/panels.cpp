@@ -160,14 +160,29 @@ void select_near(const double* values, Index size, Index rank, Index max_offset,
   }
 }
 
-void select_ends(double* rho, const double* t, Index size, Index rank, double* scratch,
-                 double* below, double* above) {
+// a and b, as s/f − δ and (δ·f − s)·f. Of f and 1/f, the smaller comes from a division, because the
+// digits that √(1 + ρ²) − |ρ| loses could decide a value near δ.
+EIGEN_ALWAYS_INLINE void shifted_ends(const Pack& rho, const Pack& root, double s, double shift,
+                                      Pack& a, Pack& b) {
+  const Pack lesser = (root + rho.abs()).inverse();
+  const Pack twice = 2 * rho;
+  const Pack f = lesser + twice.max(0.0);
+  a = s * (lesser - twice.min(0.0)) - shift;
+  b = (shift * f - s) * f;
+}
+
+void select_ends(double* rho, const double* s, double shift, Index size, Index rank,
+                 double* scratch, double* below, double* above) {
   for (Index i = 0; i < size; ++i) {
     for (Index at = i * kPanel; at < (i + 1) * kPanel; at += kLanes) {
       const Pack value = load(rho + at);
       const Pack root = (1 + value.square()).sqrt();
-      store(rho + at, t[i] * (root + value));
-      store(scratch + at, t[i] * (root - value));
+      Pack a = s[i] * (root - value);
+      Pack b = -s[i] * (root + value);
+      if (shift != 0) shifted_ends(value, root, s[i], shift, a, b);
+      // Rounding can put both on one side of 0.
+      store(rho + at, (-a.min(b)).max(0.0));
+      store(scratch + at, a.max(b).max(0.0));
     }
   }
   // A value seldom lies more than about √size places from its sorted position.

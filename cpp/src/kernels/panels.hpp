@@ -27,12 +27,13 @@ struct Panels {
                  double* smooth, double* rough, double* slope);
   // out (kPanel) = the squared norm of each row.
   void (*squared_norms)(const double* panel, Index depth, double* out);
-  // For each lane, the value of 0-based rank `rank` among t[i]·(√(1 + ρ²) + side·ρ), where ρ is
-  // rho (size × kPanel) and t ascends: side +1 to `below`, −1 to `above`. It looks only near
-  // t[rank], and writes −1 where the answer lies further off. Overwrites rho and `scratch`, of the
-  // same size, with the values of the two sides.
-  void (*select_ends)(double* rho, const double* t, Index size, Index rank, double* scratch,
-                      double* below, double* above);
+  // For each lane, the value of 0-based rank `rank` among max(a, b) to `above`, and among
+  // −min(a, b) to `below`. leaveout/conformal/ridge.hpp defines a and b from ρ, which is rho
+  // (size × kPanel), from the signed scores s and from the shift δ. |s − δ| must ascend. It looks
+  // only near position `rank`, and writes −1 where the answer lies further off. Overwrites rho and
+  // `scratch`, of the same size, with the values for `below` and `above`.
+  void (*select_ends)(double* rho, const double* s, double shift, Index size, Index rank,
+                      double* scratch, double* below, double* above);
 };
 
 LEAVEOUT_KERNELS(Panels, panels)

@@ -40,17 +40,23 @@ def kernel_residual_maker(K, alpha, intercept, scales):
     return alpha * basis @ np.linalg.solve(basis.T @ system @ basis, basis.T)
 
 
-def full_conformal(residual_maker, y, level, scales, scored=None):
-    """The ends of the set of labels that are kept for the last row, by bisection."""
+def keeps(residual_maker, y, label, level, scales, scored=None, shift=0.0):
+    """Whether the last row's score, with this label, is among the smallest."""
     scored = np.arange(len(y)) if scored is None else scored
-    k = rank(len(scored), level)
+    residuals = residual_maker @ (np.append(y, label) / scales)
+    scores = np.abs(residuals / np.sqrt(np.diag(residual_maker)) - shift)
+    return scores[-1] <= np.sort(scores[scored])[rank(len(scored), level) - 1]
+
+
+def full_conformal(residual_maker, y, level, scales, scored=None, shift=0.0):
+    """The ends of the set of labels that are kept for the last row, by bisection."""
 
     def kept(label):
-        residuals = residual_maker @ (np.append(y, label) / scales)
-        scores = np.abs(residuals) / np.sqrt(np.diag(residual_maker))
-        return scores[-1] <= np.sort(scores[scored])[k - 1]
+        return keeps(residual_maker, y, label, level, scales, scored, shift)
 
-    center = -residual_maker[-1, :-1] @ (y / scales[:-1]) / residual_maker[-1, -1] * scales[-1]
+    # The label whose score is 0.
+    own, others = residual_maker[-1, -1], residual_maker[-1, :-1] @ (y / scales[:-1])
+    center = (shift * np.sqrt(own) - others) / own * scales[-1]
     ends = []
     for side in (-1, 1):
         inside, outside = 0.0, 1e-3
@@ -66,7 +72,17 @@ def full_conformal(residual_maker, y, level, scales, scored=None):
 
 
 def intervals(
-    X, y, X_test, level, alpha, intercept=True, kernel="linear", scales=None, scored=None, **shape
+    X,
+    y,
+    X_test,
+    level,
+    alpha,
+    intercept=True,
+    kernel="linear",
+    scales=None,
+    scored=None,
+    shift=0.0,
+    **shape,
 ):
     """`scales` has one σ per training row and then per test row. `kernel` may be a function."""
     n = len(y)
@@ -79,11 +95,11 @@ def intervals(
         else:
             K = kernel(rows) if callable(kernel) else kernel_matrix(rows, rows, kernel, **shape)
             maker = kernel_residual_maker(K, alpha, intercept, sigma)
-        result.append(full_conformal(maker, y, level, sigma, scored))
+        result.append(full_conformal(maker, y, level, sigma, scored, shift))
     return np.array(result)
 
 
-def closed_form(X, y, X_test, level, alpha):
+def closed_form(X, y, X_test, level, alpha, shift=0.0):
     """Linear ridge with an intercept from the whole training × test matrix, for larger data."""
     X, X_test = (np.column_stack([np.ones(len(A)), A]) for A in (X, X_test))
     inverse = np.linalg.inv(X.T @ X + alpha * np.diag(np.arange(X.shape[1]) > 0))
@@ -92,9 +108,9 @@ def closed_form(X, y, X_test, level, alpha):
     h, h_test = (np.sum(A @ inverse * A, axis=1) for A in (X, X_test))
     g = np.sqrt(np.outer(1 - h, 1 + h_test) + c**2)
     k = rank(len(y), level) - 1
-    ends = [
-        X_test @ theta
-        + side * (1 + h_test) * np.partition(abs(e) / (g + side * np.sign(e) * c), k, axis=0)[k]
-        for side in (-1, 1)
-    ]
+    # The two labels at which the test row's score equals a training row's.
+    a, b = e / (g + c), (2 * shift * g / np.sqrt(1 + h_test) - e) / (g - c)
+    lower = -np.partition(-np.minimum(a, b), k, axis=0)[k]
+    upper = np.partition(np.maximum(a, b), k, axis=0)[k]
+    ends = [X_test @ theta + (1 + h_test) * end for end in (lower, upper)]
     return np.column_stack(ends)

@@ -7,6 +7,18 @@
 //   ŷ_j ± √(1 + h_j) · k-th smallest of t_i·(√(1 + ρ_ij²) ∓ ρ_ij),
 //   t_i = |e_i|/√(1 − h_i),   ρ_ij = sign(e_i)·c_ij/√((1 − h_i)(1 + h_j)).
 //
+// With a shift δ, the score is |s − δ| for the signed score s = residual/√(1 − leverage), which
+// suits skewed errors. Let s_i = e_i/√(1 − h_i), and f_ij = √(1 + ρ²) + ρ for ρ = sign(e_i)·ρ_ij.
+// The test row's signed score v = (y − ŷ_j)/√(1 + h_j) moves row i's to (s_i − ρv)/√(1 + ρ²), which
+// is slower than v itself. So the test row scores at most as much as row i exactly where v − δ lies
+// between
+//
+//   a_ij = s_i/f_ij − δ   and   b_ij = −f_ij²·a_ij.
+//
+// All of these ranges hold 0, so the set is again one interval. Around ŷ_j + δ·√(1 + h_j), it
+// extends √(1 + h_j) times the k-th smallest of max(a_ij, b_ij) upward, and as many times that of
+// −min(a_ij, b_ij) downward. At a low level it need not hold ŷ_j.
+//
 // A row that lies r > 1 times the scaling's reach away has its σ multiplied by r·min(r, 1000),
 // whether it is a training or a test row. Its pull fades, and its own interval is that much wider.
 //
@@ -34,6 +46,7 @@ struct RidgeOptions {
   Scaling scaling;
   TargetMap target;
   // δ, in the units of the signed score s = e/√(1 − h). The intervals use the score |s − δ|.
+  // Nothing else depends on it.
   double shift = 0;
 };
 

@@ -24,6 +24,7 @@ namespace {
 
 void require_options(const RidgeOptions& options, MatrixView x) {
   core::require_positive("alpha", options.alpha);
+  core::require(std::isfinite(options.shift), "shift=", options.shift, " must be finite");
   require_scaling(options.scaling, x);
   require_kernel(options.kernel, x.cols);
   const TargetMap& map = options.target;

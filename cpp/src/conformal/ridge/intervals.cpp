@@ -1,7 +1,7 @@
 // The exact ridge intervals, by the formula in leaveout/conformal/ridge.hpp.
 //
 // The formula needs ρ_ij for a training row i and a test row j. That is the dot product of
-// sign(e_i)·direction_i/√(1 − h_i) and z_j/√(1 + h_j), where form.hpp supplies the directions and
+// direction_i/√(1 − h_i) and z_j/√(1 + h_j), where form.hpp supplies the directions and
 // z. Only the rows on the shortlist of the test row's tier need it; see shortlist.hpp. Within each
 // stratum, test rows are taken a batch at a time:
 //
@@ -24,6 +24,7 @@
 #include "conformal/ridge/shortlist.hpp"
 #include "core/checks.hpp"
 #include "kernels/tiles.hpp"
+#include "leaveout/conformal/quantile.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -64,7 +65,8 @@ class IntervalSolver {
       std::vector<Shortlister> shortlisters;
       for (const double level : request_.confidence_levels) {
         core::checkpoint(execution_);
-        shortlisters.emplace_back(fit_, stratum.scored, level);
+        const Index k = conformal_rank(std::ssize(stratum.scored), level);
+        shortlisters.emplace_back(fit_, stratum.scored, k);
       }
       slots_.clear();
       directions_.clear();
@@ -149,7 +151,7 @@ class IntervalSolver {
   }
 
   // Replaces each training row's number by its slot: the line of directions_ that holds
-  // sign(e)·direction/√(1 − h). Fills the slots of rows that have none yet.
+  // direction/√(1 − h). Fills the slots of rows that have none yet.
   void assign_slots(std::vector<Index>& rows) {
     const Index known = std::ssize(slots_);
     std::vector<Index> fresh;
@@ -164,8 +166,7 @@ class IntervalSolver {
       const View<double> out(directions_.data() + (known + begin) * size_, end - begin, size_);
       form_->directions(std::span(fresh).subspan(begin, end - begin), out);
       for (Index i = begin; i < end; ++i) {
-        const double weight = std::copysign(1 / std::sqrt(fit_.residual_variances[fresh[i]]),
-                                            fit_.residuals[fresh[i]]);
+        const double weight = 1 / std::sqrt(fit_.residual_variances[fresh[i]]);
         for (double& value : out.row(i - begin)) value *= weight;
       }
     };
@@ -205,9 +206,9 @@ class IntervalSolver {
                                     kPanel, scratch.below_values.data());
     std::array<double, kPanel> below{};
     std::array<double, kPanel> above{};
-    kernels::panels().select_ends(scratch.below_values.data(), shortlist.scores.data(), listed,
-                                  std::min(shortlist.rank, listed - 1), scratch.above_values.data(),
-                                  below.data(), above.data());
+    kernels::panels().select_ends(scratch.below_values.data(), shortlist.scores.data(),
+                                  fit_.options.shift, listed, std::min(shortlist.rank, listed - 1),
+                                  scratch.above_values.data(), below.data(), above.data());
     // The vectorised selection ignores copies, and gives −1 where it fails. In both cases the
     // general selection takes over.
     const auto resolve = [&](double found, const Vector& values, Index lane) {
@@ -231,14 +232,15 @@ class IntervalSolver {
     const Index row = batch_[j];
     const double stretch = scales_[j] * std::sqrt(1 + leverages_[j]);
     const double width = stretch * (below + above);
-    const double size = width + std::abs(centers_[j]) + fit_.target_size;
+    const double moved = stretch * fit_.options.shift;
+    const double center = centers_[j] + moved;
+    const double size = width + std::abs(centers_[j]) + fit_.target_size + std::abs(moved);
     const double slack = kTieSlack * width + 1e-15 * fit_.condition * size;
     if (!std::isfinite(slack)) return;
     const TargetMap& map = fit_.options.target;
-    intervals_(row, level) =
-        map.inverse(centers_[j] - stretch * below - slack + fit_.target_offset);
+    intervals_(row, level) = map.inverse(center - stretch * below - slack + fit_.target_offset);
     intervals_(row, intervals_.cols() / 2 + level) =
-        map.inverse(centers_[j] + stretch * above + slack + fit_.target_offset);
+        map.inverse(center + stretch * above + slack + fit_.target_offset);
   }
 
   const RidgeFit& fit_;

@@ -9,9 +9,15 @@
 #include "conformal/ridge/form.hpp"
 #include "core/random.hpp"
 #include "core/reserve.hpp"
-#include "leaveout/conformal/quantile.hpp"
 
 namespace leaveout::conformal {
+namespace {
+
+double signed_score(const RidgeFit& fit, Index row) {
+  return fit.residuals[row] * (1 / std::sqrt(fit.residual_variances[row]));
+}
+
+}  // namespace
 
 // Quickselect: partition around one position, count the copies before it, and go on in the part
 // that holds the rank.
@@ -41,14 +47,13 @@ int Shortlister::tier_for(double leverage) {
   return static_cast<int>(std::min<std::uint64_t>(exponent - 1023, kTiers - 1));
 }
 
-Shortlister::Shortlister(const RidgeFit& fit, std::span<const Index> scored,
-                         double confidence_level) {
-  Survivors all{.rank = conformal_rank(std::ssize(scored), confidence_level) - 1};
+Shortlister::Shortlister(const RidgeFit& fit, std::span<const Index> scored, Index k) : fit_(&fit) {
+  Survivors all{.rank = k - 1};
   core::reserve_large(all.entries, std::ssize(scored));
   for (const Index row : scored) {
     const double variance = fit.residual_variances[row];
     const double inverse_root = 1 / std::sqrt(variance);
-    const double score = std::abs(fit.residuals[row]) * inverse_root;
+    const double score = std::abs(signed_score(fit, row) - fit.options.shift);
     // An infinite score ranks above all others, so it need not be kept.
     if (!(variance >= kLeastVariance && std::isfinite(score))) continue;
     all.entries.push_back({row, 1, score, std::sqrt(std::max(1 - variance, 0.0)) * inverse_root});
@@ -59,20 +64,27 @@ Shortlister::Shortlister(const RidgeFit& fit, std::span<const Index> scored,
   std::ranges::stable_sort(first_tier.entries, {}, &Entry::score);
 }
 
-Shortlister::Survivors Shortlister::prune(Survivors wider, double reach) {
+Shortlister::Survivors Shortlister::prune(Survivors wider, double reach) const {
   if (wider.settled) return {.settled = wider.settled};
   std::vector<Entry>& entries = wider.entries;
   const Index size = std::ssize(entries);
-  // An entry's bracket runs from score/factor to score·factor.
+  // The F of each entry, and the ends of its bracket.
   Vector factors(size);
+  const double shift = std::abs(fit_->options.shift);
+  const auto low = [&](Index i) {
+    return std::max(entries[i].score - shift * (factors[i] - 1), 0.0) / factors[i];
+  };
+  const auto high = [&](Index i) {
+    return (entries[i].score + shift * (factors[i] - 1)) * factors[i];
+  };
   std::vector<Weighted> ends(size);
   for (Index i = 0; i < size; ++i) {
     const double rho = entries[i].rho_limit * reach;
     factors[i] = std::sqrt(1 + rho * rho) + rho;
-    ends[i] = {entries[i].score / factors[i], entries[i].copies};
+    ends[i] = {low(i), entries[i].copies};
   }
   const double lowest = select_weighted(ends, wider.rank);
-  for (Index i = 0; i < size; ++i) ends[i] = {entries[i].score * factors[i], entries[i].copies};
+  for (Index i = 0; i < size; ++i) ends[i] = {high(i), entries[i].copies};
   const double highest = select_weighted(ends, wider.rank);
   if (lowest == highest) return {.settled = highest};
 
@@ -80,10 +92,11 @@ Shortlister::Survivors Shortlister::prune(Survivors wider, double reach) {
   for (Index i = 0; i < size; ++i) {
     const Entry entry = entries[i];
     // This has no branches, since tied rows fall to either side unpredictably.
-    const bool below = entry.score * factors[i] < lowest;
+    const bool below = high(i) < lowest;
+    const bool within = low(i) <= highest;
     wider.rank -= below ? entry.copies : 0;
     entries[kept] = entry;
-    kept += static_cast<Index>(!below) & static_cast<Index>(entry.score / factors[i] <= highest);
+    kept += static_cast<Index>(!below) & static_cast<Index>(within);
   }
   entries.resize(kept);
   return wider;
@@ -132,11 +145,12 @@ Shortlist Shortlister::for_tier(int tier) {
   const bool weighted = total > 3 * std::ssize(survivors.entries);
   Shortlist shortlist{.settled = survivors.settled, .rank = survivors.rank};
   if (survivors.entries.size() == 1) {
-    return {.rows = {survivors.entries[0].row}, .scores = {survivors.entries[0].score}};
+    const Index row = survivors.entries[0].row;
+    return {.rows = {row}, .scores = {signed_score(*fit_, row)}};
   }
   for (const Entry& entry : survivors.entries) {
     shortlist.rows.insert(shortlist.rows.end(), weighted ? 1 : entry.copies, entry.row);
-    shortlist.scores.resize(shortlist.rows.size(), entry.score);
+    shortlist.scores.resize(shortlist.rows.size(), signed_score(*fit_, entry.row));
     if (weighted) shortlist.copies.push_back(entry.copies);
   }
   return shortlist;

@@ -11,13 +11,16 @@
 // upper end of these brackets. A row whose bracket is wholly below that range only needs to be
 // counted, and one wholly above it can be forgotten.
 //
+// With a shift δ, let t_i = |s_i − δ|. The two values are |s_i − δ·f|·f and |s_i − δ·f|/f, where
+// f = √(1 + ρ²) + ρ. If f lies between 1/F and F, then |s_i − δ·f| is within |δ|·(F − 1) of t_i, so
+// the bracket only has to be that much wider.
+//
 //   reach      The test row's factor √(h_j/(1 + h_j)), which is below 1.
 //   tier       A class of test rows. Tier r is valid for every reach up to 2^(−r/4).
 //   shortlist  The training rows that are left for a tier. A smaller reach narrows every bracket,
 //              so each tier's rows are picked from those of the tier before.
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <vector>
 
@@ -28,7 +31,7 @@ namespace leaveout::conformal {
 struct Shortlist {
   // Set if the k-th value is the same for every test row of the tier. There are then no rows.
   std::optional<double> settled;
-  // The rows in ascending order of t, their t, and the 0-based rank that is wanted among them.
+  // The rows in ascending order of t, their s, and the 0-based rank that is wanted among them.
   std::vector<Index> rows;
   Vector scores;
   Index rank = 0;
@@ -43,14 +46,15 @@ struct Weighted {
 // The value of 0-based rank `rank`, counting copies. Reorders `values`.
 double select_weighted(std::span<Weighted> values, Index rank);
 
-// Makes the shortlists of one stratum at one confidence level.
+// Makes the shortlists of one stratum for one rank. The fit must outlive it.
 class Shortlister {
  public:
   static constexpr int kTiers = 64;
   // The last valid tier for a test row of this leverage, which has the shortest list.
   static int tier_for(double leverage);
 
-  Shortlister(const RidgeFit& fit, std::span<const Index> scored, double confidence_level);
+  // k counts from 1.
+  Shortlister(const RidgeFit& fit, std::span<const Index> scored, Index k);
 
   // Builds and keeps this tier and those before it, if it has not done so yet.
   Shortlist for_tier(int tier);
@@ -72,10 +76,11 @@ class Shortlister {
   };
 
   // Keeps the entries that can still hold the wanted rank for test rows of at most this reach.
-  static Survivors prune(Survivors wider, double reach);
+  Survivors prune(Survivors wider, double reach) const;
   static void merge_identical(const RidgeFit& fit, std::vector<Entry>& entries);
 
-  std::deque<Survivors> tiers_;
+  const RidgeFit* fit_ = nullptr;
+  std::vector<Survivors> tiers_;
 };
 
 }  // namespace leaveout::conformal
