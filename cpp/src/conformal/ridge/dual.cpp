@@ -13,9 +13,9 @@
 
 #include "conformal/calibration/strata.hpp"
 #include "conformal/ridge/form.hpp"
-#include "conformal/ridge/predictor.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
+#include "core/memo.hpp"
 #include "kernels/tiles.hpp"
 
 namespace leaveout::conformal {
@@ -23,11 +23,7 @@ namespace {
 
 class DualForm final : public RidgeForm {
  public:
-  explicit DualForm(const RidgeFit& fit) : fit_(fit), kernel_(fit.options.kernel, fit.rows) {
-    if (!fit.options.fit_intercept || is_predictor(fit)) return;
-    ones_ = core::times(fit.whitener, Vector(size(), 1.0));
-    ones_norm_ = core::dot(ones_, ones_);
-  }
+  explicit DualForm(const RidgeFit& fit) : fit_(fit), kernel_(fit.options.kernel, fit.rows) {}
 
   Index size() const override { return fit_.rows.rows(); }
 
@@ -46,23 +42,23 @@ class DualForm final : public RidgeForm {
                              panel.features.data(), kPanel, panel.z.data());
     std::array<double, kPanel> explained{};
     kernels::panels().squared_norms(panel.z.data(), size(), explained.data());
-    if (!ones_.empty()) {
+    if (fit_.options.fit_intercept) {
+      const Vector& ones =
+          ones_.get([&] { return core::times(fit_.whitener, Vector(size(), 1.0)); });
+      const double ones_norm = core::dot(ones, ones);
       std::array<double, kPanel> pull{};
-      kernels::tiles().product(ones_.data(), 0, 1, size(), false, panel.z.data(), kPanel,
+      kernels::tiles().product(ones.data(), 0, 1, size(), false, panel.z.data(), kPanel,
                                pull.data());
       for (Index j = 0; j < kPanel; ++j) {
-        explained[j] -= (1 - pull[j]) * (1 - pull[j]) / ones_norm_;
-        pull[j] = (1 - pull[j]) / ones_norm_;
+        explained[j] -= (1 - pull[j]) * (1 - pull[j]) / ones_norm;
+        pull[j] = (1 - pull[j]) / ones_norm;
       }
       for (Index i = 0; i < size(); ++i) {
-        for (Index j = 0; j < kPanel; ++j) panel.z(i, j) += ones_[i] * pull[j];
+        for (Index j = 0; j < kPanel; ++j) panel.z(i, j) += ones[i] * pull[j];
       }
     }
     for (Index j = 0; j < rows.rows; ++j) {
-      // The difference cancels, so it is rounded up: a larger leverage only widens the interval.
-      const double prior = kernel_.self(rows.row(j));
-      const double unexplained = std::max(prior - explained[j], 0.0) + 4e-16 * prior;
-      panel.leverages[j] = unexplained / fit_.options.alpha;
+      panel.leverages[j] = dual_leverage(fit_, kernel_.self(rows.row(j)), explained[j]);
     }
   }
 
@@ -77,8 +73,8 @@ class DualForm final : public RidgeForm {
  private:
   const RidgeFit& fit_;
   KernelValues kernel_;
-  Vector ones_;
-  double ones_norm_ = 1;
+  // w, which predictions do not need.
+  core::Lazy<Vector> ones_;
 };
 
 // Removes from `values` its part along `direction`, and returns how much there was.

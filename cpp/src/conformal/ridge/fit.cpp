@@ -13,6 +13,7 @@
 #include "conformal/features/features.hpp"
 #include "conformal/features/scaling.hpp"
 #include "conformal/ridge/form.hpp"
+#include "conformal/ridge/lone_row.hpp"
 #include "conformal/ridge/predictor.hpp"
 #include "conformal/saved/rebuild.hpp"
 #include "core/checks.hpp"
@@ -157,9 +158,13 @@ void rebuild(RidgeFit& fit, const Execution& execution) {
   require_whitener(fit);
 }
 
-std::unique_ptr<RidgeForm> checked_form(const RidgeFit& fit, MatrixView x) {
+void require_ridge(const RidgeFit& fit, MatrixView x) {
   require_all_but_whitener(fit, x);
   require_whitener(fit);
+}
+
+std::unique_ptr<RidgeForm> checked_form(const RidgeFit& fit, MatrixView x) {
+  require_ridge(fit, x);
   return fit.dual ? dual_form(fit) : primal_form(fit);
 }
 
@@ -171,7 +176,7 @@ MatrixView scale_rows(const RidgeFit& fit, MatrixView x, Index first, Index coun
 }
 
 Vector leave_one_out_predictions(const RidgeFit& fit, VectorView y) {
-  checked_form(fit, fit.rows);
+  require_ridge(fit, fit.rows);
   core::require_same_rows("y", std::ssize(y), "the fit", fit.rows.rows());
   const TargetMap& map = fit.options.target;
   Vector predictions(y.size(), map.inverse(fit.target_offset));
@@ -186,7 +191,7 @@ Vector leave_one_out_predictions(const RidgeFit& fit, VectorView y) {
 }
 
 LinearModel linear_model(const RidgeFit& fit) {
-  checked_form(fit, fit.rows);
+  require_ridge(fit, fit.rows);
   core::require(fit.options.kernel.type == KernelType::linear,
                 "only a fit with the linear kernel has coefficients");
   const Vector& solution = fit.coefficients;
@@ -215,23 +220,29 @@ RidgeFit predictor_of(const RidgeFit& fit) {
 }
 
 Vector predict(const RidgeFit& fit, MatrixView x, const Execution& execution) {
-  require_predictor(fit, x);
-  const auto form = !is_predictor(fit) ? checked_form(fit, x)
-                    : fit.dual         ? dual_form(fit)
-                                       : primal_form(fit);
+  (is_predictor(fit) ? require_predictor : require_ridge)(fit, x);
   Vector predictions(x.rows);
+  const auto write = [&](Index row, double mapped) {
+    predictions[row] = fit.options.target.inverse(mapped + fit.target_offset);
+    core::require(!std::isnan(predictions[row]), "the prediction for row ", row,
+                  " of X overflows; its values are far beyond the training rows'");
+  };
+  if (takes_rows_alone(fit, x.rows)) {
+    Matrix scaled(1, x.cols);
+    for (Index j = 0; j < x.rows; ++j) {
+      write(j, predict_lone_row(fit, scale_rows(fit, x, j, 1, scaled).row(0)));
+    }
+    core::checkpoint(execution);
+    return predictions;
+  }
+  const auto form = fit.dual ? dual_form(fit) : primal_form(fit);
   const auto pass = [&](Index begin, Index end, int) {
     RidgePanel panel = form->make_panel();
     Matrix scaled(kPanel, x.cols);
     for (Index first = begin; first < end; first += kPanel) {
       const Index count = std::min(kPanel, end - first);
       form->predict(scale_rows(fit, x, first, count, scaled), panel);
-      for (Index j = 0; j < count; ++j) {
-        const double value = fit.options.target.inverse(panel.predictions[j] + fit.target_offset);
-        core::require(!std::isnan(value), "the prediction for row ", first + j,
-                      " of X overflows; its values are far beyond the training rows'");
-        predictions[first + j] = value;
-      }
+      for (Index j = 0; j < count; ++j) write(first + j, panel.predictions[j]);
     }
   };
   core::parallel_blocks(execution, x.rows, form->size() > 1000 ? kPanel : 32 * kPanel, pass);

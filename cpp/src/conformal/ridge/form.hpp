@@ -54,7 +54,15 @@ void solve_dual(RidgeFit& fit, VectorView targets, const Execution& execution);
 // Sets the whitener alone, from the rows, the options and the noise scales.
 void set_dual_whitener(RidgeFit& fit, const Execution& execution);
 
+// From K(x, x) and the part of it that the training rows explain. The difference cancels, so it is
+// rounded up: a larger leverage only widens the interval.
+inline double dual_leverage(const RidgeFit& fit, double prior, double explained) {
+  return (std::max(prior - explained, 0.0) + 4e-16 * prior) / fit.options.alpha;
+}
+
 // Checks that the fit's parts agree with each other and with x.
+void require_ridge(const RidgeFit& fit, MatrixView x);
+// The same, and gives the fit's form.
 std::unique_ptr<RidgeForm> checked_form(const RidgeFit& fit, MatrixView x);
 
 // Scales `count` rows of x from `first` on into `buffer`, and returns them.
