@@ -11,12 +11,12 @@
 // depends on the fit alone, and hence no row's bound depends on the other test rows. A row that no
 // radius serves gets the bound from the penalty alone.
 #include <cmath>
-#include <optional>
 
 #include "conformal/calibration/strata.hpp"
-#include "conformal/huber/problem.hpp"
+#include "conformal/huber/bound_blocks.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
+#include "core/memo.hpp"
 #include "core/statistics.hpp"
 
 namespace leaveout::conformal {
@@ -98,7 +98,9 @@ class PenaltyBound {
 // What holds within one radius: the inverse Cholesky factor of H, and a κ with M ⪯ κ²H.
 struct BallCurvature {
   Matrix whitener;
-  double kappa;
+  double kappa = kInfinity;
+
+  Index bytes() const { return 8 * whitener.rows() * whitener.cols(); }
 };
 
 // Power iteration estimates the largest eigenvalue of H⁻¹M, but from below. So the estimate is
@@ -127,10 +129,10 @@ double prove_kappa(const Matrix& h, const Matrix& root, const Matrix& metric,
 }
 
 // Within the ball, residual i moves by at most radius·‖x_i‖_{M⁻¹}. The row's weight in H is the
-// share of that movement for which it surely stays within ±ε. Empty if H cannot be factored.
-std::optional<BallCurvature> curvature_within(const HuberProblem& problem,
-                                              const HuberSolution& solution, double radius,
-                                              const Execution& execution) {
+// share of that movement for which it surely stays within ±ε. The whitener is empty if H cannot be
+// factored.
+BallCurvature curvature_within(const HuberProblem& problem, const HuberSolution& solution,
+                               double radius, const Execution& execution) {
   Vector weights(solution.residuals.size());
   for (Index i = 0; i < std::ssize(weights); ++i) {
     const double room = problem.epsilon - std::abs(solution.residuals[i]);
@@ -141,7 +143,7 @@ std::optional<BallCurvature> curvature_within(const HuberProblem& problem,
   // Curvature that may be no more than rounding is not counted.
   for (Index k = 0; k < h.rows(); ++k) h(k, k) *= 1 - rounding_margin(problem);
   Matrix root = h;
-  if (!core::cholesky(root, execution)) return std::nullopt;
+  if (!core::cholesky(root, execution)) return {};
   return BallCurvature{invert_lower(root, execution),
                        prove_kappa(h, root, solution.metric, execution)};
 }
@@ -169,70 +171,99 @@ Vector all_plain_norms(const HuberProblem& problem, const HuberSolution& solutio
   return norms;
 }
 
-std::vector<StabilityBound> curvature_bounds(const HuberProblem& problem,
-                                             const HuberSolution& solution,
-                                             const PanelSource& source, Index n_test, double weight,
-                                             const Execution& execution,
-                                             const Bystanders& bystanders) {
-  const PenaltyBound penalty(problem, solution, weight);
+}  // namespace
+
+struct KeptBounds {
+  explicit KeptBounds(Index most_bytes) : balls(most_bytes) {}
+
+  core::Lazy<PenaltyBound> penalty;
+  core::Lazy<double> first_radius;
+  core::Lazy<double> mean_plain_norm;
+  // By the number of the radius.
+  core::Memo<BallCurvature> balls;
+};
+
+std::shared_ptr<const KeptBounds> keep_bounds(Index most_bytes) {
+  return std::make_shared<const KeptBounds>(most_bytes);
+}
+
+namespace {
+
+// The training factors within one radius.
+Vector curved_factors(const HuberProblem& problem, const HuberSolution& solution,
+                      const Bystanders& bystanders, MatrixView whitener,
+                      const Execution& execution) {
   const double nugget_share = std::sqrt(problem.nugget / problem.alpha);
-  std::vector<StabilityBound> bounds;
+  const std::vector<Index> training = all_rows(problem.features.rows);
+  Vector train =
+      measure_rows(problem, training_panels(problem), training, whitener, execution).curved;
+  for (const Index i : training) train[i] += nugget_share * solution.plain_norms[i];
+  const Norms beside = measure_bystanders(problem, bystanders, whitener, execution);
+  for (Index k = 0; k < bystanders.count; ++k) {
+    const double nugget = nugget_share > 0 ? nugget_share * beside.plain[k] : 0;
+    train.push_back(beside.curved[k] + nugget);
+  }
+  return train;
+}
+
+void curvature_bounds(const HuberProblem& problem, const HuberSolution& solution,
+                      const PanelSource& source, Index n_test, double weight,
+                      const Execution& execution, const Bystanders& bystanders,
+                      const KeptBounds& kept, const BlockSink& sink) {
+  const PenaltyBound& penalty =
+      kept.penalty.get([&] { return PenaltyBound(problem, solution, weight); });
+  const double nugget_share = std::sqrt(problem.nugget / problem.alpha);
   // A row is tried only at radii above its `needed`. A row that fails waits for a radius above its
   // κ·b_j, since that value grows with the radius. Infinity marks a row that is not tried again.
   Vector needed(n_test);
   std::vector<bool> placed(n_test);
-  double radius = first_radius(problem, solution, weight);
+  double radius = kept.first_radius.get([&] { return first_radius(problem, solution, weight); });
   for (int step = 0; step < kMostRadii; ++step, radius *= kGrowth) {
     std::vector<Index> rows;
     for (Index j = 0; j < n_test; ++j) {
       if (needed[j] < radius) rows.push_back(j);
     }
     if (rows.empty()) continue;
-    const std::optional<BallCurvature> ball =
-        curvature_within(problem, solution, radius, execution);
-    if (!ball) {
+    BallCurvature spare;
+    const BallCurvature& ball = kept.balls.get(
+        {step}, spare, [&] { return curvature_within(problem, solution, radius, execution); });
+    if (ball.whitener.rows() == 0) {
       for (const Index j : rows) needed[j] = kInfinity;
       continue;
     }
-    const Norms norms = measure_rows(problem, source, rows, ball->whitener, execution);
-    const double error = norm(core::times(ball->whitener, solution.gradient));
+    const Norms norms = measure_rows(problem, source, rows, ball.whitener, execution);
+    const double error = norm(core::times(ball.whitener, solution.gradient));
     StabilityBound bound;
     for (Index k = 0; k < std::ssize(rows); ++k) {
       const double test = weight * problem.epsilon * norms.curved[k] + error;
       const double own = test * (norms.curved[k] + nugget_share * norms.plain[k]);
       // Once the penalty alone bounds the row's own prediction better, larger radii will not help.
       const bool useful = own <= penalty.own(norms.plain[k]);
-      const bool passes = useful && ball->kappa * test < radius;
-      needed[rows[k]] = passes || !useful ? kInfinity : ball->kappa * test;
+      const bool passes = useful && ball.kappa * test < radius;
+      needed[rows[k]] = passes || !useful ? kInfinity : ball.kappa * test;
       placed[rows[k]] = passes;
       if (passes) add_row(bound, rows[k], test, own);
     }
     if (bound.rows.empty()) continue;
-    const std::vector<Index> training = all_rows(problem.features.rows);
-    bound.train =
-        measure_rows(problem, training_panels(problem), training, ball->whitener, execution).curved;
-    for (const Index i : training) bound.train[i] += nugget_share * solution.plain_norms[i];
-    const Norms beside = measure_bystanders(problem, bystanders, ball->whitener, execution);
-    for (Index k = 0; k < bystanders.count; ++k) {
-      const double nugget = nugget_share > 0 ? nugget_share * beside.plain[k] : 0;
-      bound.train.push_back(beside.curved[k] + nugget);
-    }
-    bounds.push_back(std::move(bound));
+    sink(step, std::move(bound),
+         [&] { return curved_factors(problem, solution, bystanders, ball.whitener, execution); });
   }
 
   std::vector<Index> rest;
   for (Index j = 0; j < n_test; ++j) {
     if (!placed[j]) rest.push_back(j);
   }
-  if (rest.empty()) return bounds;
-  StabilityBound& last = bounds.emplace_back();
-  for (const double plain : all_plain_norms(problem, solution, bystanders, execution))
-    last.train.push_back(penalty.train(plain));
+  if (rest.empty()) return;
+  StabilityBound last;
   const Vector plain = measure_rows(problem, source, rest, {}, execution).plain;
   for (Index k = 0; k < std::ssize(rest); ++k) {
     add_row(last, rest[k], penalty.test(plain[k]), penalty.own(plain[k]));
   }
-  return bounds;
+  sink(kMostRadii, std::move(last), [&] {
+    Vector train = all_plain_norms(problem, solution, bystanders, execution);
+    for (double& factor : train) factor = penalty.train(factor);
+    return train;
+  });
 }
 
 }  // namespace
@@ -241,22 +272,34 @@ std::vector<StabilityBound> huber_bounds(const HuberProblem& problem, const Hube
                                          HuberBound bound, const PanelSource& source, Index n_test,
                                          double weight, const Execution& execution,
                                          const Bystanders& bystanders) {
+  std::vector<StabilityBound> bounds;
+  visit_bounds(problem, solution, bound, source, n_test, weight, execution, bystanders,
+               KeptBounds(0), collect_in(bounds));
+  return bounds;
+}
+
+void visit_bounds(const HuberProblem& problem, const HuberSolution& solution, HuberBound bound,
+                  const PanelSource& source, Index n_test, double weight,
+                  const Execution& execution, const Bystanders& bystanders, const KeptBounds& kept,
+                  const BlockSink& sink) {
   if (bound == HuberBound::curvature) {
-    return curvature_bounds(problem, solution, source, n_test, weight, execution, bystanders);
+    curvature_bounds(problem, solution, source, n_test, weight, execution, bystanders, kept, sink);
+    return;
   }
   // The bounds of Lee and Zhang, with the solver's remaining gradient added to the pull.
   const auto n = static_cast<double>(problem.features.rows);
-  const double others = bound == HuberBound::published ? core::mean(solution.plain_norms) : 0;
+  const auto mean_norm = [&] { return core::mean(solution.plain_norms); };
+  const double others = bound == HuberBound::published ? kept.mean_plain_norm.get(mean_norm) : 0;
   const double error = norm(solution.gradient);
   const Vector plain = measure_rows(problem, source, all_rows(n_test), {}, execution).plain;
   StabilityBound block;
-  block.train = all_plain_norms(problem, solution, bystanders, execution);
   for (Index j = 0; j < n_test; ++j) {
     const double pull = 2 * weight * problem.epsilon * (plain[j] + others) * n / (n + 1);
     const double test = (pull + error) / problem.alpha;
     add_row(block, j, test, test * plain[j]);
   }
-  return {std::move(block)};
+  sink(0, std::move(block),
+       [&] { return all_plain_norms(problem, solution, bystanders, execution); });
 }
 
 }  // namespace leaveout::conformal

@@ -8,6 +8,7 @@
 #include "conformal/calibration/strata.hpp"
 #include "conformal/features/far_rows.hpp"
 #include "conformal/features/scaling.hpp"
+#include "conformal/huber/bound_blocks.hpp"
 #include "conformal/huber/feature_map.hpp"
 #include "conformal/huber/problem.hpp"
 #include "conformal/ridge/predictor.hpp"
@@ -102,17 +103,14 @@ HuberFit fit_all_rows(MatrixView x, VectorView y, const HuberOptions& options,
 }
 
 // The far rows' factors come last, and go back to their places among the training rows.
-void place_far_rows(const HuberFit& fit, StabilityBound& bound) {
-  if (fit.all_rows_far) {
-    std::ranges::fill(bound.train, kInfinity);
-    std::ranges::fill(bound.own, kInfinity);
-  }
-  if (fit.far_rows.empty()) return;
-  std::vector<Index> places = rows_except(fit.far_rows, std::ssize(bound.train));
+Vector place_far_rows(const HuberFit& fit, Vector factors) {
+  if (fit.all_rows_far) std::ranges::fill(factors, kInfinity);
+  if (fit.far_rows.empty()) return factors;
+  std::vector<Index> places = rows_except(fit.far_rows, std::ssize(factors));
   places.insert(places.end(), fit.far_rows.begin(), fit.far_rows.end());
   Vector train(places.size());
-  for (Index k = 0; k < std::ssize(places); ++k) train[places[k]] = bound.train[k];
-  bound.train = std::move(train);
+  for (Index k = 0; k < std::ssize(places); ++k) train[places[k]] = factors[k];
+  return train;
 }
 
 }  // namespace
@@ -215,17 +213,26 @@ LinearModel linear_model(const HuberFit& fit) {
   return unscale(std::move(model), fit.options.scaling);
 }
 
-std::vector<StabilityBound> stability_bounds(const HuberFit& fit, MatrixView x, HuberBound bound,
-                                             const Execution& execution) {
+void visit_bounds(const HuberFit& fit, MatrixView x, HuberBound bound, const Execution& execution,
+                  const KeptBounds& kept, const BlockSink& sink) {
   require_fit(fit, bound, x);
   const FeatureMap map(fit, x);
   std::optional<FeatureMap> far;
   Bystanders bystanders;
   if (!fit.far_rows.empty())
     bystanders = {std::cref(far.emplace(fit, fit.far_x)), fit.far_x.rows()};
-  std::vector<StabilityBound> bounds = huber_bounds(
-      problem_of(fit), fit.solution, bound, std::cref(map), x.rows, 1, execution, bystanders);
-  for (StabilityBound& block : bounds) place_far_rows(fit, block);
+  const auto place = [&](Index number, StabilityBound block, const std::function<Vector()>& train) {
+    if (fit.all_rows_far) std::ranges::fill(block.own, kInfinity);
+    sink(number, std::move(block), [&] { return place_far_rows(fit, train()); });
+  };
+  visit_bounds(problem_of(fit), fit.solution, bound, std::cref(map), x.rows, 1, execution,
+               bystanders, kept, place);
+}
+
+std::vector<StabilityBound> stability_bounds(const HuberFit& fit, MatrixView x, HuberBound bound,
+                                             const Execution& execution) {
+  std::vector<StabilityBound> bounds;
+  visit_bounds(fit, x, bound, execution, *keep_bounds(0), collect_in(bounds));
   return bounds;
 }
 
