@@ -40,8 +40,7 @@ RowsByStratum rows_by_stratum(std::string_view name, Strata strata, Index n_rows
 }
 
 std::vector<Stratum> group_strata(const IntervalRequest& request, Index n_training, Index n_test) {
-  require_levels(request.confidence_levels);
-  require_noise_scales("test_noise_scales", request.test_noise_scales, n_test);
+  require_test_rows(request, n_test);
   RowsByStratum scored = rows_by_stratum("training_strata", request.training_strata, n_training);
   std::vector<Stratum> strata;
   for (auto& [stratum, rows] : rows_by_stratum("test_strata", request.test_strata, n_test)) {
@@ -49,6 +48,19 @@ std::vector<Stratum> group_strata(const IntervalRequest& request, Index n_traini
     strata.push_back({std::move(scored[stratum]), std::move(rows)});
   }
   return strata;
+}
+
+void require_test_rows(const IntervalRequest& request, Index n_test) {
+  require_levels(request.confidence_levels);
+  require_noise_scales("test_noise_scales", request.test_noise_scales, n_test);
+  require_strata("test_strata", request.test_strata, n_test);
+}
+
+void require_prepared_request(const IntervalRequest& request, Index n_test) {
+  core::require(request.training_strata.empty(),
+                "the request has training_strata, but a prepared object keeps those that it was "
+                "made with; leave them out");
+  require_test_rows(request, n_test);
 }
 
 Matrix infinite_intervals(const IntervalRequest& request, Index n_test) {

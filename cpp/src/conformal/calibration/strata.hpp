@@ -31,6 +31,11 @@ struct Stratum {
 // Checks the request, and returns the strata that have both scored and test rows.
 std::vector<Stratum> group_strata(const IntervalRequest& request, Index n_training, Index n_test);
 
+// Checks all of the request but its training strata.
+void require_test_rows(const IntervalRequest& request, Index n_test);
+// The same for a prepared object, which has its own training strata and refuses others.
+void require_prepared_request(const IntervalRequest& request, Index n_test);
+
 // (−∞, ∞) for every test row and level.
 Matrix infinite_intervals(const IntervalRequest& request, Index n_test);
 

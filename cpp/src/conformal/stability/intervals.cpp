@@ -3,18 +3,16 @@
 // A block is one StabilityBound: test rows that share their training factors. Within a block and a
 // stratum, all test rows are ranked among the same lines, so kth_line.hpp solves them together.
 // Every interval starts infinite, and stays so if its stratum has too few finite lines.
+#include "conformal/stability/intervals.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <map>
 
-#include "conformal/calibration/strata.hpp"
-#include "conformal/stability/kth_line.hpp"
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
 #include "core/reserve.hpp"
 #include "leaveout/conformal/quantile.hpp"
-#include "leaveout/conformal/stable.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -24,6 +22,52 @@ namespace {
 constexpr double kRounding = 2 * std::numeric_limits<double>::epsilon();
 
 }  // namespace
+
+void gather_lines(VectorView residuals, VectorView noise_scales, VectorView train,
+                  std::span<const Index> scored, std::vector<Line>& lines) {
+  lines.clear();
+  core::reserve_large(lines, std::ssize(scored));
+  for (const Index i : scored) {
+    const double scale = scale_at(noise_scales, i);
+    const Line line{std::abs(residuals[i]) / scale, train[i] / scale, 1};
+    // An infinite line ranks above all others, so it need not be kept.
+    if (std::isfinite(line.score) && std::isfinite(line.slope)) lines.push_back(line);
+  }
+}
+
+double least_scale(VectorView noise_scales, std::span<const Index> scored) {
+  if (noise_scales.empty()) return 1;
+  double least = kInfinity;
+  for (const Index i : scored) least = std::min(least, noise_scales[i]);
+  return least;
+}
+
+std::map<Index, std::vector<LineQuery>> queries_by_stratum(const StabilityBound& block,
+                                                           Strata test_strata) {
+  std::map<Index, std::vector<LineQuery>> groups;
+  if (test_strata.empty()) core::reserve_large(groups[0], std::ssize(block.rows));
+  for (Index k = 0; k < std::ssize(block.rows); ++k) {
+    if (!std::isfinite(block.test[k])) continue;
+    groups[test_strata.empty() ? 0 : test_strata[block.rows[k]]].push_back({block.test[k], 0, k});
+  }
+  std::erase_if(groups, [](const auto& group) { return group.second.empty(); });
+  return groups;
+}
+
+void write_intervals(const StabilityBound& block, std::span<const LineQuery> queries,
+                     VectorView predictions, double least_training_scale,
+                     const IntervalRequest& request, Index level, Matrix& intervals) {
+  for (const LineQuery& query : queries) {
+    const Index j = block.rows[query.position];
+    const double rounding = kRounding * std::abs(predictions[j]);
+    const double radius = query.radius + rounding / least_training_scale;
+    const double own = block.own[query.position] + rounding;
+    const double half_width =
+        (1 + 2 * kTieSlack) * (radius * scale_at(request.test_noise_scales, j) + own);
+    intervals(j, level) = predictions[j] - half_width;
+    intervals(j, intervals.cols() / 2 + level) = predictions[j] + half_width;
+  }
+}
 
 Vector residuals_of(VectorView y, VectorView predictions) {
   core::require_same_rows("y", std::ssize(y), "X", std::ssize(predictions));
@@ -42,55 +86,25 @@ Matrix stable_intervals(VectorView residuals, VectorView predictions,
   require_noise_scales("training_noise_scales", training_noise_scales, std::ssize(residuals));
   require_bounds(bounds, std::ssize(residuals), n_test);
   const Index levels = std::ssize(request.confidence_levels);
-  const auto strata = group_strata(request, std::ssize(residuals), n_test);
+  const RowsByStratum scored =
+      rows_by_stratum("training_strata", request.training_strata, std::ssize(residuals));
+  require_test_rows(request, n_test);
   Matrix intervals = infinite_intervals(request, n_test);
 
   std::vector<Line> lines;
-  const auto solve = [&](const Stratum& stratum, const StabilityBound& bound,
-                         std::span<LineQuery> queries) {
-    for (Index level = 0; level < levels; ++level) {
-      core::checkpoint(execution);
-      lines.clear();
-      double least_scale = kInfinity;
-      core::reserve_large(lines, std::ssize(stratum.scored));
-      for (const Index i : stratum.scored) {
-        const double scale = scale_at(training_noise_scales, i);
-        least_scale = std::min(least_scale, scale);
-        const Line line{std::abs(residuals[i]) / scale, bound.train[i] / scale, 1};
-        // An infinite line ranks above all others, so it need not be kept.
-        if (std::isfinite(line.score) && std::isfinite(line.slope)) lines.push_back(line);
+  for (const StabilityBound& block : bounds) {
+    for (auto& [stratum, queries] : queries_by_stratum(block, request.test_strata)) {
+      if (!scored.contains(stratum)) continue;
+      const std::vector<Index>& rows = scored.at(stratum);
+      const double least = least_scale(training_noise_scales, rows);
+      for (Index level = 0; level < levels; ++level) {
+        core::checkpoint(execution);
+        gather_lines(residuals, training_noise_scales, block.train, rows, lines);
+        const Index k = conformal_rank(std::ssize(rows), request.confidence_levels[level]);
+        if (k > std::ssize(lines)) continue;
+        find_radii(lines, k, queries, execution);
+        write_intervals(block, queries, predictions, least, request, level, intervals);
       }
-      const Index k = conformal_rank(std::ssize(stratum.scored), request.confidence_levels[level]);
-      if (k > std::ssize(lines)) continue;
-      find_radii(lines, k, queries, execution);
-      for (const LineQuery& query : queries) {
-        const Index j = bound.rows[query.position];
-        const double rounding = kRounding * std::abs(predictions[j]);
-        const double radius = query.radius + rounding / least_scale;
-        const double own = bound.own[query.position] + rounding;
-        const double half_width =
-            (1 + 2 * kTieSlack) * (radius * scale_at(request.test_noise_scales, j) + own);
-        intervals(j, level) = predictions[j] - half_width;
-        intervals(j, levels + level) = predictions[j] + half_width;
-      }
-    }
-  };
-  // Each test row's place among `strata`, or their count if its interval stays infinite.
-  std::vector<std::uint32_t> places(n_test, strata.size());
-  for (std::size_t s = 0; s < strata.size(); ++s) {
-    for (const Index j : strata[s].test) places[j] = s;
-  }
-  for (const StabilityBound& bound : bounds) {
-    std::map<std::uint32_t, std::vector<LineQuery>> groups;
-    if (strata.size() == 1) core::reserve_large(groups[0], std::ssize(bound.rows));
-    for (Index k = 0; k < std::ssize(bound.rows); ++k) {
-      const std::uint32_t place = places[bound.rows[k]];
-      if (place < strata.size() && std::isfinite(bound.test[k])) {
-        groups[place].push_back({bound.test[k], 0, k});
-      }
-    }
-    for (auto& [place, queries] : groups) {
-      if (!queries.empty()) solve(strata[place], bound, queries);
     }
   }
   return intervals;

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <utility>
 
 #include "core/parallel.hpp"
@@ -53,19 +54,10 @@ std::span<Line> merge_repeats(std::span<Line> lines) {
   return lines.first(kept);
 }
 
-// The factors lie in [first, last], and their radii in [low, high].
-struct Bracket {
-  double first;
-  double last;
-  double low;
-  double high;
-};
-
-// `merge` is set only for the first bracket, since merging once is enough.
-void solve_bracket(std::span<Line> lines, Index k, std::span<LineQuery> queries, Bracket range,
-                   bool merge, const Execution& execution) {
-  if (queries.empty()) return;
-  if (lines.size() + queries.size() > 10'000) core::checkpoint(execution);
+// Returns the lines that cross the bracket, and lowers k by those below it. If the k-th line is
+// dropped, every radius lies on that edge of the bracket: none are returned, and k is then at most
+// 0 for the lower edge.
+std::span<Line> drop_outside(std::span<Line> lines, Index& k, const Bracket& range) {
   Index total = 0;
   const auto dropped = std::partition(lines.begin(), lines.end(), [&](const Line& line) {
     if (line.at(range.last) <= range.low) {
@@ -76,12 +68,19 @@ void solve_bracket(std::span<Line> lines, Index k, std::span<LineQuery> queries,
     total += crosses ? line.count : 0;
     return crosses;
   });
-  // If the k-th line was dropped, every radius lies on that edge of the bracket.
-  if (k <= 0 || k > total) {
+  return lines.first(k <= 0 || k > total ? 0 : dropped - lines.begin());
+}
+
+// `merge` is set only for the first bracket, since merging once is enough.
+void solve_bracket(std::span<Line> lines, Index k, std::span<LineQuery> queries, Bracket range,
+                   bool merge, const Execution& execution) {
+  if (queries.empty()) return;
+  if (lines.size() + queries.size() > 10'000) core::checkpoint(execution);
+  lines = drop_outside(lines, k, range);
+  if (lines.empty()) {
     for (LineQuery& query : queries) query.radius = k <= 0 ? range.low : range.high;
     return;
   }
-  lines = lines.first(dropped - lines.begin());
   if (merge) lines = merge_repeats(lines);
   if (lines.size() == 1) {
     for (LineQuery& query : queries) {
@@ -108,6 +107,19 @@ void solve_bracket(std::span<Line> lines, Index k, std::span<LineQuery> queries,
 }
 
 }  // namespace
+
+LineBand band_between(std::span<Line> lines, Index k, double first, double last) {
+  constexpr double kUnbounded = std::numeric_limits<double>::infinity();
+  if (k > std::ssize(lines)) return {{}, k, {first, last, kUnbounded, kUnbounded}};
+  const Bracket range{first, last, select_line(lines, k, first), select_line(lines, k, last)};
+  lines = merge_repeats(drop_outside(lines, k, range));
+  return {{lines.begin(), lines.end()}, k, range};
+}
+
+void find_radii(const LineBand& band, std::span<LineQuery> queries, const Execution& execution) {
+  std::vector<Line> lines = band.lines;
+  solve_bracket(lines, band.k, queries, band.range, false, execution);
+}
 
 void find_radii(std::span<Line> lines, Index k, std::span<LineQuery> queries,
                 const Execution& execution) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "leaveout/execution.hpp"
 
@@ -26,6 +27,28 @@ struct LineQuery {
   // The row's place in its StabilityBound.
   Index position;
 };
+
+// The factors lie in [first, last], and their radii in [low, high].
+struct Bracket {
+  double first;
+  double last;
+  double low;
+  double high;
+};
+
+// The lines that can give the radius somewhere in a bracket, and its rank among them.
+struct LineBand {
+  std::vector<Line> lines;
+  Index k = 0;
+  Bracket range{};
+
+  Index bytes() const { return static_cast<Index>(lines.capacity() * sizeof(Line)); }
+};
+
+// Overwrites `lines`. If there are fewer than k, the band's radii are infinite.
+LineBand band_between(std::span<Line> lines, Index k, double first, double last);
+// Fills in each radius, for factors in the band's range. The queries are reordered.
+void find_radii(const LineBand& band, std::span<LineQuery> queries, const Execution& execution);
 
 // Fills in each radius; k counts from 1. There must be a query, and at least k lines. Both spans
 // are reordered, and `lines` is overwritten.

@@ -1,0 +1,27 @@
+// The steps that stable_intervals and its prepared form share. intervals.cpp explains them.
+#pragma once
+
+#include <map>
+
+#include "conformal/calibration/strata.hpp"
+#include "conformal/stability/kth_line.hpp"
+#include "leaveout/conformal/stable.hpp"
+
+namespace leaveout::conformal {
+
+// Fills `lines` with those of the scored rows that are finite.
+void gather_lines(VectorView residuals, VectorView noise_scales, VectorView train,
+                  std::span<const Index> scored, std::vector<Line>& lines);
+
+double least_scale(VectorView noise_scales, std::span<const Index> scored);
+
+// The block's rows that have a finite factor, by their stratum.
+std::map<Index, std::vector<LineQuery>> queries_by_stratum(const StabilityBound& block,
+                                                           Strata test_strata);
+
+// Turns the radii of solved queries into their intervals at one of the request's levels.
+void write_intervals(const StabilityBound& block, std::span<const LineQuery> queries,
+                     VectorView predictions, double least_training_scale,
+                     const IntervalRequest& request, Index level, Matrix& intervals);
+
+}  // namespace leaveout::conformal
