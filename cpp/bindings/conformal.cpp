@@ -56,6 +56,7 @@ void bind_conformal(py::module_&& module) {
   bind_calibration(module);
   bind_models(module);
   bind_stability(module);
+  bind_prepared(module);
 }
 
 }  // namespace leaveout::bindings

@@ -84,9 +84,9 @@ void product(const double* a, Index a_stride, Index rows, Index depth, bool lowe
   product_of_rows([=](Index i) { return a + i * a_stride; }, rows, depth, lower, b, width, c);
 }
 
-void picked_product(const double* a, const Index* picks, Index rows, Index depth, const double* b,
+void picked_product(const double* const* picks, Index rows, Index depth, const double* b,
                     Index width, double* c) {
-  product_of_rows([=](Index i) { return a + picks[i] * depth; }, rows, depth, false, b, width, c);
+  product_of_rows([=](Index i) { return picks[i]; }, rows, depth, false, b, width, c);
 }
 
 }  // namespace

@@ -16,9 +16,9 @@ struct Tiles {
   // with zeros above the diagonal, and most of those are skipped. No aliasing.
   void (*product)(const double* a, Index a_stride, Index rows, Index depth, bool lower,
                   const double* b, Index width, double* c);
-  // The same for the rows `picks` of a matrix with `depth` columns.
-  void (*picked_product)(const double* a, const Index* picks, Index rows, Index depth,
-                         const double* b, Index width, double* c);
+  // The same for a left factor whose rows lie anywhere.
+  void (*picked_product)(const double* const* picks, Index rows, Index depth, const double* b,
+                         Index width, double* c);
 };
 
 LEAVEOUT_KERNELS(Tiles, tiles)

@@ -84,6 +84,32 @@ class FittedHuber(_Held):
     def stability_bounds(self, x: Floats, bound: str, run: Execution, /) -> list[_Fields]: ...
     def linear_model(self) -> _Fields: ...
 
+# What repeated calls for intervals share. It keeps its fit alive, and is never saved.
+@type_check_only
+class _Prepared(metaclass=_Bound):
+    def predict_interval(
+        self,
+        x: Floats,
+        levels: list[float],
+        strata: Integers | None,
+        noise_scales: Floats | None,
+        run: Execution,
+        /,
+    ) -> Floats: ...
+
+class PreparedRidge(_Prepared):
+    def __init__(self, fit: FittedRidge, training_strata: Integers | None, /) -> None: ...
+
+class PreparedLeaveOneOut(_Prepared):
+    def __init__(
+        self,
+        fit: FittedHuber,
+        residuals: Floats,
+        training_strata: Integers | None,
+        training_noise_scales: Floats | None,
+        /,
+    ) -> None: ...
+
 class FittedSgd(_Held):
     def predict(self, x: Floats, run: Execution, /) -> Floats: ...
     def stability_bounds(self, x: Floats, run: Execution, /) -> list[_Fields]: ...

@@ -94,7 +94,8 @@ std::vector<Index> wild_labels(const RidgeFit& fit, VectorView y);
 LinearModel linear_model(const RidgeFit& fit);
 
 // An interval is infinite where its stratum has too few scores. Otherwise a test row costs about
-// as much as two products with the whitener, however many training rows there are.
+// as much as two products with the whitener, after a pass over the training rows that prepared.hpp
+// spares later calls. In the dual form, the last digits differ between up to four rows and more.
 Matrix predict_interval(const RidgeFit& fit, MatrixView x, const IntervalRequest& request = {},
                         const Execution& execution = {});
 

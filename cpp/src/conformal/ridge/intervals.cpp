@@ -1,6 +1,6 @@
 // The exact ridge intervals, by the formula in leaveout/conformal/ridge.hpp.
 //
-// The formula needs ρ_ij for a training row i and a test row j. That is the dot product of
+// The formula needs ρ for a training row i and a test row j. That is the dot product of
 // direction_i/√(1 − h_i) and z_j/√(1 + h_j), where form.hpp supplies the directions and
 // z. Only the rows on the shortlist of the test row's tier need it; see shortlist.hpp. Within each
 // stratum, test rows are taken a batch at a time:
@@ -8,20 +8,19 @@
 //   1. Find each row's prediction, leverage and z.
 //   2. Sort the rows into groups, each of one tier and small enough for a panel
 //      (kernels/panels.hpp).
-//   3. For each confidence level and group, get all the ρ_ij from one matrix product, and select
+//   3. For each confidence level and group, get all the ρ from one matrix product, and select
 //      the value of the wanted rank for each end of each interval.
 //
-// A training row's direction is computed when a shortlist first names it, and is kept for the rest
-// of the stratum. Its slot is the place where it is kept.
+// Shortlists and directions are worked out when first needed, and kept for later calls while there
+// is room. Rows that are taken alone (lone_row.hpp) get their ρ in step 1.
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <unordered_map>
 
-#include "conformal/calibration/strata.hpp"
 #include "conformal/features/far_rows.hpp"
 #include "conformal/features/scaling.hpp"
-#include "conformal/ridge/form.hpp"
-#include "conformal/ridge/shortlist.hpp"
+#include "conformal/ridge/kept.hpp"
 #include "core/checks.hpp"
 #include "kernels/tiles.hpp"
 #include "leaveout/conformal/quantile.hpp"
@@ -42,41 +41,84 @@ struct Scratch {
   std::vector<Weighted> weighted;
 };
 
+// The shortlists of one stratum at one confidence level.
+class Shortlists {
+ public:
+  Shortlists(const PreparedRidge::Kept& kept, Index stratum, double confidence_level)
+      : kept_(kept),
+        stratum_(stratum),
+        scored_(kept.scored.at(stratum)),
+        rank_(conformal_rank(std::ssize(scored_), confidence_level)) {}
+
+  const Shortlist& for_tier(int tier, Shortlist& spare) {
+    return kept_.shortlists.get({stratum_, rank_, tier}, spare,
+                                [&] { return shortlister().for_tier(tier); });
+  }
+
+ private:
+  // It is this call's own copy, since it grows.
+  Shortlister& shortlister() {
+    if (own_) return *own_;
+    Shortlister spare;
+    const Shortlister& first = kept_.shortlisters.get(
+        {stratum_, rank_}, spare, [&] { return Shortlister(kept_.fit, scored_, rank_); });
+    return &first == &spare ? own_.emplace(std::move(spare)) : own_.emplace(first);
+  }
+
+  const PreparedRidge::Kept& kept_;
+  Index stratum_;
+  std::span<const Index> scored_;
+  Index rank_;
+  std::optional<Shortlister> own_;
+};
+
+// A tier's shortlist, and the direction/√(1 − h) of each row on it.
+struct Candidates {
+  const Shortlist* shortlist = nullptr;
+  Shortlist spare;
+  std::vector<const double*> directions;
+};
+
 class IntervalSolver {
  public:
-  IntervalSolver(const RidgeFit& fit, MatrixView x, const IntervalRequest& request,
+  IntervalSolver(const PreparedRidge::Kept& kept, MatrixView x, const IntervalRequest& request,
                  const Execution& execution)
-      : fit_(fit),
+      : kept_(kept),
+        fit_(kept.fit),
         x_(x),
         request_(request),
         execution_(execution),
-        form_(checked_form(fit, x)),
-        size_(form_->size()),
-        scratch_(core::worker_count(execution)) {}
+        alone_(takes_rows_alone(fit_, x.rows)),
+        size_(fit_.whitener.rows()),
+        scratch_(core::worker_count(execution)) {
+    require_ridge(fit_, x);
+    if (!alone_) form_ = kept.form.get([&] { return checked_form(fit_, x); }).get();
+  }
 
   Matrix solve() {
-    const std::vector<Stratum> strata = group_strata(request_, fit_.rows.rows(), x_.rows);
+    require_prepared_request(request_, x_.rows);
+    RowsByStratum strata = rows_by_stratum("test_strata", request_.test_strata, x_.rows);
+    std::erase_if(strata, [&](const auto& entry) { return !kept_.scored.contains(entry.first); });
     intervals_ = infinite_intervals(request_, x_.rows);
     if (strata.empty() || !request_.test_strata.empty()) check_all_rows();
     const Index batch = std::min(x_.rows, std::clamp<Index>(500'000 / size_, 512, 16'384));
     z_ = Matrix::uninitialized(batch, size_);
     Index done = 0;
-    for (const Stratum& stratum : strata) {
-      std::vector<Shortlister> shortlisters;
+    for (const auto& [stratum, rows] : strata) {
+      std::vector<Shortlists> by_level;
+      by_level.reserve(request_.confidence_levels.size());
       for (const double level : request_.confidence_levels) {
-        core::checkpoint(execution_);
-        const Index k = conformal_rank(std::ssize(stratum.scored), level);
-        shortlisters.emplace_back(fit_, stratum.scored, k);
+        by_level.emplace_back(kept_, stratum, level);
       }
-      slots_.clear();
-      directions_.clear();
-      for (std::span<const Index> rest = stratum.test; !rest.empty();) {
+      own_directions_.clear();
+      for (std::span<const Index> rest = rows; !rest.empty();) {
         batch_ = rest.first(std::min(batch, std::ssize(rest)));
         rest = rest.subspan(batch_.size());
         project_batch();
         const std::vector<Group> groups = group_by_tier();
-        for (Index level = 0; level < std::ssize(shortlisters); ++level) {
-          solve_level(groups, shortlisters[level], level);
+        for (Index level = 0; level < std::ssize(by_level); ++level) {
+          core::checkpoint(execution_);
+          solve_level(groups, by_level[level], level);
         }
         core::checkpoint(execution_, "intervals", done += std::ssize(batch_), x_.rows);
       }
@@ -93,9 +135,9 @@ class IntervalSolver {
     }
   }
 
-  Scratch& scratch_of(int worker) {
-    if (scratch_[worker].panel.z.rows() == 0) scratch_[worker].panel = form_->make_panel();
-    return scratch_[worker];
+  RidgePanel& panel_of(Scratch& scratch) const {
+    if (scratch.panel.z.rows() == 0) scratch.panel = form_->make_panel();
+    return scratch.panel;
   }
 
   double noise_scale(Index row) const {
@@ -103,13 +145,33 @@ class IntervalSolver {
     return far < kMostDistanceScale ? far * scale_at(request_.test_noise_scales, row) : kInfinity;
   }
 
-  // Finds each row's prediction, σ, h and z/√(1 + h).
+  // Notes the row's prediction, σ and h, given its leverage at σ = 1. Returns what z is multiplied
+  // by to take σ into account and divide by √(1 + h).
+  double note_row(Index j, double prediction, double leverage) {
+    const double scale = scales_[j] = noise_scale(batch_[j]);
+    centers_[j] = prediction;
+    leverages_[j] = leverage / (scale * scale);
+    return 1 / std::sqrt(scale * scale + leverage);
+  }
+
+  void project_rows_alone() {
+    const LoneRowForm& form = kept_.lone_row_form.get([&] { return LoneRowForm(fit_); });
+    Vector scaled(x_.cols);
+    for (Index j = 0; j < std::ssize(batch_); ++j) {
+      scale_row(fit_.options.scaling, fit_.column_offsets, x_, batch_[j], scaled);
+      const auto [prediction, leverage] = form.project(scaled, z_.row(j));
+      const double shrink = note_row(j, prediction, leverage);
+      for (double& value : z_.row(j)) value *= shrink;
+    }
+  }
+
   void project_batch() {
     centers_.resize(batch_.size());
     leverages_.resize(batch_.size());
     scales_.resize(batch_.size());
+    if (alone_) return project_rows_alone();
     const auto pass = [&](Index begin, Index end, int worker) {
-      RidgePanel& panel = scratch_of(worker).panel;
+      RidgePanel& panel = panel_of(scratch_[worker]);
       Matrix scaled = Matrix::uninitialized(kPanel, x_.cols);
       std::array<double, kPanel> shrink{};
       for (Index first = begin; first < end; first += kPanel) {
@@ -120,10 +182,7 @@ class IntervalSolver {
         }
         form_->project(scaled.view().middle_rows(0, count), panel);
         for (Index j = 0; j < count; ++j) {
-          const double scale = scales_[first + j] = noise_scale(batch_[first + j]);
-          centers_[first + j] = panel.predictions[j];
-          leverages_[first + j] = panel.leverages[j] / (scale * scale);
-          shrink[j] = 1 / std::sqrt(scale * scale + panel.leverages[j]);
+          shrink[j] = note_row(first + j, panel.predictions[j], panel.leverages[j]);
         }
         unload_panel(panel.z.data(), z_.view().middle_rows(first, count), shrink.data());
       }
@@ -150,60 +209,93 @@ class IntervalSolver {
     return groups;
   }
 
-  // Replaces each training row's number by its slot: the line of directions_ that holds
-  // direction/√(1 − h). Fills the slots of rows that have none yet.
-  void assign_slots(std::vector<Index>& rows) {
-    const Index known = std::ssize(slots_);
-    std::vector<Index> fresh;
-    for (Index& row : rows) {
-      const auto [entry, is_new] = slots_.try_emplace(row, std::ssize(slots_));
-      if (is_new) fresh.push_back(row);
-      row = entry->second;
-    }
-    core::require_memory(16.0 * size_ * std::ssize(slots_), "these intervals", "use fewer rows");
-    directions_.resize(slots_.size() * size_);
+  double inverse_deviation(Index row) const { return 1 / std::sqrt(fit_.residual_variances[row]); }
+
+  void compute_directions(std::span<const Index> rows) {
+    core::require_memory(16.0 * size_ * std::ssize(rows), "these intervals", "use fewer rows");
     const auto pass = [&](Index begin, Index end, int) {
-      const View<double> out(directions_.data() + (known + begin) * size_, end - begin, size_);
-      form_->directions(std::span(fresh).subspan(begin, end - begin), out);
+      Matrix block = Matrix::uninitialized(end - begin, size_);
+      form_->directions(rows.subspan(begin, end - begin), block);
       for (Index i = begin; i < end; ++i) {
-        const double weight = 1 / std::sqrt(fit_.residual_variances[fresh[i]]);
-        for (double& value : out.row(i - begin)) value *= weight;
+        Vector& direction = own_directions_.at(rows[i]);
+        direction.assign(block.row(i - begin).begin(), block.row(i - begin).end());
+        const double weight = inverse_deviation(rows[i]);
+        for (double& value : direction) value *= weight;
       }
     };
-    core::parallel_blocks(execution_, std::ssize(fresh), rows_per_task(size_), pass);
+    core::parallel_blocks(execution_, std::ssize(rows), rows_per_task(size_), pass);
+    for (const Index row : rows) {
+      Vector& direction = own_directions_.at(row);
+      if (kept_.directions.keep({row}, direction, core::bytes_of(direction)) == nullptr) break;
+      own_directions_.erase(row);
+    }
   }
 
-  void solve_level(const std::vector<Group>& groups, Shortlister& shortlister, Index level) {
-    std::array<Shortlist, Shortlister::kTiers> shortlists;
+  std::vector<const double*> directions_of(std::span<const Index> rows) {
+    std::vector<Index> fresh;
+    for (const Index row : rows) {
+      if (kept_.directions.find({row}) != nullptr) continue;
+      if (own_directions_.try_emplace(row).second) fresh.push_back(row);
+    }
+    compute_directions(fresh);
+    std::vector<const double*> directions;
+    directions.reserve(rows.size());
+    for (const Index row : rows) {
+      const Vector* known = kept_.directions.find({row});
+      directions.push_back(known != nullptr ? known->data() : own_directions_.at(row).data());
+    }
+    return directions;
+  }
+
+  void solve_level(const std::vector<Group>& groups, Shortlists& shortlists, Index level) {
+    std::array<Candidates, Shortlister::kTiers> by_tier;
     for (int tier = 0; tier < Shortlister::kTiers; ++tier) {
       if (in_tier_[tier].empty()) continue;
-      shortlists[tier] = shortlister.for_tier(tier);
-      assign_slots(shortlists[tier].rows);
+      Candidates& candidates = by_tier[tier];
+      candidates.shortlist = &shortlists.for_tier(tier, candidates.spare);
+      if (!alone_) candidates.directions = directions_of(candidates.shortlist->rows);
     }
-    core::parallel_for(execution_, std::ssize(groups), [&](Index task, int worker) {
-      solve_group(groups[task], shortlists[groups[task].tier], level, scratch_of(worker));
+    // Starting a thread takes longer than a few rows do.
+    const Execution& execution = std::ssize(batch_) <= 4 ? core::serial() : execution_;
+    core::parallel_for(execution, std::ssize(groups), [&](Index task, int worker) {
+      solve_group(groups[task], by_tier[groups[task].tier], level, scratch_[worker]);
     });
   }
 
-  void solve_group(const Group& group, const Shortlist& shortlist, Index level, Scratch& scratch) {
+  // Writes the ρ of each listed row and each lane to scratch.below_values.
+  void find_rho(const Group& group, const Candidates& candidates, Scratch& scratch) const {
+    std::array<const double*, kPanel> rows{};
+    for (Index lane = 0; lane < kPanel; ++lane) {
+      rows[lane] = z_.row(group.members[std::min(lane, std::ssize(group.members) - 1)]).data();
+    }
+    double* rho = scratch.below_values.data();
+    if (alone_) {
+      for (const Index listed : candidates.shortlist->rows) {
+        const double weight = inverse_deviation(listed);
+        for (const double* row : rows) *rho++ = row[listed] * weight;
+      }
+      return;
+    }
+    double* panel = panel_of(scratch).z.data();
+    kernels::panels().load_rows(rows.data(), size_, panel);
+    kernels::tiles().picked_product(candidates.directions.data(), std::ssize(candidates.directions),
+                                    size_, panel, kPanel, rho);
+  }
+
+  void solve_group(const Group& group, const Candidates& candidates, Index level,
+                   Scratch& scratch) {
+    const Shortlist& shortlist = *candidates.shortlist;
     const Index count = std::ssize(group.members);
     if (shortlist.settled) {
       for (const Index j : group.members) write(j, level, *shortlist.settled, *shortlist.settled);
       return;
     }
-    double* panel = scratch.panel.z.data();
-    std::array<const double*, kPanel> rows{};
-    for (Index lane = 0; lane < kPanel; ++lane) {
-      rows[lane] = z_.row(group.members[std::min(lane, count - 1)]).data();
-    }
-    kernels::panels().load_rows(rows.data(), size_, panel);
     const Index listed = std::ssize(shortlist.rows);
     if (std::ssize(scratch.below_values) < listed * kPanel) {
       scratch.below_values.resize(listed * kPanel);
       scratch.above_values.resize(listed * kPanel);
     }
-    kernels::tiles().picked_product(directions_.data(), shortlist.rows.data(), listed, size_, panel,
-                                    kPanel, scratch.below_values.data());
+    find_rho(group, candidates, scratch);
     std::array<double, kPanel> below{};
     std::array<double, kPanel> above{};
     kernels::panels().select_ends(scratch.below_values.data(), shortlist.scores.data(),
@@ -243,19 +335,23 @@ class IntervalSolver {
         map.inverse(center + stretch * above + slack + fit_.target_offset);
   }
 
+  const PreparedRidge::Kept& kept_;
   const RidgeFit& fit_;
   MatrixView x_;
   const IntervalRequest& request_;
   const Execution& execution_;
-  std::unique_ptr<RidgeForm> form_;
+  bool alone_;
+  // Null if rows are taken alone.
+  const RidgeForm* form_ = nullptr;
   Index size_;
   std::vector<Scratch> scratch_;
   Matrix intervals_;
 
-  std::unordered_map<Index, Index> slots_;
-  Vector directions_;
+  // By training row, those of this stratum that found no room among the kept ones.
+  std::unordered_map<Index, Vector> own_directions_;
 
   std::span<const Index> batch_;
+  // Each row's z/√(1 + h), or if it is taken alone its cross-leverages over √(1 + h).
   Matrix z_;
   Vector centers_;
   Vector leverages_;
@@ -265,9 +361,23 @@ class IntervalSolver {
 
 }  // namespace
 
+PreparedRidge::PreparedRidge(const RidgeFit& fit, Strata training_strata, Index most_bytes) {
+  require_ridge(fit, fit.rows);
+  core::require_count("most_bytes", most_bytes, 0, Index{1} << 50);
+  kept_ = std::make_shared<const Kept>(fit, training_strata, most_bytes);
+}
+
+Matrix PreparedRidge::predict_interval(MatrixView x, const IntervalRequest& request,
+                                       const Execution& execution) const {
+  core::require(kept_ != nullptr, "this PreparedRidge was moved from; make it again");
+  return IntervalSolver(*kept_, x, request, execution).solve();
+}
+
 Matrix predict_interval(const RidgeFit& fit, MatrixView x, const IntervalRequest& request,
                         const Execution& execution) {
-  return IntervalSolver(fit, x, request, execution).solve();
+  IntervalRequest rest = request;
+  rest.training_strata = {};
+  return PreparedRidge(fit, request.training_strata, 0).predict_interval(x, rest, execution);
 }
 
 }  // namespace leaveout::conformal

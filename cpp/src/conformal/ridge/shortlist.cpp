@@ -156,4 +156,10 @@ Shortlist Shortlister::for_tier(int tier) {
   return shortlist;
 }
 
+Index Shortlister::bytes() const {
+  Index total = core::bytes_of(tiers_);
+  for (const Survivors& tier : tiers_) total += core::bytes_of(tier.entries);
+  return total;
+}
+
 }  // namespace leaveout::conformal

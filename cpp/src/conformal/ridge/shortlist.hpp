@@ -24,6 +24,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/memo.hpp"
 #include "leaveout/conformal/ridge.hpp"
 
 namespace leaveout::conformal {
@@ -37,6 +38,10 @@ struct Shortlist {
   Index rank = 0;
   // How many identical training rows each of `rows` stands for; empty means one each.
   std::vector<Index> copies;
+
+  Index bytes() const {
+    return core::bytes_of(rows) + core::bytes_of(scores) + core::bytes_of(copies);
+  }
 };
 
 struct Weighted {
@@ -53,11 +58,13 @@ class Shortlister {
   // The last valid tier for a test row of this leverage, which has the shortest list.
   static int tier_for(double leverage);
 
+  Shortlister() = default;
   // k counts from 1.
   Shortlister(const RidgeFit& fit, std::span<const Index> scored, Index k);
 
   // Builds and keeps this tier and those before it, if it has not done so yet.
   Shortlist for_tier(int tier);
+  Index bytes() const;
 
  private:
   struct Entry {

@@ -1,24 +1,30 @@
 #include "conformal/serving/method.hpp"
 #include "core/checks.hpp"
+#include "leaveout/conformal/prepared.hpp"
 
 namespace leaveout::conformal::serving {
 namespace {
 
+PreparedRidge prepare(const Fit& fit) {
+  const auto* ridge = std::get_if<RidgeFit>(&fit.model());
+  core::require(ridge != nullptr, "the exact method needs a ridge model");
+  core::require_same_rows("the model", ridge->rows.rows(), "the partition", fit.n_training());
+  return PreparedRidge(*ridge, fit.training_strata());
+}
+
 class Exact final : public OneFit {
  public:
   Exact(const Record& state, Index n_strata, const Execution& execution)
-      : OneFit(state, n_strata, execution) {
-    const auto* ridge = std::get_if<RidgeFit>(&fit().model());
-    core::require(ridge != nullptr, "the exact method needs a ridge model");
-    core::require_same_rows("the model", ridge->rows.rows(), "the partition", fit().n_training());
-  }
+      : OneFit(state, n_strata, execution), prepared_(prepare(fit())) {}
 
   Matrix intervals(const Query& query, const Execution& execution) const override {
     const Matrix x = fit().encode(query.table);
     const Vector scales = fit().noise_scales(query.table, execution);
-    return predict_interval(std::get<RidgeFit>(fit().model()), x, fit().request(query, scales),
-                            execution);
+    return prepared_.predict_interval(x, {query.levels, {}, query.strata, scales}, execution);
   }
+
+ private:
+  PreparedRidge prepared_;
 };
 
 }  // namespace

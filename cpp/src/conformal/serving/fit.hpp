@@ -30,6 +30,7 @@ class Fit {
 
   const Model& model() const { return model_; }
   const std::vector<Column>& columns() const { return columns_; }
+  Strata training_strata() const { return training_strata_; }
   Index n_training() const { return std::ssize(training_strata_); }
   // The memory of the whiteners, which are most of what a fit holds beyond its record.
   double rebuilt_bytes() const;

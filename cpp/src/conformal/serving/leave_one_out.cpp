@@ -1,7 +1,10 @@
 // The two methods that widen their intervals by a stability bound.
+#include <optional>
+
 #include "conformal/serving/method.hpp"
 #include "conformal/serving/training.hpp"
 #include "core/checks.hpp"
+#include "leaveout/conformal/prepared.hpp"
 #include "leaveout/conformal/refitting.hpp"
 
 namespace leaveout::conformal::serving {
@@ -16,11 +19,18 @@ class LeaveOneOut : public OneFit {
         noise_scales_(read_noise_scales(state, fit())) {
     core::require(!std::holds_alternative<RidgeFit>(fit().model()),
                   "a ridge model has no stability bound");
+    if (const auto* huber = std::get_if<HuberFit>(&fit().model())) {
+      prepared_.emplace(*huber, residuals_of(y_, predictions_), fit().training_strata(),
+                        noise_scales_);
+    }
   }
 
   Matrix intervals(const Query& query, const Execution& execution) const override {
     const Matrix x = fit().encode(query.table);
     const Vector scales = fit().noise_scales(query.table, execution);
+    if (prepared_) {
+      return prepared_->predict_interval(x, {query.levels, {}, query.strata, scales}, execution);
+    }
     return stable_intervals(residuals_of(y_, predictions_), fit().predict(x, execution),
                             bounds(x, execution), fit().request(query, scales), noise_scales_,
                             execution);
@@ -37,6 +47,9 @@ class LeaveOneOut : public OneFit {
   Vector y_;
   Vector predictions_;
   Vector noise_scales_;
+
+ private:
+  std::optional<PreparedLeaveOneOut> prepared_;
 };
 
 class ReplaceOne final : public LeaveOneOut {
