@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from leaveout._core import conformal as _engine
 from leaveout._guarantee import Guarantee, guarantee_from
+from leaveout._keeping import Keeper
 from leaveout._running import engine
 from leaveout._saving import Saved
 from leaveout._types import Floats
@@ -15,7 +16,7 @@ from leaveout.conformal._parts._problem import Problem, Query
 from leaveout.conformal._scores import Absolute, Score
 
 
-class Method(Saved):
+class Method(Saved, Keeper):
     """A fitted way of making intervals."""
 
     name: ClassVar[str]

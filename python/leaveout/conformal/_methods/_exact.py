@@ -24,5 +24,10 @@ class Exact(Method):
     def intervals(self, query: Query) -> Floats:
         with engine(query.n_jobs, query.verbose) as run:
             test = self.fit.batch(query.X, run)
-            request = self.fit.partition.request(query.levels, query.strata, test.noise_scales)
-            return self.fit.learner.exact_intervals(test.rows, request, run)
+            return self._prepared().predict_interval(
+                test.rows, query.levels, query.strata, test.noise_scales, run
+            )
+
+    def _prepared(self) -> _engine.PreparedRidge:
+        ridge, partition = self.fit.learner.engine_fit, self.fit.partition
+        return self._keep("ridge", ridge, lambda: _engine.PreparedRidge(ridge, partition.roles()))

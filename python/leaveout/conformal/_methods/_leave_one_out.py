@@ -1,6 +1,6 @@
 """Intervals from one fit of a stable model, widened by its stability bound."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,8 +11,11 @@ from leaveout._running import engine
 from leaveout._types import Floats
 from leaveout.conformal._assumptions import FIXED_SETTINGS
 from leaveout.conformal._methods._base import Method, over_scales
-from leaveout.conformal._parts._fit import fit_on_all_rows
+from leaveout.conformal._parts._fit import Batch, fit_on_all_rows
 from leaveout.conformal._parts._problem import Problem, Query
+
+# For how many confidence levels the radii without a bound are kept.
+_MOST_KEPT_LEVELS = 32
 
 
 class LeaveOneOut(Method):
@@ -38,26 +41,50 @@ class LeaveOneOut(Method):
     def intervals(self, query: Query) -> Floats:
         with engine(query.n_jobs, query.verbose) as run:
             test = self.fit.batch(query.X, run)
-            request = self.fit.partition.request(query.levels, query.strata, test.noise_scales)
-            ends = self._ends(test.rows, request, query, run)
-        self._warn_if_loose(ends, request)
+            ends = self._ends(test, query, run)
+        self._warn_if_loose(ends, query, test.noise_scales)
         return ends
 
-    def _ends(
-        self, rows: Floats, request: dict[str, Any], query: Query, run: _core.Execution
-    ) -> Floats:
-        learner = self.fit.learner
+    def _ends(self, test: Batch, query: Query, run: _core.Execution) -> Floats:
+        learner, rows = self.fit.learner, test.rows
+        if isinstance(huber := learner.engine_fit, _engine.FittedHuber):
+            prepared = self._keep("huber", huber, lambda: self._prepare(huber))
+            return prepared.predict_interval(
+                rows, query.levels, query.strata, test.noise_scales, run
+            )
+        request = self.fit.partition.request(query.levels, query.strata, test.noise_scales)
         predictions, bounds = learner.predict(rows, run), learner.bounds(rows, run)
         residuals = self.y - self.predictions
         return _engine.stable_intervals(
             residuals, predictions, bounds, request, self.noise_scales, run
         )
 
-    def _warn_if_loose(self, ends: Floats, request: dict[str, Any]) -> None:
-        levels = request["confidence_levels"]
-        level = int(np.argmax(levels))
-        highest = request | {"confidence_levels": [levels[level]]}
-        bare = _engine.split_intervals(np.abs(self._scores()), np.zeros(len(ends)), highest)[:, 1]
+    def _prepare(self, huber: _engine.FittedHuber) -> _engine.PreparedLeaveOneOut:
+        residuals, roles = self.y - self.predictions, self.fit.partition.roles()
+        return _engine.PreparedLeaveOneOut(huber, residuals, roles, self.noise_scales)
+
+    def _bare_radii(self, level: float) -> Floats:
+        """Each stratum's radius if the bound were 0. The last, for an unseen one, is infinite."""
+        known: dict[float, Floats] = self._keep("bare radii", self.predictions, dict)
+        radii = known.get(level)
+        if radii is None:
+            partition = self.fit.partition
+            count = 1 if partition.strata is None else int(partition.strata.max(initial=0)) + 1
+            request = partition.request([level], np.arange(count + 1), None)
+            scores = np.abs(self._scores())
+            radii = _engine.split_intervals(scores, np.zeros(count + 1), request)[:, 1]
+            if len(known) < _MOST_KEPT_LEVELS:
+                known[level] = radii
+        return radii
+
+    def _warn_if_loose(self, ends: Floats, query: Query, noise_scales: Floats | None) -> None:
+        levels = query.levels
+        level = levels.index(max(levels))
+        radii = self._bare_radii(levels[level])
+        strata = np.zeros(len(ends), np.int64) if query.strata is None else query.strata
+        bare = radii[np.minimum(strata, len(radii) - 1)]
+        if noise_scales is not None:
+            bare *= noise_scales
         half = ends[:, len(levels) + level] / 2 - ends[:, level] / 2
         loose = np.flatnonzero(np.isfinite(half) & (half / 2 > bare))
         if len(loose) > 0:

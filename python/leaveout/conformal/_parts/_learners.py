@@ -39,6 +39,11 @@ class BuiltInLearner(Learner):
     def estimator(self) -> Any:
         return self.model._shown()
 
+    @property
+    def engine_fit(self) -> Any:
+        """The fitted model as the engine holds it, or None if it does not."""
+        return getattr(self.model, "_fit_", None)
+
     def survey(self, table: Table, check: bool) -> Encoded:
         rows = self.model._encode(table)
         if check:
@@ -124,11 +129,6 @@ class RidgeLearner(BuiltInLearner):
     def options(self, rows: Encoded) -> dict[str, Any]:
         """The engine's, once no "auto" is left."""
         return self.model._options(rows)
-
-    def exact_intervals(
-        self, rows: Floats, request: dict[str, Any], run: _core.Execution
-    ) -> Floats:
-        return self.model._fit_.predict_interval(rows, request, run)
 
     def exact_p_values(
         self, rows: Floats, nulls: Integers, n_scored: int, run: _core.Execution

@@ -59,17 +59,21 @@ class Partition(Saved):
         scored = roles >= 0
         return cls(scored, roles[scored] if stratified else None)
 
+    def roles(self) -> Integers | None:
+        """The reverse of `from_engine`. None if all rows give scores in one stratum."""
+        if self.strata is None and not self.has_learning_rows:
+            return None
+        roles = np.full(len(self.scored), -1, np.int64)
+        roles[self.scored] = 0 if self.strata is None else self.strata
+        return roles
+
     def request(
         self, levels: list[float], strata: Integers | None, noise_scales: Floats | None
     ) -> dict[str, Any]:
         """The engine's request for the intervals of test rows with these strata and scales."""
-        roles = None
-        if self.strata is not None or self.has_learning_rows:
-            roles = np.full(len(self.scored), -1, np.int64)
-            roles[self.scored] = 0 if self.strata is None else self.strata
         return {
             "confidence_levels": levels,
-            "training_strata": roles,
+            "training_strata": self.roles(),
             "test_strata": strata,
             "test_noise_scales": noise_scales,
         }
