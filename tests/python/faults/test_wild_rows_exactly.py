@@ -145,3 +145,14 @@ def test_transductive_p_values_are_uniform_when_each_null_is_the_test_row_in_tur
         selector.fit(np.delete(X, row, axis=0), np.delete(wanted, row))
         p_values.append(selector.p_values(X[[row]])[0])
     np.testing.assert_allclose(np.sort(p_values), np.arange(1, len(nulls) + 1) / 60)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_equal_far_rows_tie_in_p_values(seed):
+    """Of equal null rows, the one under test is no more unusual than the others."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(121, 4))
+    y = X[:, 0] + rng.normal(size=121)
+    X[-20:], y[-20:] = [99999999, 0, 0, 0], -1
+    selector = ConformalSelector(tuned(StableRidge(), 4), method="loo", correction="by")
+    assert selector.fit(X[:-1], y[:-1]).p_values(X[-1:])[0] >= 20 / 121 - 1e-12

@@ -43,7 +43,9 @@ Vector ridge_p_values(const RidgeFit& fit, std::span<const Index> null_rows, Ind
         const double u = (panel.predictions[j] - zero) / (1 + weight * leverage);
         // A row whose numbers overflow keeps the p-value 1.
         if (!std::isfinite(leverage) || !std::isfinite(u) || scale == kMostDistanceScale) continue;
-        const Index reaching = nulls.count_reaching(z.row(j), leverage, weight * u, u - tolerance);
+        // A far row's score is made of large terms, and its rounding grows with them.
+        const double level = u - tolerance * std::max({1.0, std::abs(u), std::sqrt(leverage)});
+        const Index reaching = nulls.count_reaching(z.row(j), leverage, weight * u, level);
         p_values[first + j] = p_value(reaching, n_scored);
       }
     }
