@@ -78,6 +78,22 @@ void squared_distances(const double* points, Index rows, Index depth, const doub
   }
 }
 
+double box_distance(const double* point, const double* box, Index depth) {
+  Pack sums = Pack::Zero();
+  Index k = 0;
+  for (; k + kLanes <= depth; k += kLanes) {
+    const Pack value = load(point + k);
+    sums += (value.max(load(box + k)).min(load(box + depth + k)) - value).square();
+  }
+  double sum = sums.sum();
+  for (; k < depth; ++k) {
+    const double raised = point[k] > box[k] ? point[k] : box[k];
+    const double gap = (raised < box[depth + k] ? raised : box[depth + k]) - point[k];
+    sum += gap * gap;
+  }
+  return sum;
+}
+
 void radial(bool matern, double rough_weight, const double* squares, Index size, double* smooth,
             double* rough, double* slope) {
   using Line = Eigen::Array<double, kPanel, 1>;
@@ -100,6 +116,54 @@ void radial(bool matern, double rough_weight, const double* squares, Index size,
     // The rough part has no slope at r = 0, where r/(r² + tiny) gives 0.
     Output(slope + first) = (matern ? Line((5.0 / 3) * linear) : decay) +
                             4 * rough_weight * spike * r / (square + 1e-12);
+  }
+}
+
+void make_ramps(const double* values, const double* weights, Index pairs, double* ramps) {
+  for (Index first = 0; first < pairs; first += kLanes) {
+    const Index count = pairs - first < kLanes ? pairs - first : kLanes;
+    Pack value = Pack::Zero();
+    for (Index k = 0; k < count; ++k) value[k] = values[first + k];
+    // Capped so that no product overflows or turns subnormal.
+    const Pack up = (0.5 * value.min(600.0).max(-600.0)).exp();
+    const Pack down = up.inverse();
+    for (Index k = 0; k < count; ++k) {
+      ramps[first + k] = weights[first + k] * up[k];
+      ramps[pairs + first + k] = down[k];
+    }
+  }
+}
+
+EIGEN_ALWAYS_INLINE Pack overlap(const double* point, Index pairs, Index k, const double* lanes) {
+  return load(lanes + k * kPanel).min(point[k]) *
+         load(lanes + (pairs + k) * kPanel).min(point[pairs + k]);
+}
+
+void add_overlaps(const double* points, Index rows, Index pairs, const double* panel, double* out) {
+  for (Index i = 0; i < rows; ++i) {
+    Pack sums[kPacks];
+    for (int p = 0; p < kPacks; ++p) sums[p] = load(out + i * kPanel + p * kLanes);
+    for (Index k = 0; k < pairs; ++k) {
+      for (int p = 0; p < kPacks; ++p) {
+        sums[p] += overlap(points + 2 * i * pairs, pairs, k, panel + p * kLanes);
+      }
+    }
+    for (int p = 0; p < kPacks; ++p) store(out + i * kPanel + p * kLanes, sums[p]);
+  }
+}
+
+void sum_overlaps(const double* points, Index rows, Index pairs, const double* panel,
+                  const double* factors, double* out) {
+  for (Index k = 0; k < pairs; ++k) {
+    Pack sums[kPacks];
+    for (Pack& sum : sums) sum.setZero();
+    for (Index i = 0; i < rows; ++i) {
+      for (int p = 0; p < kPacks; ++p) {
+        sums[p] += load(factors + i * kPanel + p * kLanes) *
+                   overlap(points + 2 * i * pairs, pairs, k, panel + p * kLanes);
+      }
+    }
+    for (const Pack& sum : sums) out[k] += sum.sum();
   }
 }
 
@@ -196,7 +260,8 @@ void select_ends(double* rho, const double* s, double shift, Index size, Index r
 
 }  // namespace
 
-const Panels panels = {load_rows, store_rows,    subtract,   squared_distances,
-                       radial,    squared_norms, select_ends};
+const Panels panels = {load_rows,    store_rows,    subtract,   squared_distances,
+                       box_distance, radial,        make_ramps, add_overlaps,
+                       sum_overlaps, squared_norms, select_ends};
 
 }  // namespace leaveout::kernels::LEAVEOUT_LEVEL

@@ -17,7 +17,8 @@ struct Left {
   Index depth_step;
 };
 
-template <int Rows, int Packs, bool Add>
+// The product is added to c if Sign is 1, subtracted if it is −1, and replaces c if it is 0.
+template <int Rows, int Packs, int Sign>
 EIGEN_ALWAYS_INLINE void tile(const Left& a, Index depth, const double* b, Index width, double* c) {
   Pack sums[Rows][Packs];
   for (auto& row : sums) {
@@ -34,36 +35,42 @@ EIGEN_ALWAYS_INLINE void tile(const Left& a, Index depth, const double* b, Index
   for (int i = 0; i < Rows; ++i) {
     for (int p = 0; p < Packs; ++p) {
       double* target = c + i * width + p * kLanes;
-      if constexpr (Add) sums[i][p] += load(target);
+      if constexpr (Sign > 0) sums[i][p] += load(target);
+      if constexpr (Sign < 0) sums[i][p] = load(target) - sums[i][p];
       store(target, sums[i][p]);
     }
   }
 }
 
 // The first `cols` columns of a strip of output rows.
-template <int Rows, bool Add>
+template <int Rows, int Sign>
 void strip(const Left& a, Index depth, const double* b, Index width, Index cols, double* c) {
   Index j = 0;
   if constexpr (Rows == 1) {
     // One row needs more packs to hide the latency of its sums.
     constexpr int kPacks = kLanes == 8 ? 4 : 8;
     for (; j + kPacks * kLanes <= cols; j += kPacks * kLanes) {
-      tile<1, kPacks, Add>(a, depth, b + j, width, c + j);
+      tile<1, kPacks, Sign>(a, depth, b + j, width, c + j);
     }
   }
   // Four packs left are better served as two and two than as three and one.
   for (; j + 3 * kLanes <= cols && cols - j != 4 * kLanes; j += 3 * kLanes) {
-    tile<Rows, 3, Add>(a, depth, b + j, width, c + j);
+    tile<Rows, 3, Sign>(a, depth, b + j, width, c + j);
   }
-  for (; j + 2 * kLanes <= cols; j += 2 * kLanes) tile<Rows, 2, Add>(a, depth, b + j, width, c + j);
-  if (j < cols) tile<Rows, 1, Add>(a, depth, b + j, width, c + j);
+  for (; j + 2 * kLanes <= cols; j += 2 * kLanes)
+    tile<Rows, 2, Sign>(a, depth, b + j, width, c + j);
+  if (j < cols) tile<Rows, 1, Sign>(a, depth, b + j, width, c + j);
+}
+
+// Four neighbouring columns of a matrix, as the rows of the left factor.
+Left columns_at(const double* first, Index width) {
+  return {{first, first + 1, first + 2, first + 3}, width};
 }
 
 void add_gram(const double* block, Index rows, Index width, double* sum) {
   for (Index i = 0; i < width; i += kTileRows) {
     const Index cols = (i + kTileRows + kLanes - 1) / kLanes * kLanes;
-    const Left columns = {{block + i, block + i + 1, block + i + 2, block + i + 3}, width};
-    strip<kTileRows, true>(columns, rows, block, width, cols, sum + i * width);
+    strip<kTileRows, 1>(columns_at(block + i, width), rows, block, width, cols, sum + i * width);
   }
 }
 
@@ -74,9 +81,9 @@ void product_of_rows(const RowAt& row, Index rows, Index depth, bool lower, cons
   for (; i + kTileRows <= rows; i += kTileRows) {
     const Index used = lower && i + kTileRows < depth ? i + kTileRows : depth;
     const Left left = {{row(i), row(i + 1), row(i + 2), row(i + 3)}, 1};
-    strip<kTileRows, false>(left, used, b, width, width, c + i * width);
+    strip<kTileRows, 0>(left, used, b, width, width, c + i * width);
   }
-  for (; i < rows; ++i) strip<1, false>({{row(i)}, 1}, depth, b, width, width, c + i * width);
+  for (; i < rows; ++i) strip<1, 0>({{row(i)}, 1}, depth, b, width, width, c + i * width);
 }
 
 void product(const double* a, Index a_stride, Index rows, Index depth, bool lower, const double* b,
@@ -89,8 +96,68 @@ void picked_product(const double* const* picks, Index rows, Index depth, const d
   product_of_rows([=](Index i) { return picks[i]; }, rows, depth, false, b, width, c);
 }
 
+// Ends a forward substitution for row `row` of a strip: takes off the strip's earlier rows, each
+// times its entry of `column`, and scales the rest. `rows` and `column` start at the strip's top.
+void finish_row(double* rows, Index row, const double* column, Index width, Index cols,
+                double scale) {
+  double factors[kTileRows];
+  for (Index k = 0; k < row; ++k) factors[k] = column[k * width];
+  for (Index j = 0; j < cols; j += kLanes) {
+    Pack value = load(rows + row * width + j);
+    for (Index k = 0; k < row; ++k) value -= factors[k] * load(rows + k * width + j);
+    store(rows + row * width + j, scale * value);
+  }
+}
+
+bool factor(double* a, Index size, Index width) {
+  for (Index i = 0; i < size; i += kTileRows) {
+    const Index left = i / kLanes * kLanes;
+    double* rows = a + i * width;
+    strip<kTileRows, -1>(columns_at(a + i, width), i, a + left, width, width - left, rows + left);
+    for (Index row = 0; row < kTileRows; ++row) {
+      const double* column = rows + i + row;
+      double pivot = column[row * width];
+      for (Index k = 0; k < row; ++k) pivot -= column[k * width] * column[k * width];
+      if (!(pivot > 0 && pivot < 1e308)) return false;
+      finish_row(rows + left, row, column, width, width - left, 1 / Eigen::numext::sqrt(pivot));
+    }
+  }
+  return true;
+}
+
+// Solves for W = L⁻¹ by rows, and then forms WᵀW. Both skip the zeros above the diagonal of W.
+void invert_factor(double* a, Index size, double* scratch) {
+  constexpr Index kSpan = 3 * kLanes * (kLanes < kTileRows ? 2 : 1);
+  for (Index k = 0; k < size * size; ++k) scratch[k] = 0;
+  for (Index i = 0; i < size; i += kTileRows) {
+    const Index cols = (i + kTileRows + kLanes - 1) / kLanes * kLanes;
+    double* rows = scratch + i * size;
+    for (Index j = 0; j < i; j += kSpan) {
+      strip<kTileRows, -1>(columns_at(a + j * size + i, size), i - j, scratch + j * size + j, size,
+                           cols - j < kSpan ? cols - j : kSpan, rows + j);
+    }
+    for (Index row = 0; row < kTileRows; ++row) {
+      const double* column = a + i * size + i + row;
+      rows[row * size + i + row] = 1;
+      finish_row(rows, row, column, size, cols, 1 / column[row * size]);
+    }
+  }
+  for (Index i = 0; i < size; i += kTileRows) {
+    for (Index j = i / kLanes * kLanes; j < size; j += kSpan) {
+      const double* rest = scratch + j * size;
+      strip<kTileRows, 0>(columns_at(rest + i, size), size - j, rest + j, size,
+                          size - j < kSpan ? size - j : kSpan, a + i * size + j);
+    }
+  }
+}
+
 }  // namespace
 
-const Tiles tiles = {kLanes < kTileRows ? kTileRows : kLanes, add_gram, product, picked_product};
+const Tiles tiles = {kLanes < kTileRows ? kTileRows : kLanes,
+                     add_gram,
+                     product,
+                     picked_product,
+                     factor,
+                     invert_factor};
 
 }  // namespace leaveout::kernels::LEAVEOUT_LEVEL

@@ -19,6 +19,12 @@ struct Tiles {
   // The same for a left factor whose rows lie anywhere.
   void (*picked_product)(const double* const* picks, Index rows, Index depth, const double* b,
                          Index width, double* c);
+  // The Cholesky factoring A = L·Lᵀ, in place. `a` (size × width) holds the upper triangle of A and
+  // then other columns B, and becomes Lᵀ and L⁻¹B; what lies below the diagonal is garbage. The
+  // size is a multiple of the padding too. Returns false if A is not positive definite.
+  bool (*factor)(double* a, Index size, Index width);
+  // From that Lᵀ (size × size) to the upper triangle of A⁻¹, in place. `scratch` is as large.
+  void (*invert_factor)(double* a, Index size, double* scratch);
 };
 
 LEAVEOUT_KERNELS(Tiles, tiles)
