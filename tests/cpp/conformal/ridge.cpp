@@ -56,7 +56,7 @@ TEST(likelihood_gradient_matches_differences) {
                                        {.kernel = KernelType::rbf, .alpha = 0.2},
                                        {.kernel = KernelType::matern, .length_scale = 2.0},
                                        {.kernel = KernelType::poly, .fit_intercept = false}}) {
-    KernelLikelihood likelihood(x, options, 1.5, {});
+    KernelLikelihood likelihood(x, deal_rows(x.rows()), options, 1.5, {});
     Vector point = likelihood.prior_centers();
     for (double& value : point) value += 0.3 * random.normal();
     Vector gradient(point.size());

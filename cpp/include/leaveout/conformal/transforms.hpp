@@ -22,6 +22,9 @@ struct Scaling {
   // The tuners set it to six times as far as the pilot extends, not counting a few rows that are
   // themselves six times as far as the rest. Those rows take no part in tuning.
   Vector reach;
+  // Where this is b > 0, the column becomes asinh(x/b) before it is centred and scaled. That is a
+  // logarithm for x well above b, and is defined everywhere. Empty means that no column does.
+  Vector warp;
 };
 
 // Standardises numeric columns, and fills them with their medians. `variables` gives each column's
@@ -32,13 +35,18 @@ Scaling fit_scaling(MatrixView x, std::span<const Index> variables = {});
 Scaling fit_imputer(MatrixView x, std::span<const Index> variables = {});
 Matrix apply_scaling(const Scaling& scaling, MatrixView x);
 
-// y becomes asinh((y − center)/scale), which tames heavy tails. Outside [low, high] the map goes on
-// as a straight line, so that its inverse does not explode. A scale of 0 leaves y as it is.
+enum class TargetTransform { identity, log, sqrt, asinh };
+
+// With u = (y − center)/scale, y becomes asinh(u), which is a logarithm for large u and tames heavy
+// tails. For the kind `sqrt` it becomes 2·sinh(asinh(u)/2), which is √(2u) for large u. Both rise
+// on the whole line. Outside [low, high] the map goes on as a straight line, so that its inverse
+// does not explode. A scale of 0 leaves y as it is, whatever the kind.
 struct TargetMap {
   double center = 0;
   double scale = 0;
   double low = -std::numeric_limits<double>::max();
   double high = std::numeric_limits<double>::max();
+  TargetTransform kind = TargetTransform::asinh;
 
   double forward(double y) const;
   double inverse(double mapped) const;
@@ -63,6 +71,9 @@ struct Kernel {
   // Scaled rows. If there are any, the kernel is replaced by its Nyström approximation through
   // them (the linear part stays exact), and time and memory grow linearly with the rows.
   Matrix landmarks;
+  // One w for each column, or none. With rbf and matern the kernel gains Σ w·exp(−|x − x′|/2) over
+  // the columns. This additive part learns each column's own curve from all the rows.
+  Vector additive_weights;
 };
 
 }  // namespace leaveout::conformal

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
@@ -41,7 +42,11 @@ void require_kernel(const Kernel& kernel, Index cols) {
                 " values; give one, or one for each of the ", cols, " columns");
   for (const double scale : kernel.length_scales) core::require_positive("length_scale", scale);
   core::require_count("degree", kernel.degree, 1, kMostDegree);
-  for (const double weight : {kernel.linear_weight, kernel.rough_weight}) {
+  Vector weights = kernel.additive_weights;
+  core::require(weights.empty() || std::ssize(weights) == cols, "additive_weights has ",
+                weights.size(), " values; give none, or one for each of the ", cols, " columns");
+  weights.insert(weights.end(), {kernel.linear_weight, kernel.rough_weight});
+  for (const double weight : weights) {
     core::require(weight >= 0 && std::isfinite(weight), "a kernel weight is ", weight,
                   "; it must be finite and at least 0");
   }
@@ -56,10 +61,36 @@ double linear_weight(const Kernel& kernel) {
   return kernel.type == KernelType::linear ? 1 : kernel.linear_weight;
 }
 
+AdditivePart::AdditivePart(const Kernel& kernel) {
+  if (kernel.type == KernelType::linear || kernel.type == KernelType::poly) return;
+  for (Index k = 0; k < std::ssize(kernel.additive_weights); ++k) {
+    if (kernel.additive_weights[k] == 0) continue;
+    columns_.push_back(k);
+    weights_.push_back(kernel.additive_weights[k]);
+  }
+}
+
+double AdditivePart::total_weight() const {
+  return std::accumulate(weights_.begin(), weights_.end(), 0.0);
+}
+
+Matrix AdditivePart::ramps(MatrixView rows) const {
+  if (columns_.empty()) return {};
+  Matrix ramps = Matrix::uninitialized(rows.rows, 2 * pairs());
+  Vector values(pairs());
+  for (Index i = 0; i < rows.rows; ++i) {
+    for (Index k = 0; k < pairs(); ++k) values[k] = rows(i, columns_[k]);
+    kernels::panels().make_ramps(values.data(), weights_.data(), pairs(), ramps.row(i).data());
+  }
+  return ramps;
+}
+
 KernelValues::KernelValues(const Kernel& kernel, MatrixView points, bool with_linear_part)
     : kernel_(&kernel),
       linear_weight_(with_linear_part ? linear_weight(kernel) : 0),
-      points_(points) {
+      points_(points),
+      additive_(kernel),
+      ramps_(additive_.ramps(points)) {
   if (kernel.type == KernelType::linear) return;
   for (Index k = 0; k < points.cols; ++k) {
     inverse_scales_.push_back(1 / kernel.length_scales[kernel.length_scales.size() == 1 ? 0 : k]);
@@ -80,6 +111,15 @@ void KernelValues::against_panel(const double* panel, double* out) const {
     for (Index k = 0; k < size; ++k) out[k] *= linear_weight_;
   }
   if (kernel_->type != KernelType::linear) add_nonlinear_part(panel, out);
+  if (additive_.pairs() > 0) add_additive_part(panel, out);
+}
+
+void KernelValues::add_additive_part(const double* panel, double* out) const {
+  Matrix rows = Matrix::uninitialized(kPanel, points_.cols);
+  unload_panel(panel, rows);
+  Matrix ramps = Matrix::uninitialized(ramps_.cols(), kPanel);
+  load_panel(additive_.ramps(rows), ramps.data());
+  kernels::panels().add_overlaps(ramps_.data(), points_.rows, additive_.pairs(), ramps.data(), out);
 }
 
 void KernelValues::add_nonlinear_part(const double* panel, double* out) const {
@@ -119,7 +159,9 @@ Matrix KernelValues::against(MatrixView rows, const Execution& execution) const 
 double KernelValues::self(VectorView x) const {
   const double linear_part = linear_weight_ == 0 ? 0 : linear_weight_ * core::dot(x, x);
   if (kernel_->type == KernelType::linear) return linear_part;
-  if (kernel_->type != KernelType::poly) return linear_part + 1 + kernel_->rough_weight;
+  if (kernel_->type != KernelType::poly) {
+    return linear_part + 1 + kernel_->rough_weight + additive_.total_weight();
+  }
   double product = 1;
   for (Index k = 0; k < std::ssize(x); ++k) product += std::pow(x[k] * inverse_scales_[k], 2);
   return power(product, kernel_->degree);

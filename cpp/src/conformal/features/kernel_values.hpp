@@ -22,6 +22,22 @@ void require_kernel(const Kernel& kernel, Index cols);
 // The weight of xᵀx′ in the kernel, which is 0 if it has no such part.
 double linear_weight(const Kernel& kernel);
 
+// The additive part of a kernel, in terms of the ramps of kernels/panels.hpp.
+class AdditivePart {
+ public:
+  explicit AdditivePart(const Kernel& kernel);
+
+  // Those with a weight above 0. Each has one pair of ramps.
+  const std::vector<Index>& columns() const { return columns_; }
+  Index pairs() const { return std::ssize(columns_); }
+  double total_weight() const;
+  Matrix ramps(MatrixView rows) const;
+
+ private:
+  std::vector<Index> columns_;
+  Vector weights_;
+};
+
 // The kernel against fixed points, which must outlive it. It ignores the kernel's landmarks.
 class KernelValues {
  public:
@@ -36,12 +52,15 @@ class KernelValues {
 
  private:
   void add_nonlinear_part(const double* panel, double* out) const;
+  void add_additive_part(const double* panel, double* out) const;
 
   const Kernel* kernel_;
   double linear_weight_;
   MatrixView points_;
   Vector inverse_scales_;
   Matrix scaled_points_;
+  AdditivePart additive_;
+  Matrix ramps_;
 };
 
 }  // namespace leaveout::conformal

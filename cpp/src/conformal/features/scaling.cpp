@@ -100,6 +100,13 @@ void require_scaling(const Scaling& scaling, MatrixView x) {
   for (const double reach : scaling.reach) {
     core::require(reach > 0, "scaling.reach holds ", reach, "; each must be above 0");
   }
+  core::require(scaling.warp.empty() || scaling.warp.size() == scaling.scale.size(),
+                "scaling.warp has ", scaling.warp.size(), " values but scaling.scale has ",
+                scaling.scale.size(), "; give one for each column, or none");
+  for (const double warp : scaling.warp) {
+    core::require(warp >= 0 && std::isfinite(warp), "scaling.warp holds ", warp,
+                  "; each must be finite and at least 0");
+  }
   if (scaling.center.empty() && scaling.scale.empty() && scaling.fill.empty()) return;
   for (const Vector* part : {&scaling.center, &scaling.scale, &scaling.fill}) {
     core::require(std::ssize(*part) == x.cols, "X has ", x.cols, " columns but the scaling has ",
@@ -117,7 +124,7 @@ void scale_row(const Scaling& scaling, VectorView offsets, MatrixView x, Index r
     if (kernels::panels().subtract(values.data(), offsets.data(), x.cols, out.data())) return;
   } else {
     // The usual case has no limit and no NaN, so a loop without branches is tried first.
-    if (scaling.limit == Scaling{}.limit) {
+    if (scaling.limit == Scaling{}.limit && scaling.warp.empty()) {
       // With nothing to clip, a row without NaN needs no branches.
       for (Index j = 0; j < x.cols; ++j) {
         out[j] = (values[j] - scaling.center[j]) / scaling.scale[j] - offsets[j];
@@ -126,7 +133,9 @@ void scale_row(const Scaling& scaling, VectorView offsets, MatrixView x, Index r
     }
     for (Index j = 0; j < x.cols; ++j) {
       const double value = std::isnan(values[j]) ? scaling.fill[j] : values[j];
-      const double scaled = (value - scaling.center[j]) / scaling.scale[j];
+      const bool warps = !scaling.warp.empty() && scaling.warp[j] > 0;
+      const double warped = warps ? std::asinh(value / scaling.warp[j]) : value;
+      const double scaled = (warped - scaling.center[j]) / scaling.scale[j];
       out[j] = std::isinf(value) ? value
                                  : std::clamp(scaled, -scaling.limit, scaling.limit) - offsets[j];
     }
@@ -153,6 +162,8 @@ Vector median_offsets(const Scaling& scaling, MatrixView x) {
 }
 
 LinearModel unscale(LinearModel model, const Scaling& scaling) {
+  core::require(std::ranges::all_of(scaling.warp, [](double warp) { return warp == 0; }),
+                "a model of warped columns has no coefficients in the columns' own units");
   for (Index j = 0; j < std::ssize(scaling.scale); ++j) {
     model.coefficients[j] /= scaling.scale[j];
     model.intercept -= model.coefficients[j] * scaling.center[j];
@@ -166,21 +177,6 @@ Matrix apply_scaling(const Scaling& scaling, MatrixView x) {
   const Vector no_offsets(x.cols);
   for (Index i = 0; i < x.rows; ++i) scale_row(scaling, no_offsets, x, i, scaled.row(i));
   return scaled;
-}
-
-// Beyond [low, high] the map follows its tangent at the nearer end. `inverse` does likewise.
-double TargetMap::forward(double y) const {
-  if (scale == 0) return y;
-  const double inside = std::max(low, std::min(y, high));
-  const double reduced = (inside - center) / scale;
-  return std::asinh(reduced) + (y - inside) / scale / std::hypot(1.0, reduced);
-}
-
-double TargetMap::inverse(double mapped) const {
-  if (scale == 0 || std::isinf(mapped)) return mapped;
-  const double inside = std::max(forward(low), std::min(mapped, forward(high)));
-  const double beyond = mapped == inside ? 0 : (mapped - inside) * std::cosh(inside);
-  return center + scale * (std::sinh(inside) + beyond);
 }
 
 }  // namespace leaveout::conformal

@@ -9,19 +9,21 @@
 namespace leaveout::saving {
 
 LEAVEOUT_NAMES(conformal::KernelType, "linear", "rbf", "matern", "poly");
+LEAVEOUT_NAMES(conformal::TargetTransform, "identity", "log", "sqrt", "asinh");
 LEAVEOUT_NAMES(conformal::HuberBound, "curvature", "published", "half_replace_one");
 LEAVEOUT_NAMES(conformal::Activation, "tanh", "logistic");
 LEAVEOUT_NAMES(conformal::NetworkBound, "approximate", "proven");
 
 LEAVEOUT_FIELDS(conformal::Scaling, LEAVEOUT_FIELD(center), LEAVEOUT_FIELD(scale),
-                LEAVEOUT_FIELD(fill), LEAVEOUT_FIELD(limit), LEAVEOUT_FIELD(reach));
+                LEAVEOUT_FIELD(fill), LEAVEOUT_FIELD(limit), LEAVEOUT_FIELD(reach),
+                LEAVEOUT_FIELD(warp));
 
 LEAVEOUT_FIELDS(conformal::TargetMap, LEAVEOUT_FIELD(center), LEAVEOUT_FIELD(scale),
-                LEAVEOUT_FIELD(low), LEAVEOUT_FIELD(high));
+                LEAVEOUT_FIELD(low), LEAVEOUT_FIELD(high), LEAVEOUT_FIELD(kind));
 
 LEAVEOUT_FIELDS(conformal::Kernel, LEAVEOUT_FIELD(type), LEAVEOUT_FIELD(length_scales),
                 LEAVEOUT_FIELD(degree), LEAVEOUT_FIELD(linear_weight), LEAVEOUT_FIELD(rough_weight),
-                LEAVEOUT_FIELD(landmarks));
+                LEAVEOUT_FIELD(landmarks), LEAVEOUT_FIELD(additive_weights));
 
 LEAVEOUT_FIELDS(conformal::RidgeOptions, LEAVEOUT_FIELD(alpha), LEAVEOUT_FIELD(fit_intercept),
                 LEAVEOUT_FIELD(kernel), LEAVEOUT_FIELD(scaling), LEAVEOUT_FIELD(target),
