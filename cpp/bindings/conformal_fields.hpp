@@ -32,7 +32,7 @@ LEAVEOUT_FIELDS(conformal::StableScores, LEAVEOUT_FIELD(null_scores), LEAVEOUT_F
 
 LEAVEOUT_FIELDS(conformal::TuningOptions, LEAVEOUT_FIELD(kernel), LEAVEOUT_FIELD(alpha),
                 LEAVEOUT_FIELD(length_scale), LEAVEOUT_FIELD(degree), LEAVEOUT_FIELD(fit_intercept),
-                LEAVEOUT_FIELD(variables));
+                LEAVEOUT_FIELD(variables), LEAVEOUT_FIELD(target), LEAVEOUT_FIELD(shifts));
 
 LEAVEOUT_FIELDS(conformal::HuberTuningOptions, LEAVEOUT_FIELD(model), LEAVEOUT_FIELD(epsilon),
                 LEAVEOUT_FIELD(bound), LEAVEOUT_FIELD(count_bound));

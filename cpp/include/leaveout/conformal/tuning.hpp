@@ -18,8 +18,8 @@ inline constexpr Index kMostPilotRows = 5000;
 
 // What is left empty is tuned.
 struct TuningOptions {
-  // Empty is the default model: a Matérn kernel with its linear and rough parts, and a choice
-  // between y and its TargetMap.
+  // Empty is the default model: a Matérn kernel with its linear, rough and additive parts, on
+  // columns that are warped if they are skewed.
   std::optional<KernelType> kernel;
   std::optional<double> alpha;
   // In the columns' own units, which are then not standardised.
@@ -28,6 +28,10 @@ struct TuningOptions {
   bool fit_intercept = true;
   // As for fit_scaling. The columns of a variable share one length scale.
   std::vector<Index> variables;
+  // Empty lets the default model choose, and is the identity for a kernel that is named.
+  std::optional<TargetTransform> target;
+  // Whether the default model also chooses RidgeOptions::shift.
+  bool shifts = true;
 };
 
 // `n_samples` is the number of rows that the model will be fitted on.

@@ -38,7 +38,7 @@ RidgeFit fit_log_scale(MatrixView x, VectorView log_sizes, std::vector<Index> va
   model.scaling.limit = 100;
   const Matrix scaled = apply_scaling(model.scaling, x);
   // Sizes of residuals are noisy labels, so the length scales get a tighter prior.
-  KernelLikelihood likelihood(scaled, options, 1, execution);
+  KernelLikelihood likelihood(scaled, deal_rows(x.rows), options, 1, execution);
   likelihood.describe(likelihood.maximize(log_sizes, likelihood.prior_centers()), model);
   // The kernel's rough part would only chase single residuals, so it is counted as noise.
   model.alpha += model.kernel.rough_weight;
@@ -51,6 +51,8 @@ RidgeOptions narrow_options(RidgeOptions options, const Pilot& pilot) {
   options.scaling = pilot.narrow(std::move(options.scaling));
   Vector& lengths = options.kernel.length_scales;
   if (lengths.size() > 1) lengths = pilot.narrow(lengths);
+  Vector& additive = options.kernel.additive_weights;
+  if (!additive.empty()) additive = pilot.narrow(additive);
   options.kernel.landmarks = {};
   return options;
 }

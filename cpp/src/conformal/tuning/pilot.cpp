@@ -18,8 +18,11 @@ bool is_used(MatrixView x, Index column) {
   return false;
 }
 
-// Sets the places and the variables.
-void place_used_columns(MatrixView x, std::span<const Index> variables, Pilot& pilot) {
+}  // namespace
+
+Pilot narrow_columns(MatrixView x, std::span<const Index> given_variables) {
+  const std::vector<Index> variables = variables_of(given_variables, x.cols);
+  Pilot pilot{.places = std::vector<Index>(x.cols)};
   std::vector<Index> unused;
   for (Index j = 0; j < x.cols; ++j) {
     const bool one_hot = is_one_hot(variables, j);
@@ -35,14 +38,13 @@ void place_used_columns(MatrixView x, std::span<const Index> variables, Pilot& p
     pilot.variables.push_back(variables[j]);
     unused.clear();
   }
+  return pilot;
 }
-
-}  // namespace
 
 Pilot prepare_pilot(MatrixView x, VectorView y, std::span<const Index> variables, Columns columns) {
   Pilot pilot{.places = std::vector<Index>(x.cols)};
   if (columns == Columns::used) {
-    place_used_columns(x, variables_of(variables, x.cols), pilot);
+    pilot = narrow_columns(x, variables);
   } else {
     pilot.variables = variables_of(variables, x.cols);
     std::iota(pilot.places.begin(), pilot.places.end(), 0);
@@ -72,7 +74,7 @@ Matrix narrow_rows(MatrixView x, std::span<const Index> places, Index cols) {
 Vector Pilot::widen(VectorView values) const { return core::gather<double>(values, places); }
 
 Scaling Pilot::widen(Scaling narrow) const {
-  for (Vector* part : {&narrow.center, &narrow.scale, &narrow.fill, &narrow.reach}) {
+  for (Vector* part : {&narrow.center, &narrow.scale, &narrow.fill, &narrow.reach, &narrow.warp}) {
     if (!part->empty()) *part = widen(*part);
   }
   return narrow;
@@ -80,6 +82,7 @@ Scaling Pilot::widen(Scaling narrow) const {
 
 Kernel Pilot::widen(Kernel narrow) const {
   if (narrow.type != KernelType::linear) narrow.length_scales = widen(narrow.length_scales);
+  if (!narrow.additive_weights.empty()) narrow.additive_weights = widen(narrow.additive_weights);
   if (narrow.landmarks.rows() == 0) return narrow;
   Matrix landmarks(narrow.landmarks.rows(), std::ssize(places));
   for (Index i = 0; i < landmarks.rows(); ++i) {
@@ -100,7 +103,7 @@ Vector Pilot::narrow(VectorView values) const {
 }
 
 Scaling Pilot::narrow(Scaling wide) const {
-  for (Vector* part : {&wide.center, &wide.scale, &wide.fill, &wide.reach}) {
+  for (Vector* part : {&wide.center, &wide.scale, &wide.fill, &wide.reach, &wide.warp}) {
     if (!part->empty()) *part = narrow(*part);
   }
   return wide;

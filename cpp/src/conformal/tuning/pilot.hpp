@@ -31,6 +31,9 @@ struct Pilot {
   Scaling narrow(Scaling wide) const;
 };
 
+// A pilot that has only its places and variables, as these rows decide them.
+Pilot narrow_columns(MatrixView x, std::span<const Index> variables);
+
 enum class Columns { used, all };
 
 Pilot prepare_pilot(MatrixView x, VectorView y, std::span<const Index> variables,

@@ -1,9 +1,8 @@
 // Chooses a ridge model's scaling, kernel, alpha and target map on the pilot.
 //
 // The linear kernel has only alpha to choose, and tries a grid of values. Other kernels maximise
-// the posterior of likelihood.hpp. The default kernel is tuned twice, on y and on an asinh map of y
-// that tames heavy tails. Likelihoods of different labels cannot be compared directly, so the model
-// with the narrower leave-one-out intervals, in the units of y, is kept.
+// the posterior of likelihood.hpp. The default kernel also warps skewed columns (warps.hpp), and
+// chooses a map of y and a shift (map_choice.hpp).
 #include "conformal/tuning/ridge.hpp"
 
 #include <algorithm>
@@ -11,7 +10,9 @@
 
 #include "conformal/calibration/strata.hpp"
 #include "conformal/features/scaling.hpp"
-#include "conformal/tuning/likelihood.hpp"
+#include "conformal/features/target_map.hpp"
+#include "conformal/tuning/map_choice.hpp"
+#include "conformal/tuning/warps.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/statistics.hpp"
@@ -19,7 +20,7 @@
 namespace leaveout::conformal {
 namespace {
 
-Scaling choose_scaling(Scaling scaling, const TuningOptions& options) {
+Scaling adapt_scaling(Scaling scaling, const TuningOptions& options) {
   const bool linear = options.kernel == KernelType::linear;
   const bool poly = options.kernel == KernelType::poly;
   const bool own_units = options.length_scale && !linear;
@@ -81,39 +82,18 @@ double tune_linear_alpha(Matrix x, VectorView y, const TuningOptions& options,
   return std::exp(best);
 }
 
-TargetMap fit_target_map(VectorView y) {
-  const double center = core::median(y);
-  Vector deviations(y.size());
-  std::ranges::transform(y, deviations.begin(), [&](double v) { return std::abs(v - center); });
-  const double scale = 3 * core::median(deviations);
-  const auto [low, high] = std::ranges::minmax(y);
-  // The map stops compressing labels beyond this margin. It is wide because, with heavy tails, the
-  // other rows lie far beyond the pilot's, and those need compressing most.
-  const double margin = 30 * (high - low);
-  if (!std::isfinite(scale) || !std::isfinite((high + margin - (low - margin)) / scale)) return {};
-  return {center, scale, low - margin, high + margin};
+// Warps suit most skewed columns, but they bend a relation that is exactly linear.
+std::vector<Scaling> scalings_to_try(const Pilot& pilot, const TuningOptions& options) {
+  std::vector<Scaling> scalings = {adapt_scaling(pilot.scaling, options)};
+  if (options.kernel || options.length_scale) return scalings;
+  Scaling warped = adapt_scaling(warp_skewed_columns(pilot), options);
+  if (!warped.warp.empty()) scalings.push_back(std::move(warped));
+  return scalings;
 }
 
-// The mean width of the pilot's own leave-one-out intervals, over levels from 80% to 97%.
-double pilot_width(MatrixView x, VectorView y, const RidgeOptions& model,
-                   const Execution& execution) {
-  const RidgeFit fit = fit_ridge(x, y, model, {}, execution);
-  Vector scores(x.rows);
-  for (Index i = 0; i < x.rows; ++i) {
-    scores[i] = std::abs(fit.residuals[i]) / std::sqrt(fit.residual_variances[i]);
-  }
-  if (!core::all_finite(scores)) return kInfinity;
-  std::ranges::sort(scores);
-  const double radius =
-      core::mean({scores.begin() + 80 * x.rows / 100, scores.begin() + 97 * x.rows / 100});
-  double total = 0;
-  for (Index i = 0; i < x.rows; ++i) {
-    const double variance = fit.residual_variances[i];
-    const double center = model.target.forward(y[i]) - fit.residuals[i] / variance;
-    const double half = radius / std::sqrt(variance);
-    total += model.target.inverse(center + half) - model.target.inverse(center - half);
-  }
-  return total / static_cast<double>(x.rows);
+std::vector<TargetMap> maps_to_try(VectorView y, const TuningOptions& options) {
+  if (!options.target && !options.kernel) return plausible_maps(y);
+  return {fit_target_map(options.target.value_or(TargetTransform::identity), y)};
 }
 
 }  // namespace
@@ -131,40 +111,35 @@ void require_pilot(MatrixView x, VectorView y, const TuningOptions& options) {
 
 RidgeOptions tune_narrow_ridge(const Pilot& pilot, Index n_samples, TuningOptions options,
                                const Execution& execution) {
-  constexpr Index kLeastRowsToCompare = 10;
-  const MatrixView x_pilot = pilot.x;
-  const VectorView y_pilot = pilot.y;
   options.variables = pilot.variables;
-  RidgeOptions model{.fit_intercept = options.fit_intercept};
-  model.scaling = choose_scaling(pilot.scaling, options);
-  Matrix scaled = apply_scaling(model.scaling, x_pilot);
+  const std::vector<TargetMap> maps = maps_to_try(pilot.y, options);
+  RidgeOptions best{.fit_intercept = options.fit_intercept};
   if (options.kernel == KernelType::linear) {
-    model.alpha = options.alpha ? *options.alpha
-                                : tune_linear_alpha(std::move(scaled), y_pilot, options, execution);
-    return model;
+    best.scaling = adapt_scaling(pilot.scaling, options);
+    best.target = maps.front();
+    best.alpha = options.alpha
+                     ? *options.alpha
+                     : tune_linear_alpha(apply_scaling(best.scaling, pilot.x),
+                                         map_labels(best.target, pilot.y), options, execution);
+    return best;
   }
-
-  KernelLikelihood likelihood(scaled, options, 1.5, execution);
-  const bool may_map = !options.kernel && x_pilot.rows >= kLeastRowsToCompare;
-  model.target = may_map ? fit_target_map(y_pilot) : TargetMap{};
-  Vector mapped(y_pilot.size());
-  std::ranges::transform(y_pilot, mapped.begin(),
-                         [&](double y) { return model.target.forward(y); });
-  const Vector parameters = likelihood.maximize(mapped, likelihood.prior_centers());
-  likelihood.describe(parameters, model);
-  if (model.target.scale > 0) {
-    RidgeOptions plain = model;
-    plain.target = {};
-    likelihood.describe(likelihood.maximize(y_pilot, parameters), plain);
-    if (pilot_width(x_pilot, y_pilot, plain, execution) <
-        pilot_width(x_pilot, y_pilot, model, execution)) {
-      model = std::move(plain);
-    }
+  // The warped scaling comes second, and wins a near tie.
+  constexpr double kWarpAdvantage = 0.02;
+  std::optional<double> least_cost;
+  for (Scaling& scaling : scalings_to_try(pilot, options)) {
+    RidgeOptions model{.fit_intercept = options.fit_intercept, .scaling = std::move(scaling)};
+    KernelLikelihood likelihood(apply_scaling(model.scaling, pilot.x), deal_rows(pilot.x.rows()),
+                                options, 1.5, execution);
+    const Tuned tuned = tune_with_maps(likelihood, pilot.y, maps, options.shifts && !options.kernel,
+                                       likelihood.prior_centers(), model);
+    if (least_cost && !(tuned.cost < *least_cost + kWarpAdvantage)) continue;
+    least_cost = tuned.cost;
+    best = std::move(model);
   }
-  if (n_samples > kMostRowsWithoutLandmarks && x_pilot.rows > 0) {
-    model.kernel.landmarks = std::move(scaled);
+  if (n_samples > kMostRowsWithoutLandmarks && pilot.x.rows() > 0) {
+    best.kernel.landmarks = apply_scaling(best.scaling, pilot.x);
   }
-  return model;
+  return best;
 }
 
 RidgeOptions tune_ridge(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
