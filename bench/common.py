@@ -26,6 +26,7 @@ DROPPED = {
     "campus_placement": ["sl_no", "salary"],
     "har_79_features": ["subject"],
     "occupancy": ["date"],
+    "bike_hourly": ["timestamp"],
 }
 
 
