@@ -6,7 +6,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from leaveout._data._frames import is_arrow, is_pandas
+from leaveout._data._frames import is_arrow, is_category, is_pandas
 from leaveout._data._numpy import is_missing, to_numpy
 
 # None stands for a missing value.
@@ -59,8 +59,25 @@ def distinct_in_series(series: nw.Series[Any]) -> tuple[NDArray[Any], NDArray[An
         return to_numpy("X", coded.dictionary), np.asarray(
             coded.indices.cast("int64").fill_null(-1)
         )
+    if series.implementation.is_polars() and is_category(series.dtype):
+        return _distinct_polars_categories(native)
     texts = series.unique().drop_nulls().to_list()
     if not texts:
         return np.empty(0, dtype=object), np.full(len(series), -1)
     numbered = series.replace_strict(texts, range(len(texts)), return_dtype=nw.Int32)
     return np.array(texts, dtype=object), numbered.fill_null(-1).to_numpy()
+
+
+def _distinct_polars_categories(series: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    """polars has codes too, but shares them between columns, so they are numbered again."""
+    physical = series.to_physical()
+    if physical.has_nulls():
+        physical = physical.cast(int).fill_null(-1)
+    first_rows = physical.arg_unique()
+    codes = physical.to_numpy()
+    used = codes[first_rows.to_numpy()]
+    # The last place is for the code −1.
+    positions = np.empty(int(used.max(initial=0)) + 2, np.intp)
+    positions[used] = np.arange(len(used))
+    positions[-1] = -1
+    return np.array(series.gather(first_rows).to_list(), dtype=object), positions.take(codes)
