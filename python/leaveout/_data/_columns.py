@@ -7,7 +7,13 @@ from typing import Any
 import numpy as np
 
 from leaveout._data._arrays import require_2d
-from leaveout._data._frames import has_columns, names_of, refuse_lazy
+from leaveout._data._frames import (
+    has_columns,
+    is_arrow_frame,
+    is_polars_frame,
+    names_of,
+    refuse_lazy,
+)
 from leaveout._data._numpy import is_missing, to_numpy
 from leaveout._data._rows import count_rows
 from leaveout._data._unseen import count_categories, doubt_unseen
@@ -18,6 +24,8 @@ def column_names(X: Table) -> list[Any] | None:
     if not has_columns(X):
         return None
     names = names_of(X)
+    if is_polars_frame(X) or is_arrow_frame(X):  # Their names can only be text.
+        return names
     return names if set(map(type, names)) <= {str} else [_comparable(name) for name in names]
 
 

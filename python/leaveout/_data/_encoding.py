@@ -8,6 +8,7 @@ import numpy as np
 from leaveout import _core
 from leaveout._data._arrays import to_floats
 from leaveout._data._categories import MOST_CATEGORIES, Key
+from leaveout._data._cells import CellEncoder
 from leaveout._data._disguises import (
     doubt_quantities,
     reject_disguised,
@@ -15,6 +16,7 @@ from leaveout._data._disguises import (
     require_same_kind,
 )
 from leaveout._data._table import Column, Columns
+from leaveout._keeping import Keeper
 from leaveout._saving import Saved
 from leaveout._types import Floats, Integers, Table
 
@@ -22,7 +24,7 @@ from leaveout._types import Floats, Integers, Table
 _BLOCK_CELLS = 2**17
 
 
-class Encoder(Saved):
+class Encoder(Saved, Keeper):
     """Keeps numeric columns as they are, NaN included, and one-hot encodes the others.
 
     A missing category is a category. Each variable ends in a column for categories unseen at fit,
@@ -83,7 +85,11 @@ class Encoder(Saved):
 
     def transform(self, X: Table, *, allow_nan: bool = False) -> Floats:
         """Encode rows. The values of a numeric array are left for the engine to check."""
-        columns = Columns(X)
+        cells = self._keep("cells", self.categories, lambda: CellEncoder(self.categories))
+        encoded = cells.transform(X, allow_nan)
+        return self._transform_columns(Columns(X), allow_nan) if encoded is None else encoded
+
+    def _transform_columns(self, columns: Columns, allow_nan: bool) -> Floats:
         if columns.numeric_array is not None and not self.has_categories:
             return to_floats("X", columns.numeric_array)
         if columns.shape[1] != len(self.categories):

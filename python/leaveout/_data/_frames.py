@@ -1,12 +1,13 @@
 """Frames and series of any library, through narwhals, which imports none of them."""
 
-from functools import cached_property
 from itertools import groupby
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals.stable.v2 import dependencies as libraries
+
+from leaveout._keeping import cached_property
 
 # These are ruled out first, since asking narwhals takes as long as a small prediction.
 _PLAIN = (np.ndarray, list, tuple, int, float, str, np.generic, dict, set, frozenset, type(None))
@@ -30,14 +31,29 @@ def is_frame(data: Any) -> bool:
 
 def has_columns(data: Any) -> bool:
     """Whether `Frame` reads it: a frame, or an Arrow record batch."""
-    return not isinstance(data, _PLAIN) and (
-        _is_common_frame(native := _native(data)) or libraries.is_into_dataframe(native)
-    )
+    if isinstance(data, _PLAIN):
+        return False
+    return _is_common_frame(data) or libraries.is_into_dataframe(_native(data))
 
 
 def _is_common_frame(native: Any) -> bool:
     """These tests are quicker than narwhals' general one, and a prediction makes many."""
-    return libraries.is_pandas_dataframe(native) or libraries.is_polars_dataframe(native)
+    return is_pandas_frame(native) or is_polars_frame(native) or is_arrow_frame(native)
+
+
+def is_pandas_frame(data: Any) -> bool:
+    pandas = libraries.get_pandas()
+    return pandas is not None and isinstance(data, pandas.DataFrame)
+
+
+def is_polars_frame(data: Any) -> bool:
+    polars = libraries.get_polars()
+    return polars is not None and isinstance(data, polars.DataFrame)
+
+
+def is_arrow_frame(data: Any) -> bool:
+    arrow = libraries.get_pyarrow()
+    return arrow is not None and isinstance(data, arrow.Table | arrow.RecordBatch)
 
 
 def is_series(data: Any) -> bool:
@@ -73,9 +89,13 @@ def refuse_lazy(name: str, data: Any) -> None:
 
 def names_of(frame: Any) -> list[Any]:
     """The names of the columns, which may repeat, and in pandas may be of any type."""
-    if is_pandas(frame):
+    if is_polars_frame(frame):
+        return frame.columns
+    if is_arrow_frame(frame):
+        return frame.schema.names
+    if is_pandas_frame(frame) or is_pandas(frame):
         return frame.columns.tolist()
-    return frame.schema.names if is_arrow(frame) else nw.from_native(frame).columns
+    return nw.from_native(frame).columns
 
 
 def as_series(data: Any) -> nw.Series[Any]:

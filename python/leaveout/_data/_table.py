@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -13,6 +12,7 @@ from leaveout._data._arrays import require_2d
 from leaveout._data._categories import Key, category_keys, distinct_in_array, distinct_in_series
 from leaveout._data._frames import Frame, has_columns, is_category, names_of
 from leaveout._data._numpy import to_numpy
+from leaveout._keeping import cached_property
 from leaveout._types import Table
 
 
