@@ -24,7 +24,7 @@ from leaveout._types import Floats
 
 TEST_ROWS = 100
 DATA = ("linear", "non-linear", "Cauchy", "diabetes", "concrete", "airfoil")
-METHODS = ("loo", "replace_one", "full", "split", "multi_split", "exchangeable_split")
+METHODS = ("exact", "loo", "replace_one", "full", "split", "multi_split", "exchangeable_split")
 MODELS = {
     "ridge": StableRidge(),
     "kernel ridge": StableRidge(kernel="auto"),

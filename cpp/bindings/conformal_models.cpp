@@ -1,6 +1,7 @@
 // Tuning, fitting and using the built-in models.
 #include "conformal.hpp"
 #include "conformal/ridge/predictor.hpp"
+#include "leaveout/conformal/exact_huber.hpp"
 
 namespace leaveout::bindings {
 namespace {
@@ -96,6 +97,7 @@ void bind_huber(py::module_& module) {
                  [&] { return stability_bounds(fit, matrix(x), read<HuberBound>(bound), run); }));
            });
   bind_tuner(module, "tune_huber", &tune_huber);
+  bind_tuner(module, "tune_exact_huber", &tune_exact_huber);
   bind_fitter(module, "fit_huber", &fit_huber);
   bind_fitter(module, "fit_huber_in_any_order", &fit_huber_in_any_order);
 }

@@ -1,5 +1,6 @@
 // The objects that keep what repeated calls for intervals share. They are never saved.
 #include "conformal.hpp"
+#include "leaveout/conformal/exact_huber.hpp"
 #include "leaveout/conformal/prepared.hpp"
 
 namespace leaveout::bindings {
@@ -40,6 +41,17 @@ void bind_prepared(py::module_& module) {
                                         vector_or_empty(scales));
            }),
            py::keep_alive<1, 2>());
+  bind_prepared_class<PreparedExactHuber>(module, "PreparedExactHuber")
+      .def(py::init([](const HuberFit& fit, const Array& y, const std::optional<Indices>& strata,
+                       const std::optional<Array>& scales, const Execution& run) {
+             return without_gil([&] {
+               return PreparedExactHuber(fit, vector(y), vector_or_empty(strata),
+                                         vector_or_empty(scales), run);
+             });
+           }),
+           py::keep_alive<1, 2>())
+      .def("scores",
+           [](const PreparedExactHuber& prepared) { return to_numpy(prepared.training_scores()); });
 }
 
 }  // namespace leaveout::bindings

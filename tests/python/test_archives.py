@@ -74,7 +74,9 @@ def test_saved_archives_open(saved):
     assert_same_answers(lo.load(saved, estimator=GIVEN.get(saved.stem)), expected)
 
 
-@pytest.mark.parametrize("name", sorted(BUILDERS.keys() - REFUSED.keys()))
+@pytest.mark.parametrize(
+    "name", sorted({file.stem for file in FOLDER.glob("version_1/*.pkl")} - REFUSED.keys())
+)
 def test_a_sample_of_version_1_can_be_archived(name, path):
     sample, expected = pickle.loads((FOLDER / f"version_1/{name}.pkl").read_bytes())
     lo.save(sample, path)

@@ -5,11 +5,13 @@ from typing import Any, Literal
 from leaveout._saving import is_ours
 from leaveout._user_models import class_score_method, is_classifier, is_prefitted, may_offer
 from leaveout.conformal._models._base import BuiltInModel
+from leaveout.conformal._models._huber import StableHuber
 from leaveout.conformal._models._ridge import StableRidge
 
 # What a model can give a method. "class_scores" are probabilities, margins or votes, "bounds" are
-# those of `StabilityBound`, and "exact" is the closed form of ridge's refit with one more row.
-Offer = Literal["predictions", "class_scores", "refits", "bounds", "exact"]
+# those of `StabilityBound`, "exact" is the closed form of ridge's refit with one more row, and
+# "walks" follow Huber's refit as that row's label moves.
+Offer = Literal["predictions", "class_scores", "refits", "bounds", "exact", "walks"]
 
 
 def offers_of(model: Any) -> frozenset[Offer]:
@@ -23,6 +25,8 @@ def offers_of(model: Any) -> frozenset[Offer]:
         offers.add("refits")
         if isinstance(model, StableRidge):
             offers.add("exact")
+        elif isinstance(model, StableHuber):
+            offers |= {"bounds", "walks"}
         elif hasattr(model, "stability_bounds"):
             offers.add("bounds")
     return frozenset(offers)

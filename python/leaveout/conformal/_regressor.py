@@ -48,10 +48,10 @@ class ConformalRegressor(RegressorMixin, Estimator):
         None is the tuned kernel ridge, `StableRidge(kernel="auto")`. A model that is fitted
         already comes as a `FrozenEstimator`, or as any object with `predict` and no `fit`.
     method : str
-        "auto" is "exact" for `StableRidge`, "loo" for the other stable models and "split" for any
-        other regressor.
+        "auto" is "exact" for `StableRidge` and `StableHuber`, "loo" for the other stable models and
+        "split" for any other regressor. `StableHuber` says where it takes "loo" instead.
 
-        - "exact": the full conformal interval of `StableRidge`, from one fit.
+        - "exact": the full conformal interval of `StableRidge` or `StableHuber`, from one fit.
         - "loo": one fit of a stable model, widened by its stability bound.
         - "replace_one": a refit for each test row, widened by twice that bound.
         - "full": dozens of refits for each test row, along trial labels. Heuristic.
@@ -154,6 +154,8 @@ class ConformalRegressor(RegressorMixin, Estimator):
             calibration_size=check_fraction("calibration_size", self.calibration_size),
             n_splits=check_count("n_splits", self.n_splits, 1, _engine.MOST_SPLITS),
         )
+        if self.method == "auto":
+            method = method.for_auto(problem, getattr(self, "n_features_in_", None))
         warn_before_fit(problem)
         self._method_, self.method_ = method(problem), method.name
         self.estimator_ = self._method_.fit.learner.estimator

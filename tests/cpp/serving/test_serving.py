@@ -22,8 +22,8 @@ STABLE = ["loo", "replace_one", "full", *SPLITS]
 MODELS = {
     "default": (None, ["exact", "full", *SPLITS]),
     "ridge": (lo.StableRidge(), ["exact", "full", *SPLITS]),
-    "huber": (lo.StableHuber(), STABLE),
-    "kernel_huber": (lo.StableHuber(1.0, kernel="rbf", epsilon=1.0), STABLE),
+    "huber": (lo.StableHuber(), ["exact", *STABLE]),
+    "kernel_huber": (lo.StableHuber(1.0, kernel="rbf", epsilon=1.0), ["exact", *STABLE]),
     "published_huber": (lo.StableHuber(bound="published", fit_intercept=False), STABLE),
     "sgd": (lo.StableSGD(epochs=3), STABLE),
     "mlp": (lo.StableMLP((3,), epochs=3), STABLE),

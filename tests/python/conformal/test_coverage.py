@@ -117,7 +117,7 @@ def test_split(options):
 
 @pytest.mark.filterwarnings("ignore:the stability bound makes up")
 @pytest.mark.parametrize("noise", ["cauchy", "tied"])
-@pytest.mark.parametrize("method", ["loo", "replace_one"])
+@pytest.mark.parametrize("method", ["exact", "loo", "replace_one"])
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 def test_huber(kernel, method, noise):
     model = ConformalRegressor(

@@ -111,7 +111,11 @@ def test_the_curvature_bound_rescues_a_light_penalty():
         model = StableHuber(0.5, epsilon=1.0, bound=bound, fit_intercept=False)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            intervals = ConformalRegressor(model).fit(X[:300], y[:300]).predict_interval(X[300:])
+            intervals = (
+                ConformalRegressor(model, method="loo")
+                .fit(X[:300], y[:300])
+                .predict_interval(X[300:])
+            )
         assert ['use bound="curvature"' in str(w.message) for w in caught] == [True] * (
             bound == "published"
         )

@@ -207,7 +207,7 @@ def test_half_a_protocol_is_an_error():
 )
 def test_a_bound_that_makes_up_most_of_the_width_is_reported(model, remedy):
     X, y = sample(7, 65, 2)
-    fitted = ConformalRegressor(model).fit(X[:60], y[:60])
+    fitted = ConformalRegressor(model, method="loo").fit(X[:60], y[:60])
     with pytest.warns(LeaveoutWarning, match=f"most of the width .* of 5 of 5 .*{remedy}"):
         fitted.predict_interval(X[60:])
 

@@ -8,6 +8,7 @@
 
 #include "conformal/calibration/strata.hpp"
 #include "conformal/huber/problem.hpp"
+#include "conformal/huber/tuning_steps.hpp"
 #include "conformal/tuning/ridge.hpp"
 #include "conformal/tuning/width.hpp"
 #include "core/checks.hpp"
@@ -15,15 +16,7 @@
 namespace leaveout::conformal {
 namespace {
 
-constexpr Index kMostRowsWithExactKernel = 1000;
-constexpr Index kMostLandmarks = 500;
 constexpr Index kMostKernelForecastRows = 250;
-
-std::vector<Index> spaced_rows(Index size, Index most) {
-  std::vector<Index> rows(std::min(size, most));
-  for (Index k = 0; k < std::ssize(rows); ++k) rows[k] = k * size / std::ssize(rows);
-  return rows;
-}
 
 // Imitates a fit on growth_ times as many rows as it is given, by dividing alpha by growth_. That
 // is the same as counting each row so many times.
@@ -134,27 +127,12 @@ HuberOptions tune_huber(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
   require_pilot(x_pilot, y_pilot, options.model);
   if (options.epsilon) core::require_positive("epsilon", *options.epsilon);
   const Pilot pilot = prepare_pilot(x_pilot, y_pilot, options.model.variables);
-  // Ridge tuning assumes normal noise and would chase wild labels, so they are clipped for it.
-  const double center = core::median(pilot.y);
-  const double spread = label_spread(pilot.y);
-  Pilot tamed = pilot;
-  for (double& label : tamed.y) label = std::clamp(label, center - 4 * spread, center + 4 * spread);
-  RidgeOptions ridge = tune_narrow_ridge(tamed, 0, options.model, execution);
-
-  HuberOptions model{.alpha = ridge.alpha,
-                     .epsilon = options.epsilon.value_or(kUsualEpsilon * spread),
-                     .fit_intercept = ridge.fit_intercept,
-                     .kernel = std::move(ridge.kernel),
-                     .scaling = std::move(ridge.scaling),
-                     .bound = options.bound};
+  HuberOptions model = options_from_ridge(with_clipped_labels(pilot), options, execution);
+  model.epsilon = options.epsilon.value_or(kUsualEpsilon * label_spread(pilot.y));
   if (pilot.x.rows() >= kLeastRowsToCompareWidths && !(options.model.alpha && options.epsilon)) {
     minimize_width(pilot.x, pilot.y, n_samples, options, model, execution);
   }
-  if (model.kernel.type != KernelType::linear && n_samples > kMostRowsWithExactKernel) {
-    const Matrix landmarks =
-        core::gather_rows(pilot.x, spaced_rows(pilot.x.rows(), kMostLandmarks));
-    model.kernel.landmarks = apply_scaling(model.scaling, landmarks);
-  }
+  add_landmarks(model, pilot.x, n_samples);
   model.scaling = pilot.widen(std::move(model.scaling));
   model.kernel = pilot.widen(std::move(model.kernel));
   return model;

@@ -16,8 +16,9 @@ struct KnownMethod {
   ReadMethod* read;
 };
 
-constexpr std::array<KnownMethod, 7> kMethods = {{
+constexpr std::array<KnownMethod, 8> kMethods = {{
     {"Exact", "exact", read_exact},
+    {"ExactHuber", "exact", read_exact_huber},
     {"LeaveOneOut", "loo", read_leave_one_out},
     {"ReplaceOne", "replace_one", read_replace_one},
     {"Full", "full", read_full},

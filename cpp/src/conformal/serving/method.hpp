@@ -40,6 +40,7 @@ using ReadMethod = std::unique_ptr<Method>(const Record& state, Index n_strata,
                                            const Execution& execution);
 
 ReadMethod read_exact;
+ReadMethod read_exact_huber;
 ReadMethod read_leave_one_out;
 ReadMethod read_replace_one;
 ReadMethod read_full;

@@ -2,6 +2,7 @@
 
 from leaveout.conformal._methods._base import Method
 from leaveout.conformal._methods._exact import Exact
+from leaveout.conformal._methods._exact_huber import ExactHuber
 from leaveout.conformal._methods._full import Full
 from leaveout.conformal._methods._leave_one_out import LeaveOneOut
 from leaveout.conformal._methods._multi_split import ExchangeableSplit, MultiSplit
@@ -14,6 +15,7 @@ from leaveout.conformal._scores import Score
 # "auto" is the first that the model and the score allow.
 METHODS: list[type[Method]] = [
     Exact,
+    ExactHuber,
     LeaveOneOut,
     ReplaceOne,
     Split,

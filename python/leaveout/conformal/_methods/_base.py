@@ -31,6 +31,11 @@ class Method(Saved, Keeper):
         """Whether the method's proof covers this score."""
         return score.name == Absolute.name
 
+    @classmethod
+    def for_auto(cls, problem: Problem, n_columns: int | None) -> "type[Method]":
+        """What "auto" takes for these rows, where this is the first method that it could take."""
+        return cls
+
     @property
     def calibration(self) -> _engine.Calibration:
         """The scores of the scored rows."""

@@ -16,14 +16,22 @@ from leaveout.conformal._models._kernel import KernelModel
 from leaveout.conformal._models._stable import StableModel
 
 BOUNDS = ("curvature", "published")
+# From here on a tuned linear model's bound adds about 0.1% to the width, and its intervals take a
+# tenth of the time of exact ones.
+_MANY_ROWS = 50_000
+_MANY_ROWS_PER_COLUMN = 1000
 
 
 class StableHuber(KernelModel, StableModel):
-    """Linear or kernel regression that wild labels cannot drag far, with a stability bound.
+    """Linear or kernel regression that wild labels cannot drag far.
 
     It minimises the sum of Huber losses plus `alpha`/2 times the squared norm. If a parameter that
     matters is "auto", the model also standardises numeric columns and imputes missing values.
     Otherwise it uses the columns as they are.
+
+    In a `ConformalRegressor` it gives exact intervals. `method="auto"` takes "loo" instead if
+    `bound` is "published", or for the linear kernel with `epsilon="auto"` and no preprocessor, from
+    50,000 rows and 1,000 for each column. There "loo" is about as narrow, and much faster.
 
     Parameters
     ----------
@@ -32,9 +40,9 @@ class StableHuber(KernelModel, StableModel):
     epsilon : float or "auto"
         The residual, in the units of y, beyond which the loss grows only linearly.
     bound : {"curvature", "published"}
-        Both are proven. "curvature" counts the curvature of the data as well as the penalty's.
-        "published" is that of Lee and Zhang (2025); it needs `fit_intercept=False`, and is small
-        only under a heavy penalty.
+        The stability bound, for "loo" and "replace_one". Both are proven. "curvature" counts the
+        curvature of the data as well as the penalty's. "published" is that of Lee and Zhang (2025);
+        it needs `fit_intercept=False`, and is small only under a heavy penalty.
     kernel : {"linear", "rbf", "matern", "poly", "auto"}
         As for `StableRidge`, except that "auto" never transforms y.
     length_scale : float, array with one value per column, or "auto"
@@ -113,17 +121,37 @@ class StableHuber(KernelModel, StableModel):
             check_positive("epsilon", self.epsilon)
         return tunes or is_auto(self.epsilon)
 
+    def _prefers_bound(self, n_rows: int, n_columns: int | None) -> bool:
+        """Whether "auto" means "loo". It may not depend on the values of any row."""
+        self._needs_tuning()  # This checks the parameters.
+        if self.bound == "published":
+            return True
+        # An epsilon that is given may be far above the noise, and the bound grows with it.
+        if self.kernel != "linear" or not is_auto(self.epsilon) or n_columns is None:
+            return False
+        return n_rows >= max(_MANY_ROWS, _MANY_ROWS_PER_COLUMN * n_columns)
+
     def _tune(
         self, pilot: Encoded, y: Floats, n_samples: int, count_bound: bool, run: _core.Execution
     ) -> Self:
-        given = {
+        given = self._given_with_epsilon(pilot) | {"count_bound": count_bound}
+        return self._with_options(_engine.tune_huber(pilot.values, y, n_samples, given, run), pilot)
+
+    def _tune_exact(self, pilot: Encoded, y: Floats, n_samples: int, run: _core.Execution) -> Self:
+        """As `_tune`, for exact intervals."""
+        given = self._given_with_epsilon(pilot)
+        learned = _engine.tune_exact_huber(pilot.values, y, n_samples, given, run)
+        return self._with_options(learned, pilot)
+
+    def _given_with_epsilon(self, pilot: Encoded) -> dict[str, Any]:
+        return {
             "model": self._given(pilot),
             "epsilon": None if is_auto(self.epsilon) else float(self.epsilon),
             "bound": str(self.bound),
-            "count_bound": count_bound,
         }
-        learned = _engine.tune_huber(pilot.values, y, n_samples, given, run)
-        return self._with_options(learned, pilot).set_params(epsilon=learned["epsilon"])
+
+    def _with_options(self, learned: dict[str, Any], pilot: Encoded) -> Self:
+        return super()._with_options(learned, pilot).set_params(epsilon=learned["epsilon"])
 
     def _options(self, rows: Encoded) -> dict[str, Any]:
         return super()._options(rows) | {

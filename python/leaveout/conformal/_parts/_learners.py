@@ -123,6 +123,16 @@ class StableLearner(BuiltInLearner):
         return self.model._half_replace_bounds(rows, run)
 
 
+class ExactHuberLearner(BuiltInLearner):
+    """Tunes for intervals that pay for no bound."""
+
+    def prefers_bound(self, n_rows: int, n_columns: int | None) -> bool:
+        return self.model._prefers_bound(n_rows, n_columns)
+
+    def tune(self, pilot: LearningRows, run: _core.Execution) -> Self:
+        return type(self)(self.model._tune_exact(pilot.X, pilot.y, pilot.n_rows, run))
+
+
 class RidgeLearner(BuiltInLearner):
     """Offers "exact". Its `fit_all` also takes the rows' noise scales, and weighs by them."""
 
