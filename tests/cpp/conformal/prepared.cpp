@@ -126,6 +126,17 @@ TEST(rows_taken_alone_agree_with_a_panel) {
   }
 }
 
+TEST(a_few_rows_of_many_features_get_the_digits_of_a_batch) {
+  core::Random random(6);
+  const Matrix x = test::random_matrix(random, 464, 130);
+  const RidgeFit fit = fit_ridge(x.view().middle_rows(0, 400), test::random_vector(random, 400));
+  const Matrix together = predict_interval(fit, x.view().middle_rows(400, 64));
+  for (const Index count : {1, 5, 16}) {
+    const Matrix few = predict_interval(fit, x.view().middle_rows(400, count));
+    CHECK(std::equal(few.data(), few.data() + 2 * count, together.data()));
+  }
+}
+
 TEST(prepared_objects_refuse_what_does_not_match_their_fit) {
   const Data data(5);
   const RidgeFit ridge = fit_ridge(data.training(), data.y);

@@ -21,6 +21,7 @@
 #include "conformal/features/far_rows.hpp"
 #include "conformal/features/scaling.hpp"
 #include "conformal/ridge/kept.hpp"
+#include "conformal/ridge/used_lanes.hpp"
 #include "core/checks.hpp"
 #include "kernels/tiles.hpp"
 #include "leaveout/conformal/quantile.hpp"
@@ -278,8 +279,11 @@ class IntervalSolver {
     }
     double* panel = panel_of(scratch).z.data();
     kernels::panels().load_rows(rows.data(), size_, panel);
-    kernels::tiles().picked_product(candidates.directions.data(), std::ssize(candidates.directions),
-                                    size_, panel, kPanel, rho);
+    const Index listed = std::ssize(candidates.directions);
+    const auto product = [&](const double* z, Index width, double* out) {
+      kernels::tiles().picked_product(candidates.directions.data(), listed, size_, z, width, out);
+    };
+    product_with_used_lanes(panel, size_, std::ssize(group.members), listed, rho, product);
   }
 
   void solve_group(const Group& group, const Candidates& candidates, Index level,

@@ -18,6 +18,7 @@
 #include "conformal/calibration/strata.hpp"
 #include "conformal/features/features.hpp"
 #include "conformal/ridge/form.hpp"
+#include "conformal/ridge/used_lanes.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/statistics.hpp"
@@ -42,7 +43,7 @@ class PrimalForm final : public RidgeForm {
 
   void project(MatrixView rows, RidgePanel& panel) const override {
     predict(rows, panel);
-    whiten(panel);
+    whiten(panel, rows.rows);
     kernels::panels().squared_norms(panel.z.data(), size(), panel.leverages.data());
   }
 
@@ -52,7 +53,7 @@ class PrimalForm final : public RidgeForm {
       const Index count = std::min(kPanel, out.rows - first);
       features_.fill_panel(core::gather_rows(fit_.rows, rows.subspan(first, count)),
                            panel.features.data());
-      whiten(panel);
+      whiten(panel, count);
       unload_panel(panel.z.data(), out.middle_rows(first, count));
     }
     if (fit_.noise_scales.empty()) return;
@@ -62,9 +63,12 @@ class PrimalForm final : public RidgeForm {
   }
 
  private:
-  void whiten(RidgePanel& panel) const {
-    kernels::tiles().product(fit_.whitener.data(), size(), size(), size(), true,
-                             panel.features.data(), kPanel, panel.z.data());
+  void whiten(RidgePanel& panel, Index count) const {
+    const auto product = [&](const double* features, Index width, double* z) {
+      kernels::tiles().product(fit_.whitener.data(), size(), size(), size(), true, features, width,
+                               z);
+    };
+    product_with_used_lanes(panel.features.data(), size(), count, size(), panel.z.data(), product);
   }
 
   const RidgeFit& fit_;
