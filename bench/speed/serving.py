@@ -24,6 +24,7 @@ FRAMES = [
 ]
 LINEAR_MODELS = {
     "ridge": lambda: ConformalRegressor(StableRidge()),
+    "Huber": lambda: ConformalRegressor(StableHuber()),
     'Huber, method="loo"': lambda: ConformalRegressor(StableHuber(), method="loo"),
 }
 
