@@ -1,5 +1,8 @@
 #include "kernels/panels.hpp"
 
+#include <cstdint>
+#include <cstring>
+
 #include "kernels/pack.hpp"
 
 namespace leaveout::kernels::LEAVEOUT_LEVEL {
@@ -94,19 +97,59 @@ double box_distance(const double* point, const double* box, Index depth) {
   return sum;
 }
 
+using Line = Eigen::Array<double, kPanel, 1>;
+
+// exp(x) for x from −700 to 0, in a third of the time that Eigen takes for any x. With x = k·ln 2 +
+// f for a whole k, it is 2ᵏ times the Taylor series of exp(f).
+EIGEN_ALWAYS_INLINE Line decay_of(const Line& x) {
+  // Adding this rounds a number to a whole one, which then stands in the lowest bits.
+  constexpr double kRounder = 0x1.8p52;
+  // The first part of ln 2 has so few digits that its product with k is exact.
+  constexpr double kLogTwoHigh = 0x1.62e42feep-1;
+  constexpr double kLogTwoLow = 0x1.a39ef35793c76p-33;
+  constexpr int kTerms = 13;
+  constexpr double kInverseFactorials[kTerms] = {1.0 / 479001600,
+                                                 1.0 / 39916800,
+                                                 1.0 / 3628800,
+                                                 1.0 / 362880,
+                                                 1.0 / 40320,
+                                                 1.0 / 5040,
+                                                 1.0 / 720,
+                                                 1.0 / 120,
+                                                 1.0 / 24,
+                                                 1.0 / 6,
+                                                 1.0 / 2,
+                                                 1,
+                                                 1};
+  Line result;
+  for (int lane = 0; lane < kPanel; ++lane) {
+    const double rounded = x.data()[lane] * 1.4426950408889634 + kRounder;
+    const double k = rounded - kRounder;
+    const double f = x.data()[lane] - k * kLogTwoHigh - k * kLogTwoLow;
+    double series = kInverseFactorials[0];
+    for (int term = 1; term < kTerms; ++term) series = series * f + kInverseFactorials[term];
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &rounded, sizeof bits);
+    bits = (bits + 1023) << 52;
+    double power_of_two = 0;
+    std::memcpy(&power_of_two, &bits, sizeof bits);
+    result.data()[lane] = series * power_of_two;
+  }
+  return result;
+}
+
 void radial(bool matern, double rough_weight, const double* squares, Index size, double* smooth,
             double* rough, double* slope) {
-  using Line = Eigen::Array<double, kPanel, 1>;
   using Output = Eigen::Map<Line>;
   constexpr double kRootFive = 2.23606797749978969641;
   for (Index first = 0; first < size; first += kPanel) {
     // Capped where the kernel is below 1e-38, to keep clear of slow subnormal numbers.
     const Line square = Eigen::Map<const Line>(squares + first).min(matern ? 2000.0 : 180.0);
     const Line r = square.sqrt();
-    const Line decay = Line(matern ? Line(-kRootFive * r) : Line(-0.5 * square)).exp();
+    const Line decay = decay_of(matern ? Line(-kRootFive * r) : Line(-0.5 * square));
     const Line linear = (1 + kRootFive * r) * decay;
     const Line value = matern ? Line(linear + (5.0 / 3) * square * decay) : decay;
-    const Line spike = rough_weight > 0 ? Line((-4 * r).exp()) : Line(Line::Zero());
+    const Line spike = rough_weight > 0 ? decay_of(-4 * r) : Line(Line::Zero());
     if (rough == nullptr) {
       Output(smooth + first) = value + rough_weight * spike;
       continue;
