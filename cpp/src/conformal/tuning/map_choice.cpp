@@ -48,7 +48,7 @@ class Trial {
   Verdict judge(bool shifts) const {
     Verdict best;
     if (!(noise_ > 0 && std::isfinite(surprise_))) return best;
-    const double penalty_per_step = 0.17 / std::sqrt(std::ssize(scores_));
+    const double penalty_per_step = 0.12 / std::sqrt(std::ssize(scores_));
     for (int step = shifts ? -6 : 0; step <= (shifts ? 3 : 0); ++step) {
       const double shift = 0.1 * step * noise_;
       const double log_width = std::log(mean_width(shift)) + penalty_per_step * std::abs(step);

@@ -123,15 +123,18 @@ RidgeOptions tune_narrow_ridge(const Pilot& pilot, Index n_samples, TuningOption
                                          map_labels(best.target, pilot.y), options, execution);
     return best;
   }
-  // The warped scaling comes second, and wins a near tie.
+  // The warped scaling comes second, starts from the first one's parameters, and wins a near tie.
   constexpr double kWarpAdvantage = 0.02;
   std::optional<double> least_cost;
+  Vector start;
   for (Scaling& scaling : scalings_to_try(pilot, options)) {
     RidgeOptions model{.fit_intercept = options.fit_intercept, .scaling = std::move(scaling)};
     KernelLikelihood likelihood(apply_scaling(model.scaling, pilot.x), deal_rows(pilot.x.rows()),
                                 options, 1.5, execution);
-    const Tuned tuned = tune_with_maps(likelihood, pilot.y, maps, options.shifts && !options.kernel,
-                                       likelihood.prior_centers(), model);
+    if (start.empty()) start = likelihood.prior_centers();
+    const Tuned tuned =
+        tune_with_maps(likelihood, pilot.y, maps, options.shifts && !options.kernel, start, model);
+    start = tuned.parameters;
     if (least_cost && !(tuned.cost < *least_cost + kWarpAdvantage)) continue;
     least_cost = tuned.cost;
     best = std::move(model);
