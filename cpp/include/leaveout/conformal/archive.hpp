@@ -68,7 +68,7 @@ struct SaveOptions {
   std::vector<Cell> strata = {};
 };
 
-// Python opens the file as a ConformalRegressor with the method "exact". If saving fails, a file
+// Python opens the file as a ConformalRegressor with the same method. If saving fails, a file
 // that was at `path` stays as it was.
 void save_regressor(const Regressor& regressor, const std::filesystem::path& path,
                     const SaveOptions& options = {});

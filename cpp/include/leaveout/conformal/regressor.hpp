@@ -2,16 +2,29 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
+#include "leaveout/conformal/local.hpp"
 #include "leaveout/conformal/noise.hpp"
+#include "leaveout/conformal/score_calibration.hpp"
 
 namespace leaveout::conformal {
+
+enum class RegressorMethod {
+  // Full conformal intervals of ridge, fitted on all rows.
+  exact,
+  // The model of local.hpp, calibrated on held-out rows.
+  local,
+  // As Python's "auto": local where prefers_local says so and the tuning options allow it.
+  automatic,
+};
 
 struct RegressorOptions {
   TuningOptions tuning;
   bool adaptive = false;
   std::uint64_t seed = 0;
+  RegressorMethod method = RegressorMethod::exact;
 };
 
 struct Regressor {
@@ -20,11 +33,16 @@ struct Regressor {
   std::vector<Index> training_strata;
   bool stratified = false;
   Guarantee guarantee;
+  // If there is a local model, it and its scores take the place of `ridge` and `noise`.
+  std::optional<LocalModel> local;
+  Calibration local_scores;
 };
 
 // x may hold NaN, which is imputed.
 Regressor fit_regressor(MatrixView x, VectorView y, const RegressorOptions& options = {},
                         Strata strata = {}, const Execution& execution = {});
+
+Vector predict(const Regressor& regressor, MatrixView x, const Execution& execution = {});
 
 // Rows of (lower, upper). Give strata here if and only if the fit had them.
 Matrix predict_interval(const Regressor& regressor, MatrixView x, double confidence_level = 0.9,

@@ -7,6 +7,7 @@
 #include "conformal/calibration/strata.hpp"
 #include "core/checks.hpp"
 #include "core/random.hpp"
+#include "leaveout/conformal/local.hpp"
 #include "leaveout/conformal/quantile.hpp"
 #include "leaveout/conformal/split.hpp"
 
@@ -27,6 +28,13 @@ std::vector<Index> hold_out(Index n_rows, Strata strata, core::Random& random, c
     for (const Index k : random.subset(size, count(size))) result[rows[k]] = kUnscored;
   }
   return result;
+}
+
+Index rows_to_fit_locally(Index stratum_size, Index n_rows) {
+  if (stratum_size <= kScoresToKeep) return 0;
+  const Index all_scores = std::min(n_rows / 5, std::max<Index>(2000, n_rows / 50));
+  const Index least = std::clamp<Index>(2 * stratum_size / 3, kScoresToKeep, 100);
+  return stratum_size - std::max(all_scores * stratum_size / n_rows, least);
 }
 
 }  // namespace
@@ -60,6 +68,26 @@ std::vector<Index> draw_split(Index n_rows, double share, Index least, Strata st
     const Index calibrating = least <= size / 2 ? std::max(by_share, least) : by_share;
     return std::max<Index>(1, size - calibrating);
   });
+}
+
+std::vector<Index> draw_local_split(Index n_rows, Strata strata, std::uint64_t seed) {
+  core::Random random(seed);
+  std::vector<Index> result = hold_out(
+      n_rows, strata, random, [&](Index size) { return rows_to_fit_locally(size, n_rows); });
+  core::require(std::ranges::count(result, kUnscored) > 0, "X has ", n_rows,
+                " rows, which leaves none to fit the local model on; it takes 20 (in a stratum). "
+                "Add rows, or use the exact method");
+  return result;
+}
+
+bool prefers_local(Index n_rows, Strata strata) {
+  if (n_rows <= kMostRowsForExactDefault) return false;
+  if (strata.empty()) return true;
+  Index fitted = 0;
+  for (const auto& [stratum, rows] : rows_by_stratum("strata", strata, n_rows)) {
+    fitted += rows_to_fit_locally(std::ssize(rows), n_rows);
+  }
+  return 3 * fitted >= 2 * n_rows;
 }
 
 }  // namespace leaveout::conformal

@@ -1,47 +1,90 @@
-// The default pipeline. The options of the ridge model and the noise scale are learned from the
-// pilot alone. The fit then takes all rows, but the pilot's give no scores, so it treats the scored
-// rows and the test row alike. ConformalRegressor in Python takes the same steps, and the tests in
-// tests/cpp/serving require the same intervals from both.
+// The default pipeline. For the exact method, the options of the ridge model and the noise scale
+// are learned from the pilot alone. The fit then takes all rows, but the pilot's give no scores, so
+// it treats the scored rows and the test row alike. The local model never sees a scored row at all.
+//
+// ConformalRegressor in Python takes the same steps, and the tests in tests/cpp/serving require the
+// same intervals from both.
 #include "leaveout/conformal/regressor.hpp"
 
+#include "conformal/local/state.hpp"
 #include "core/checks.hpp"
 #include "core/statistics.hpp"
 
 namespace leaveout::conformal {
+namespace {
+
+std::vector<Index> rows_of(Strata roles, bool scored) {
+  std::vector<Index> rows;
+  for (Index i = 0; i < std::ssize(roles); ++i) {
+    if ((roles[i] != kUnscored) == scored) rows.push_back(i);
+  }
+  return rows;
+}
+
+void fit_exactly(MatrixView x, VectorView y, const RegressorOptions& options, Regressor& regressor,
+                 const Execution& execution) {
+  const std::vector<Index> pilot = rows_of(regressor.training_strata, false);
+  const Matrix x_pilot = core::gather_rows(x, pilot);
+  const Vector y_pilot = core::gather<double>(y, pilot);
+  const RidgeOptions tuned = tune_ridge(x_pilot, y_pilot, x.rows, options.tuning, execution);
+  if (options.adaptive) {
+    regressor.noise = fit_noise_scale(x_pilot, y_pilot, tuned, options.tuning.variables, execution);
+  }
+  regressor.ridge = fit_ridge(x, y, tuned, predict(regressor.noise, x, execution), execution);
+}
+
+void fit_locally(MatrixView x, VectorView y, const RegressorOptions& options, Regressor& regressor,
+                 const Execution& execution) {
+  const std::vector<Index> fitted = rows_of(regressor.training_strata, false);
+  const LocalModel& model = regressor.local.emplace(
+      fit_local(core::gather_rows(x, fitted), core::gather<double>(y, fitted),
+                {options.tuning, options.adaptive, options.seed}, execution));
+  const std::vector<Index> scored = rows_of(regressor.training_strata, true);
+  CalibrationScores scores{
+      model.scores(core::gather_rows(x, scored), core::gather<double>(y, scored), execution)};
+  if (regressor.stratified) scores.strata = core::gather<Index>(regressor.training_strata, scored);
+  regressor.local_scores = Calibration(std::move(scores));
+}
+
+}  // namespace
 
 Regressor fit_regressor(MatrixView x, VectorView y, const RegressorOptions& options, Strata strata,
                         const Execution& execution) {
   core::require_no_infinity("X", x);
   core::require_same_rows("y", std::ssize(y), "X", x.rows);
   core::require_finite("y", y);
+  const bool is_local = options.method == RegressorMethod::local ||
+                        (options.method == RegressorMethod::automatic &&
+                         suits_local_model(options.tuning) && prefers_local(x.rows, strata));
   Regressor regressor;
-  regressor.training_strata = draw_pilot(x.rows, strata, options.seed);
+  regressor.training_strata =
+      (is_local ? draw_local_split : draw_pilot)(x.rows, strata, options.seed);
   regressor.stratified = !strata.empty();
   regressor.guarantee = coverage_guarantee(regressor.stratified);
   regressor.guarantee.assumptions.emplace_back(
       "the settings that you gave were not chosen by looking at these rows");
-  std::vector<Index> pilot;
-  for (Index i = 0; i < x.rows; ++i) {
-    if (regressor.training_strata[i] == kUnscored) pilot.push_back(i);
-  }
-  if (!pilot.empty()) {
+  if (!rows_of(regressor.training_strata, false).empty()) {
     regressor.guarantee.assumptions.emplace_back(
         "rows are in random order, or else this is an average over random_state");
   }
-  const Matrix x_pilot = core::gather_rows(x, pilot);
-  const Vector y_pilot = core::gather(y, std::span<const Index>(pilot));
-  const RidgeOptions tuned = tune_ridge(x_pilot, y_pilot, x.rows, options.tuning, execution);
-  if (options.adaptive) {
-    regressor.noise = fit_noise_scale(x_pilot, y_pilot, tuned, options.tuning.variables, execution);
-  }
-  regressor.ridge = fit_ridge(x, y, tuned, predict(regressor.noise, x, execution), execution);
+  (is_local ? fit_locally : fit_exactly)(x, y, options, regressor, execution);
   return regressor;
+}
+
+Vector predict(const Regressor& regressor, MatrixView x, const Execution& execution) {
+  return regressor.local ? regressor.local->predict(x, execution)
+                         : predict(regressor.ridge, x, execution);
 }
 
 Matrix predict_interval(const Regressor& regressor, MatrixView x, double confidence_level,
                         Strata strata, const Execution& execution) {
   core::require(x.rows == 0 || regressor.stratified != strata.empty(),
                 "strata must be given to both fit_regressor and predict_interval, or to neither");
+  if (regressor.local) {
+    const Matrix thresholds =
+        regressor.local_scores.thresholds(Vector{confidence_level}, Tail::both, x.rows, {strata});
+    return regressor.local->intervals(x, thresholds, execution);
+  }
   const Vector scales = predict(regressor.noise, x, execution);
   return predict_interval(regressor.ridge, x,
                           {{confidence_level}, regressor.training_strata, strata, scales},

@@ -72,6 +72,17 @@ KernelLikelihood::KernelLikelihood(MatrixView x, RowLists blocks, const TuningOp
   for (const std::vector<Index>& rows : rows_) blocks_.emplace_back(x, rows);
 }
 
+void KernelLikelihood::center_on_residuals_of(const Kernel& kernel) {
+  for (Index j = 0; j < std::ssize(variables_); ++j) {
+    centers_[length_of(j)] = std::log(kernel.length_scales[j]);
+  }
+  centers_[kNoise] = std::log(0.5);
+  centers_[kRough] = std::log(0.2);
+  spreads_[kAmplitude] = spreads_[kNoise] = 2;
+  additive_columns_.clear();
+  is_of_residuals_ = true;
+}
+
 Index KernelLikelihood::length_of(Index column) const {
   return kFirstLength + (options_.kernel == KernelType::poly ? 0 : variables_[column]);
 }
@@ -84,7 +95,7 @@ void KernelLikelihood::describe(const Vector& parameters, RidgeOptions& model) c
   Kernel& kernel = model.kernel;
   kernel.type = options_.kernel.value_or(KernelType::matern);
   kernel.degree = options_.degree;
-  kernel.linear_weight = options_.kernel ? 0 : relative(kLinear) / n_variables_;
+  kernel.linear_weight = options_.kernel || is_of_residuals_ ? 0 : relative(kLinear) / n_variables_;
   kernel.rough_weight = options_.kernel ? 0 : relative(kRough);
   kernel.length_scales.resize(variables_.size());
   for (Index j = 0; j < std::ssize(variables_); ++j) {

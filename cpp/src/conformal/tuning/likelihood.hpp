@@ -53,6 +53,10 @@ class KernelLikelihood {
   KernelLikelihood(MatrixView x, RowLists blocks, const TuningOptions& options,
                    double length_spread, const Execution& execution);
 
+  // Moves the priors to suit labels that a trend was taken from, and these length scales. The
+  // kernel loses its linear and additive parts, which the trend has.
+  void center_on_residuals_of(const Kernel& kernel);
+
   const Vector& prior_centers() const { return centers_; }
   // The most probable parameters for these labels, searched from `start`. The search ends sooner
   // the larger its `impatience`.
@@ -76,6 +80,7 @@ class KernelLikelihood {
   std::vector<Index> variables_;
   Index n_variables_;
   std::vector<Index> additive_columns_;
+  bool is_of_residuals_ = false;
   Vector centers_;
   Vector spreads_;
   RowLists rows_;

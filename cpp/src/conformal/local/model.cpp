@@ -1,0 +1,132 @@
+// Predictions, scores and intervals of the local model, which all start from a row's band.
+#include <cmath>
+#include <limits>
+
+#include "conformal/calibration/strata.hpp"
+#include "conformal/features/far_rows.hpp"
+#include "conformal/features/scaling.hpp"
+#include "conformal/local/process_fit.hpp"
+#include "conformal/local/state.hpp"
+#include "conformal/tuning/pilot.hpp"
+#include "core/checks.hpp"
+
+namespace leaveout::conformal {
+namespace {
+
+// A prediction and its two scales. They are infinite for a row so far off that nothing is known.
+struct Band {
+  double center;
+  double above;
+  double below;
+};
+
+Band band_of(const LocalModel::State& state, const Reading& reading, double trend,
+             VectorView inputs, double distance) {
+  const double center = trend + state.trust * reading.residual;
+  const auto [size, tilt] =
+      state.narrowing.apply(state.spread.at(inputs), state.units.log_stretch(center));
+  const auto scale = [&](double log_scale) {
+    if (distance == kMostDistanceScale || std::isnan(log_scale)) return kInfinity;
+    return distance * std::exp(std::clamp(log_scale, -200.0, 200.0));
+  };
+  return {center, scale(size + tilt), scale(size - tilt)};
+}
+
+std::vector<Band> find_bands(const LocalModel::State& state, MatrixView x,
+                             const Execution& execution) {
+  constexpr Index kRowsPerTask = 2 * kPanel;
+  core::require_no_infinity("X", x);
+  core::require(x.cols == std::ssize(state.places), "X has ", x.cols,
+                " columns but the model was fitted on ", state.places.size());
+  const Vector stretch = stretch_of(state.process.covariance.kernel);
+  const Index cols = std::ssize(stretch);
+  std::vector<Band> bands(x.rows);
+  const auto pass = [&](Index begin, Index end, int) {
+    const Matrix rows = narrow_rows(x.middle_rows(begin, end - begin), state.places, cols);
+    const Matrix scaled = apply_scaling(state.scaling, rows);
+    const Vector trends = predict(state.trend, scaled, core::serial());
+    Reader reader(state.process);
+    Vector inputs(kClues + cols);
+    const std::span<double> point = std::span(inputs).subspan(kClues);
+    for (Index i = 0; i < rows.rows(); ++i) {
+      for (Index j = 0; j < cols; ++j) point[j] = scaled(i, j) * stretch[j];
+      const Reading reading = reader.read(point, trends[i]);
+      std::ranges::copy(reading.clues, inputs.begin());
+      bands[begin + i] =
+          band_of(state, reading, trends[i], inputs, distance_scale(state.scaling, rows.row(i)));
+    }
+  };
+  core::parallel_blocks(execution, x.rows, kRowsPerTask, pass, "predicting");
+  return bands;
+}
+
+// The y that lies `reach` from the centre on this side, which is 1 or −1. Each of the three steps
+// from a label to y is followed by more room than it and its reverse can lose to rounding.
+double end_of(const LabelUnits& units, double center, double side, double reach) {
+  constexpr double kRoom = 64 * std::numeric_limits<double>::epsilon();
+  if (!(reach < kInfinity)) return side * kInfinity;
+  const double label = center + side * (reach + kRoom * (std::abs(center) + reach));
+  const double offset = units.unit * label;
+  const double y = units.map.inverse(units.center + offset +
+                                     side * kRoom * (std::abs(units.center) + std::abs(offset)));
+  if (!std::isfinite(y)) return side * kInfinity;
+  return y + side * kRoom * (std::abs(y) + std::abs(units.map.center));
+}
+
+}  // namespace
+
+LocalModel::LocalModel(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+const LocalModel::State& LocalModel::state() const {
+  core::require(state_ != nullptr, "the local model is empty; call fit_local");
+  return *state_;
+}
+
+RidgeOptions LocalModel::trend_options() const {
+  const Pilot columns{.places = state().places};
+  RidgeOptions options = state().trend.options;
+  options.kernel = columns.widen(std::move(options.kernel));
+  options.scaling = columns.widen(state().scaling);
+  options.target = state().units.map;
+  return options;
+}
+
+Vector LocalModel::predict(MatrixView x, const Execution& execution) const {
+  Vector predictions;
+  for (const Band& band : find_bands(state(), x, execution)) {
+    predictions.push_back(state().units.to_y(band.center));
+  }
+  return predictions;
+}
+
+Vector LocalModel::scores(MatrixView x, VectorView y, const Execution& execution) const {
+  core::require_same_rows("y", std::ssize(y), "X", x.rows);
+  core::require_finite("y", y);
+  Vector scores;
+  for (const Band& band : find_bands(state(), x, execution)) {
+    const double error = state().units.from_y(y[scores.size()]) - band.center;
+    const double scale = error > 0 ? band.above : band.below;
+    scores.push_back(std::isinf(scale) ? 0 : error / scale);
+  }
+  return scores;
+}
+
+Matrix LocalModel::intervals(MatrixView x, MatrixView thresholds,
+                             const Execution& execution) const {
+  core::require_shape("thresholds", thresholds);
+  core::require_same_rows("thresholds", thresholds.rows, "X", x.rows);
+  const std::vector<Band> bands = find_bands(state(), x, execution);
+  const Index levels = thresholds.cols;
+  Matrix ends(x.rows, 2 * levels);
+  for (Index i = 0; i < x.rows; ++i) {
+    for (Index k = 0; k < levels; ++k) {
+      const double threshold = thresholds(i, k);
+      core::require(threshold >= 0, "thresholds holds ", threshold, "; each must be at least 0");
+      ends(i, k) = end_of(state().units, bands[i].center, -1, threshold * bands[i].below);
+      ends(i, levels + k) = end_of(state().units, bands[i].center, 1, threshold * bands[i].above);
+    }
+  }
+  return ends;
+}
+
+}  // namespace leaveout::conformal
