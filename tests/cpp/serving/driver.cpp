@@ -89,6 +89,7 @@ Record::Map fit_and_save(const Record& request) {
   options.tuning.variables = encoded_variables(names.columns);
   options.adaptive = request.at("adaptive").flag();
   options.seed = request.at("seed").unsigned_integer();
+  if (request.find("local") != nullptr) options.method = conformal::RegressorMethod::local;
   const auto model = conformal::fit_regressor(encode_rows(names.columns, rows),
                                               saving::read<Vector>(request.at("y")), options,
                                               encode_labels(names.strata, strata));

@@ -20,7 +20,7 @@ LEVELS = [0.8, 0.5, 0.9]
 SPLITS = ["split", "multi_split", "exchangeable_split"]
 STABLE = ["loo", "replace_one", "full", *SPLITS]
 MODELS = {
-    "default": (None, ["exact", "full", *SPLITS]),
+    "default": (None, ["exact", "local", "full", *SPLITS]),
     "ridge": (lo.StableRidge(), ["exact", "full", *SPLITS]),
     "huber": (lo.StableHuber(), ["exact", *STABLE]),
     "kernel_huber": (lo.StableHuber(1.0, kernel="rbf", epsilon=1.0), ["exact", *STABLE]),
@@ -256,12 +256,13 @@ def fit_in_cpp(path, table, new, *, strata=None, new_strata=None, named=True, **
 @pytest.mark.parametrize("seed", [0, 2**63 + 5])
 @pytest.mark.parametrize("adaptive", [False, True])
 @pytest.mark.parametrize("stratified", [False, True])
-def test_a_fit_in_cpp_is_that_of_python_and_opens_in_both(stratified, adaptive, seed, path):
+@pytest.mark.parametrize("method", ["exact", "local"])
+def test_a_fit_in_cpp_is_that_of_python_and_opens_in_both(method, stratified, adaptive, seed, path):
     strata, asked = (STRATA, NEW_STRATA) if stratified else (None, None)
-    intervals = fit_in_cpp(
-        path, X, NEW, strata=strata, new_strata=asked, adaptive=adaptive, seed=seed
-    )
-    twin = lo.ConformalRegressor(adaptive=adaptive, random_state=seed).fit(X, Y, strata=strata)
+    options = {"adaptive": adaptive, "seed": seed, method: True}
+    intervals = fit_in_cpp(path, X, NEW, strata=strata, new_strata=asked, **options)
+    twin = lo.ConformalRegressor(method=method, adaptive=adaptive, random_state=seed)
+    twin.fit(X, Y, strata=strata)
     assert_close(intervals, twin.predict_interval(NEW, strata=asked))
 
     served = drive("serve", path, rows=cells(NEW), strata=listed(asked), levels=[0.9])
@@ -273,7 +274,7 @@ def test_a_fit_in_cpp_is_that_of_python_and_opens_in_both(stratified, adaptive, 
     assert vars(opened).keys() == vars(twin).keys() - {"_category_counts_"}
     assert vars(opened.estimator_).keys() == vars(twin.estimator_).keys()
     assert opened.guarantee_ == twin.guarantee_
-    assert repr(opened) == repr(clone(twin).set_params(random_state=0))
+    assert repr(opened) == repr(clone(twin).set_params(method="auto", random_state=0))
     assert repr(opened.estimator_) == repr(twin.estimator_)
     assert list(opened.feature_names_in_) == list(X)
     assert_close(
@@ -297,6 +298,7 @@ def test_a_fit_in_cpp_needs_no_names(path):
     ("name", "method"),
     [
         ("default", "exact"),
+        ("default", "local"),
         ("ridge", "full"),
         ("kernel_huber", "loo"),
         ("huber", "replace_one"),

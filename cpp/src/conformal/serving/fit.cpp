@@ -33,6 +33,21 @@ SgdFit fit_again(const SgdFit& fit, MatrixView x, VectorView y, const Execution&
   return fit_sgd(x, y, fit.options, execution);
 }
 
+RidgeFit fit_again(const LocalModel&, MatrixView, VectorView, const Execution&) {
+  throw InvalidArgument("the model is damaged: its method refits a local model; fit it again");
+}
+
+Vector predict_with(const auto& fit, MatrixView x, const Execution& execution) {
+  return predict(fit, x, execution);
+}
+
+Vector predict_with(const LocalModel& model, MatrixView x, const Execution& execution) {
+  return model.predict(x, execution);
+}
+
+bool imputes(const auto& fit) { return !fit.options.scaling.fill.empty(); }
+bool imputes(const LocalModel& /*model*/) { return true; }
+
 double bytes_of(const Matrix& matrix) { return 8.0 * matrix.rows() * matrix.cols(); }
 
 }  // namespace
@@ -61,8 +76,7 @@ double Fit::rebuilt_bytes() const {
 
 Matrix Fit::encode(const Table& table) const {
   Matrix x = encode_table(columns_, table);
-  const auto imputes = [](const auto& fit) { return !fit.options.scaling.fill.empty(); };
-  if (std::visit(imputes, model_)) return x;
+  if (std::visit([](const auto& fit) { return imputes(fit); }, model_)) return x;
   // The model would refuse these too, but it knows only the numbers of the encoded columns.
   const std::vector<Index> variables = encoded_variables(columns_);
   for (Index i = 0; i < x.rows(); ++i) {
@@ -85,7 +99,7 @@ IntervalRequest Fit::request(const Query& query, VectorView noise_scales) const 
 }
 
 Vector Fit::predict(MatrixView x, const Execution& execution) const {
-  return std::visit([&](const auto& fit) { return conformal::predict(fit, x, execution); }, model_);
+  return std::visit([&](const auto& fit) { return predict_with(fit, x, execution); }, model_);
 }
 
 Vector Fit::refit(MatrixView x, VectorView y, const Execution& execution) const {

@@ -23,7 +23,7 @@ Query slice_rows(Query query, Index first, Index count);
 
 class Fit {
  public:
-  using Model = std::variant<RidgeFit, HuberFit, SgdFit>;
+  using Model = std::variant<RidgeFit, HuberFit, SgdFit, LocalModel>;
 
   // `n_strata` is 0 if the regressor has none.
   Fit(const Record& object, Index n_strata, const Execution& execution);

@@ -17,7 +17,8 @@ class LeaveOneOut : public OneFit {
         y_(read_per_row(state, "y", fit())),
         predictions_(read_per_row(state, "predictions", fit())),
         noise_scales_(read_noise_scales(state, fit())) {
-    core::require(!std::holds_alternative<RidgeFit>(fit().model()),
+    core::require(std::holds_alternative<HuberFit>(fit().model()) ||
+                      std::holds_alternative<SgdFit>(fit().model()),
                   "a ridge model has no stability bound");
     if (const auto* huber = std::get_if<HuberFit>(&fit().model())) {
       prepared_.emplace(*huber, residuals_of(y_, predictions_), fit().training_strata(),

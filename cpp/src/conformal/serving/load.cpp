@@ -16,12 +16,13 @@ struct KnownMethod {
   ReadMethod* read;
 };
 
-constexpr std::array<KnownMethod, 8> kMethods = {{
+constexpr std::array<KnownMethod, 9> kMethods = {{
     {"Exact", "exact", read_exact},
     {"ExactHuber", "exact", read_exact_huber},
     {"LeaveOneOut", "loo", read_leave_one_out},
     {"ReplaceOne", "replace_one", read_replace_one},
     {"Full", "full", read_full},
+    {"Local", "local", read_local},
     {"Split", "split", read_split},
     {"MultiSplit", "multi_split", read_multi_split},
     {"ExchangeableSplit", "exchangeable_split", read_exchangeable_split},

@@ -44,6 +44,7 @@ ReadMethod read_exact_huber;
 ReadMethod read_leave_one_out;
 ReadMethod read_replace_one;
 ReadMethod read_full;
+ReadMethod read_local;
 ReadMethod read_split;
 ReadMethod read_multi_split;
 ReadMethod read_exchangeable_split;

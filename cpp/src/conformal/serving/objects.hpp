@@ -6,6 +6,7 @@
 #pragma once
 
 #include "conformal/saved/fits.hpp"
+#include "conformal/saved/local.hpp"
 #include "leaveout/errors.hpp"
 #include "leaveout/guarantee.hpp"
 #include "leaveout/table.hpp"

@@ -28,6 +28,7 @@ Fit::Model read_model(const Record& fitted, const Execution& execution) {
   const std::string& kind = kind_of(fitted);
   if (kind == "FittedRidge") return read_held<RidgeFit>(fitted, kind, execution);
   if (kind == "FittedHuber") return read_held<HuberFit>(fitted, kind, execution);
+  if (kind == "FittedLocal") return read_held<LocalModel>(fitted, kind, execution);
   return read_held<SgdFit>(fitted, "FittedSgd", execution);
 }
 

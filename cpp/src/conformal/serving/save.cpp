@@ -1,6 +1,9 @@
 // Writes a Regressor as the record that Python writes for the same fit.
 #include <algorithm>
 
+#include "conformal/features/target_map.hpp"
+#include "conformal/local/state.hpp"
+#include "conformal/saved/calibration.hpp"
 #include "conformal/saved/fields.hpp"
 #include "conformal/serving/contents.hpp"
 #include "core/parallel.hpp"
@@ -49,8 +52,9 @@ Record make_length_scale(const Vector& scales, std::span<const Column> columns) 
   return to_record(std::move(by_column));
 }
 
-Record make_learner(const RidgeFit& fit, const Columns& columns) {
-  const RidgeOptions& options = fit.options;
+Record make_learner(const Regressor& regressor, const Columns& columns) {
+  const RidgeFit& fit = regressor.ridge;
+  const RidgeOptions options = regressor.local ? regressor.local->trend_options() : fit.options;
   Record::Map tuning;
   put(tuning, "encoder", make_encoder(columns.all));
   put(tuning, "learned", to_record(options));
@@ -60,6 +64,7 @@ Record make_learner(const RidgeFit& fit, const Columns& columns) {
   put(parameters, "length_scale", make_length_scale(options.kernel.length_scales, columns.all));
   put(parameters, "degree", to_record(options.kernel.degree));
   put(parameters, "fit_intercept", options.fit_intercept);
+  put(parameters, "target_transform", to_record(conformal::kind_of(options.target)));
   put(parameters, "tuning", make_object("Tuning", std::move(tuning)));
 
   Record::Map ridge;
@@ -68,7 +73,9 @@ Record make_learner(const RidgeFit& fit, const Columns& columns) {
   put(ridge, "guarantee_",
       make_guarantee({.statement = "point predictions promise nothing; "
                                    "ConformalRegressor gives intervals"}));
-  put(ridge, "_fit_", make_held("FittedRidge", saved_form(fit)));
+  put(ridge, "_fit_",
+      regressor.local ? make_held("FittedLocal", saved_form(*regressor.local))
+                      : make_held("FittedRidge", saved_form(fit)));
   put(ridge, "alpha_", options.alpha);
   if (options.kernel.type == KernelType::linear) {
     const LinearModel line = linear_model(fit);
@@ -127,15 +134,18 @@ Record make_partition(Strata training_strata, Record scored_strata) {
 }  // namespace
 
 Record make_regressor(const Regressor& regressor, const SaveOptions& options) {
-  const RidgeFit& ridge = regressor.ridge;
+  const std::optional<LocalModel>& local = regressor.local;
+  const Index cols = local ? std::ssize(local->state().places) : regressor.ridge.rows.cols();
   const bool stratified = regressor.stratified;
   // Predicting no rows checks that the parts of the regressor agree.
-  predict_interval(regressor, {nullptr, 0, ridge.rows.cols()}, 0.9, {}, core::serial());
-  core::require_same_rows("training_strata", std::ssize(regressor.training_strata), "the fit",
-                          ridge.rows.rows());
+  predict_interval(regressor, {nullptr, 0, cols}, 0.9, {}, core::serial());
+  if (!local) {
+    core::require_same_rows("training_strata", std::ssize(regressor.training_strata), "the fit",
+                            regressor.ridge.rows.rows());
+  }
   core::require(stratified || options.strata.empty(),
                 "strata were named, but the model was fitted without them; leave them out");
-  const Columns columns = checked_columns(options.columns, ridge.rows.cols());
+  const Columns columns = checked_columns(options.columns, cols);
   std::vector<Index> strata = regressor.training_strata;
   std::erase(strata, kUnscored);
   const std::vector<Cell> names = name_strata(strata, options.strata);
@@ -144,18 +154,23 @@ Record make_regressor(const Regressor& regressor, const SaveOptions& options) {
   put(fit, "partition",
       make_partition(regressor.training_strata, stratified ? to_record(strata) : Record{}));
   put(fit, "inputs", make_inputs(regressor.noise, columns));
-  put(fit, "learner", make_learner(ridge, columns));
+  put(fit, "learner", make_learner(regressor, columns));
   Record::Map method;
   put(method, "fit", make_object("Fit", std::move(fit)));
+  if (local) {
+    const Calibration renumbered(
+        {regressor.local_scores.given().scores, stratified ? strata : std::vector<Index>{}});
+    put(method, "scores", make_held("Calibration", saved_form(renumbered)));
+  }
 
   Record::Map state;
   columns.add_to(state);
   put(state, "strata_", stratified ? make_labels(names) : Record{});
-  put(state, "_method_", make_object("Exact", std::move(method)));
-  put(state, "method_", std::string("exact"));
+  put(state, "_method_", make_object(local ? "Local" : "Exact", std::move(method)));
+  put(state, "method_", std::string(local ? "local" : "exact"));
   put(state, "guarantee_", make_guarantee(regressor.guarantee));
   Record::Map parameters;
-  put(parameters, "adaptive", adapts(regressor.noise));
+  put(parameters, "adaptive", local ? local->state().adaptive : adapts(regressor.noise));
   return make_object("ConformalRegressor", std::move(state), std::move(parameters));
 }
 
