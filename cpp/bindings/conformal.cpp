@@ -55,6 +55,7 @@ void bind_conformal(py::module_&& module) {
   bind_splits(module);
   bind_calibration(module);
   bind_models(module);
+  bind_local(module);
   bind_stability(module);
   bind_prepared(module);
 }

@@ -5,6 +5,7 @@
 
 #include "conformal/saved/calibration.hpp"
 #include "conformal/saved/fits.hpp"
+#include "conformal/saved/local.hpp"
 #include "conformal_fields.hpp"
 #include "convert.hpp"
 #include "record.hpp"
@@ -35,6 +36,7 @@ py::class_<Held> bind_held(const py::module_& module, const char* name) {
 }
 
 void bind_calibration(py::module_& module);
+void bind_local(py::module_& module);
 void bind_models(py::module_& module);
 void bind_stability(py::module_& module);
 void bind_prepared(py::module_& module);

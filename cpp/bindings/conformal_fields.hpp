@@ -3,6 +3,7 @@
 
 #include "conformal/saved/fields.hpp"
 #include "leaveout/conformal/bagging.hpp"
+#include "leaveout/conformal/local.hpp"
 #include "leaveout/conformal/multi_split.hpp"
 #include "leaveout/conformal/score_calibration.hpp"
 #include "leaveout/conformal/selection.hpp"
@@ -33,6 +34,9 @@ LEAVEOUT_FIELDS(conformal::StableScores, LEAVEOUT_FIELD(null_scores), LEAVEOUT_F
 LEAVEOUT_FIELDS(conformal::TuningOptions, LEAVEOUT_FIELD(kernel), LEAVEOUT_FIELD(alpha),
                 LEAVEOUT_FIELD(length_scale), LEAVEOUT_FIELD(degree), LEAVEOUT_FIELD(fit_intercept),
                 LEAVEOUT_FIELD(variables), LEAVEOUT_FIELD(target), LEAVEOUT_FIELD(shifts));
+
+LEAVEOUT_FIELDS(conformal::LocalOptions, LEAVEOUT_FIELD(tuning), LEAVEOUT_FIELD(adaptive),
+                LEAVEOUT_FIELD(seed));
 
 LEAVEOUT_FIELDS(conformal::HuberTuningOptions, LEAVEOUT_FIELD(model), LEAVEOUT_FIELD(epsilon),
                 LEAVEOUT_FIELD(bound), LEAVEOUT_FIELD(count_bound));

@@ -1,5 +1,6 @@
 // Tuning, fitting and using the built-in models.
 #include "conformal.hpp"
+#include "conformal/features/target_map.hpp"
 #include "conformal/ridge/predictor.hpp"
 #include "leaveout/conformal/exact_huber.hpp"
 
@@ -53,6 +54,9 @@ void bind_ridge(py::module_& module) {
   bind_fit<RidgeFit>(module, "FittedRidge")
       .def("predictor", [](const RidgeFit& fit) { return predictor_of(fit); })
       .def("linear_model", &linear_model_of<RidgeFit>)
+      .def_property_readonly(
+          "target_transform",
+          [](const RidgeFit& fit) { return to_record(kind_of(fit.options.target)); })
       .def("scores", [](const RidgeFit& fit) { return to_numpy(training_scores(fit)); })
       .def("wild_labels", [](const RidgeFit& fit,
                              const Array& y) { return to_numpy(wild_labels(fit, vector(y))); })
@@ -62,6 +66,8 @@ void bind_ridge(py::module_& module) {
                return predict_interval(fit, matrix(x), read<IntervalRequest>(request), run);
              }));
            });
+  module.def("target_transform_of",
+             [](const Record& map) { return to_record(kind_of(read<TargetMap>(map))); });
   bind_tuner(module, "tune_ridge", &tune_ridge);
   module.def("fit_ridge", [](const Array& x, const Array& y, const Record& options,
                              const std::optional<Array>& scales, const Execution& run) {

@@ -9,9 +9,9 @@ from leaveout.conformal._models._huber import StableHuber
 from leaveout.conformal._models._ridge import StableRidge
 
 # What a model can give a method. "class_scores" are probabilities, margins or votes, "bounds" are
-# those of `StabilityBound`, "exact" is the closed form of ridge's refit with one more row, and
-# "walks" follow Huber's refit as that row's label moves.
-Offer = Literal["predictions", "class_scores", "refits", "bounds", "exact", "walks"]
+# those of `StabilityBound`, "exact" is the closed form of ridge's refit with one more row,
+# "walks" follow Huber's refit as that row's label moves, and "neighbors" are the local model's.
+Offer = Literal["predictions", "class_scores", "refits", "bounds", "exact", "walks", "neighbors"]
 
 
 def offers_of(model: Any) -> frozenset[Offer]:
@@ -25,6 +25,9 @@ def offers_of(model: Any) -> frozenset[Offer]:
         offers.add("refits")
         if isinstance(model, StableRidge):
             offers.add("exact")
+            # A subclass may change how the model is fitted, which the local model would ignore.
+            if is_ours(model) and model._is_default():
+                offers.add("neighbors")
         elif isinstance(model, StableHuber):
             offers |= {"bounds", "walks"}
         elif hasattr(model, "stability_bounds"):

@@ -52,6 +52,9 @@ class ConformalRegressor(RegressorMixin, Estimator):
         "split" for any other regressor. `StableHuber` says where it takes "loo" instead.
 
         - "exact": the full conformal interval of `StableRidge` or `StableHuber`, from one fit.
+        - "local": the default model for many rows, which predicts from each row's neighbours. It
+          holds out a fifth of the rows to calibrate on, or 2,000 to 2% of many. "auto" takes it
+          above 2,500 rows, unless small strata would hold out over a third.
         - "loo": one fit of a stable model, widened by its stability bound.
         - "replace_one": a refit for each test row, widened by twice that bound.
         - "full": dozens of refits for each test row, along trial labels. Heuristic.
@@ -64,7 +67,8 @@ class ConformalRegressor(RegressorMixin, Estimator):
     preprocessor : transformer or None
         Fitted on the pilot, or on the fitting part of a split, and applied to every row.
     adaptive : bool
-        Whether widths follow a noise scale that is learned on rows that give no score.
+        Whether widths follow a noise scale that is learned on rows that give no score. "local"
+        always has one, and with False follows it as far as makes the mean width least.
     calibration_size : float
         The share of rows that a split calibrates on.
     n_splits : int
@@ -81,7 +85,8 @@ class ConformalRegressor(RegressorMixin, Estimator):
     ----------
     estimator_ : regressor
         The fitted model, with no "auto" left. It takes the preprocessor's output. With several
-        splits it is the first one's, while `predict` gives the median of all.
+        splits it is the first one's, while `predict` gives the median of all. With "local" it
+        predicts as the local model does, and its parameters are those of the trend.
     method_ : str
         The method that was used.
     guarantee_ : Guarantee

@@ -60,7 +60,7 @@ def explain_infinite(ends: Floats, method: Method, query: Query, strata: ArrayLi
             f"{why['n_scores']}; add rows or lower the level"
         )
         if method.fit.partition.has_learning_rows:
-            reason += ". A StableRidge with every parameter given scores all of its rows"
+            reason += f". {method.how_to_score_more()}"
     else:
         reason = method.why_unbounded(row)
     warn(f"{len(infinite)} of {len(ends)} intervals are infinite: {reason}")

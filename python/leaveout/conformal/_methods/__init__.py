@@ -5,6 +5,7 @@ from leaveout.conformal._methods._exact import Exact
 from leaveout.conformal._methods._exact_huber import ExactHuber
 from leaveout.conformal._methods._full import Full
 from leaveout.conformal._methods._leave_one_out import LeaveOneOut
+from leaveout.conformal._methods._local import Local
 from leaveout.conformal._methods._multi_split import ExchangeableSplit, MultiSplit
 from leaveout.conformal._methods._replace_one import ReplaceOne
 from leaveout.conformal._methods._split import Split
@@ -22,6 +23,7 @@ METHODS: list[type[Method]] = [
     MultiSplit,
     ExchangeableSplit,
     Full,
+    Local,
 ]
 
 

@@ -74,6 +74,10 @@ class Method(Saved, Keeper):
         """The level that `calibration` is asked for, to give intervals at this one."""
         return level
 
+    def how_to_score_more(self) -> str:
+        """A sentence for a fit that learned from some rows, and so has too few scores."""
+        return "A StableRidge with every parameter given scores all of its rows"
+
     def why_unbounded(self, row: int) -> str:
         """The reason and the remedy, for an infinite interval that has enough scores."""
         return (

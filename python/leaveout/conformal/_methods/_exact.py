@@ -4,6 +4,7 @@ from leaveout._core import conformal as _engine
 from leaveout._running import engine
 from leaveout._types import Floats
 from leaveout.conformal._methods._base import Method
+from leaveout.conformal._methods._local import Local
 from leaveout.conformal._parts._fit import fit_on_all_rows
 from leaveout.conformal._parts._problem import Problem, Query
 
@@ -15,6 +16,11 @@ class Exact(Method):
     def __init__(self, problem: Problem) -> None:
         with problem.settings.engine() as run:
             self.fit, _ = fit_on_all_rows(problem, run, weigh_by_noise=True)
+
+    @classmethod
+    def for_auto(cls, problem: Problem, n_columns: int | None) -> type[Method]:
+        can = Local.needs <= problem.learner.offers
+        return Local if can and _engine.prefers_local(len(problem.y), problem.strata) else cls
 
     @property
     def calibration(self) -> _engine.Calibration:

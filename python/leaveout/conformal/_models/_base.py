@@ -24,7 +24,7 @@ from leaveout._saving import Attributes, Saved, hold_in_engine
 from leaveout._types import Floats, Integers, RandomState, Table
 from leaveout.conformal._models._version_1 import engine_fit, with_named_choices
 
-hold_in_engine(_engine.FittedRidge, _engine.FittedHuber, _engine.FittedSgd)
+hold_in_engine(_engine.FittedRidge, _engine.FittedLocal, _engine.FittedHuber, _engine.FittedSgd)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -1,4 +1,4 @@
-"""The two ways to fit that keep scores exchangeable. Every method starts with one of them."""
+"""The ways to fit that keep scores exchangeable. Every method starts with one of them."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -107,6 +107,22 @@ def fit_on_learning_rows(
         rows = partition.learning_rows(_encoded(table), y)
         inputs = inputs.with_noise(Noise.learn(rows, None, problem.settings.seed, run))
     return Fit(partition, inputs, learner), partition.scored_rows(table)
+
+
+def fit_locally(problem: Problem, run: _core.Execution) -> tuple[Fit, Floats]:
+    """As `fit_on_learning_rows`, for the local model, which learns its own noise scale.
+
+    Also returns the scored rows, as the learner reads them.
+    """
+    learner: Any = problem.learner
+    seed = problem.settings.seed
+    partition = Partition.for_local_model(len(problem.y), problem.strata, seed)
+    inputs = _learn_preprocessor(problem, learner, partition)
+    table = inputs.transform(problem.X)
+    surveyed = learner.survey(table, check=True)
+    rows = partition.learning_rows(surveyed, problem.y)
+    learner = learner.fit_local(rows, table, problem.adaptive, seed, run)
+    return Fit(partition, inputs, learner), surveyed.values[partition.scored]
 
 
 def split_assumptions(learner: Learner) -> tuple[str, ...]:

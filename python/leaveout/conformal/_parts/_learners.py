@@ -140,6 +140,14 @@ class RidgeLearner(BuiltInLearner):
         """The engine's, once no "auto" is left."""
         return self.model._options(rows)
 
+    def fit_local(
+        self, rows: LearningRows, table: Table, adaptive: bool, seed: int, run: _core.Execution
+    ) -> Learner:
+        """Needs "neighbors". `table` only gives the names of the columns."""
+        model = self.model._fit_local(rows.X, rows.y, adaptive, seed, run)
+        model._adopt_columns(table, rows.X.encoder)
+        return type(self)(model)
+
     def exact_p_values(
         self, rows: Floats, nulls: Integers, n_scored: int, run: _core.Execution
     ) -> Floats:

@@ -54,6 +54,10 @@ class Partition(Saved):
         return cls.from_engine(drawn, strata is not None)
 
     @classmethod
+    def for_local_model(cls, n_rows: int, strata: Integers | None, seed: int) -> "Partition":
+        return cls.from_engine(_engine.draw_local_split(n_rows, strata, seed), strata is not None)
+
+    @classmethod
     def from_engine(cls, roles: Integers, stratified: bool) -> "Partition":
         """The engine gives each row's stratum, or −1 if the row gives no score."""
         scored = roles >= 0

@@ -1,0 +1,36 @@
+"""The default model for many rows, which learns from most of them and calibrates on the rest."""
+
+from leaveout._core import conformal as _engine
+from leaveout._running import engine
+from leaveout._types import Floats
+from leaveout.conformal._methods._base import Method
+from leaveout.conformal._parts._fit import fit_locally
+from leaveout.conformal._parts._problem import Problem, Query
+
+
+class Local(Method):
+    name = "local"
+    needs = frozenset({"neighbors"})
+
+    def __init__(self, problem: Problem) -> None:
+        with problem.settings.engine() as run:
+            self.fit, rows = fit_locally(problem, run)
+            partition = self.fit.partition
+            scores = self.fit.learner.engine_fit.scores(rows, problem.y[partition.scored], run)
+        self.scores = partition.calibrate(scores)
+
+    @property
+    def calibration(self) -> _engine.Calibration:
+        return self.scores
+
+    def intervals(self, query: Query) -> Floats:
+        rows = self.fit.rows(query.X)
+        thresholds = self.scores.thresholds(query.levels, "both", len(rows), query.strata, None)
+        with engine(query.n_jobs, query.verbose) as run:
+            return self.fit.learner.engine_fit.intervals(rows, thresholds, run)
+
+    def how_to_score_more(self) -> str:
+        return 'method="local" scores only the rows that it holds out, and "exact" scores most'
+
+    def why_unbounded(self, row: int) -> str:
+        return f"row {row} lies too far from the training rows to predict; check its values"
