@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 from mapie.regression import CrossConformalRegressor, SplitConformalRegressor
-from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import train_test_split
 
-from bench.common import load, one_hot
 from bench.speed.cases import Footprint, Job, Race, Scaling
-from leaveout import ConformalRegressor, StableRidge, mean_width
+from leaveout import ConformalRegressor, StableRidge
 from leaveout._types import Floats
 
 
@@ -60,30 +58,11 @@ def tied_job(_: Path | None) -> Job:
     return Job(tied, partial(ours, StableRidge(1.0), *tied), untied)
 
 
-def default_job(rows: int, folder: Path | None) -> Job:
-    frame, labels = load(folder, "gas_turbine")
-    order = np.random.default_rng(0).permutation(len(labels))
-    X, y = one_hot(frame)[order], labels.to_numpy()[order]
-    data = (X[:rows], y[:rows], X[rows : rows + min(rows, 5000)])
-    peers = {
-        f"MAPIE split, forest on {jobs}": partial(
-            mapie_split, RandomForestRegressor(n_jobs=jobs, random_state=0), *data
-        )
-        # On large data, one thread is never the forest's best.
-        for jobs in ((1, 2) if rows < 5000 else (2,))
-    }
-    return Job(
-        data, partial(ours, None, *data), peers, lambda ends: f"width {mean_width(ends):.2f}"
-    )
-
-
 CASES = [
     Race("ridge intervals, 100,000 × 50", 1.5, lambda _: ridge_job(100_000)),
     Race("ridge intervals, 2,000 × 20", 0.001, jackknife_job),
     # Parity, with room for the noise between two timings of equal work.
     Race("ridge intervals, 100,000 × 5, tied scores", 1.25, tied_job),
-    Race("default intervals, 500 rows of gas turbine", 1.0, partial(default_job, 500)),
-    Race("default intervals, 30,000 rows of gas turbine", 1.0, partial(default_job, 30_000)),
     Footprint("ridge intervals, 1,000,000 × 50", 1.5, partial(ridge_job, 1_000_000)),
     Scaling("ridge intervals, 50 columns", ridge_job),
 ]

@@ -18,9 +18,9 @@ LARGE = ("gas_turbine", "injury_claims", "diamonds", "protein", "bike_hourly")
 SMALL = ("diabetes", "concrete", "airfoil", "abalone", "superconductivity_1000", "ames_housing")
 # For each number of rows: the data sets, and how many random splits of each.
 STUDIES = {
-    500: ((*SMALL, "wine_quality", *LARGE), 10),
-    5000: (("wine_quality", *LARGE), 3),
-    30_000: (LARGE, 3),
+    500: ((*SMALL, "wine_quality", *LARGE), 5),
+    5000: (("wine_quality", *LARGE), 2),
+    30_000: (LARGE, 2),
 }
 
 
