@@ -31,18 +31,19 @@ void pass(const double* fresh, const double* done, const double* factors, Index 
   for (Index i = 0; i < kBand; ++i) z[i] = sums[i].sum();
 }
 
-void there_and_back(const double* lower, Index size, const double* x, double* z, double* back) {
+void there_and_back(const double* lower, Index size, Index begin, Index end, const double* x,
+                    double* z, double* back) {
   for (Index j = 0; j < size; ++j) back[j] = 0;
   const double none[kBand] = {};
-  Index first = 0;
-  for (; first + kBand <= size / kLanes * kLanes; first += kBand) {
+  Index first = begin;
+  for (; first + kBand <= end / kLanes * kLanes; first += kBand) {
     const Index cols = (first + kBand + kLanes - 1) / kLanes * kLanes;
-    const Index done = first > 0 ? first - kBand : 0;
-    pass(lower + first * size, lower + done * size, first > 0 ? z + done : none, size, cols, x,
+    const Index done = first > begin ? first - kBand : begin;
+    pass(lower + first * size, lower + done * size, first > begin ? z + done : none, size, cols, x,
          z + first, back);
   }
   // The last rows fill no band, and the band before them has yet to go back.
-  for (Index i = first > 0 ? first - kBand : 0; i < size; ++i) {
+  for (Index i = first > begin ? first - kBand : begin; i < end; ++i) {
     const double* row = lower + i * size;
     if (i >= first) {
       double sum = 0;

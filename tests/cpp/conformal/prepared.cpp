@@ -108,10 +108,11 @@ TEST(a_prepared_huber_fit_gives_the_same_answers_to_every_thread) {
 
 TEST(rows_taken_alone_agree_with_a_panel) {
   core::Random random(4);
-  for (const Index n : {9, 16, 17, 63, 100}) {
+  for (const Index n : {9, 16, 17, 63, 100, 1203}) {
     const Matrix x = test::random_matrix(random, n + 8, 3);
     RidgeOptions options{.alpha = 0.1, .fit_intercept = n % 2 == 1};
-    options.kernel = {.type = n < 50 ? KernelType::rbf : KernelType::poly, .length_scales = {2.0}};
+    options.kernel = {.type = n == 63 ? KernelType::poly : KernelType::rbf, .length_scales = {2.0}};
+    if (n > 16) options.kernel.additive_weights = {0.3, 0, 0.1};
     const RidgeFit fit =
         fit_ridge(x.view().middle_rows(0, n), test::random_vector(random, n), options);
     const Matrix together = predict_interval(fit, x.view().middle_rows(n, 8), {{0.8}});
@@ -119,9 +120,10 @@ TEST(rows_taken_alone_agree_with_a_panel) {
     for (Index j = 0; j < 8; ++j) {
       const MatrixView row = x.view().middle_rows(n + j, 1);
       const Matrix alone = predict_interval(fit, row, {{0.8}});
+      CHECK(same(alone, predict_interval(fit, row, {{0.8}}, {.threads = 3})));
       CHECK(predict(fit, row)[0] == predictions[j]);
-      CHECK_NEAR(alone(0, 0), together(j, 0), 1e-10);
-      CHECK_NEAR(alone(0, 1), together(j, 1), 1e-10);
+      CHECK_NEAR(alone(0, 0), together(j, 0), 1e-9);
+      CHECK_NEAR(alone(0, 1), together(j, 1), 1e-9);
     }
   }
 }

@@ -102,6 +102,10 @@ KernelValues::KernelValues(const Kernel& kernel, MatrixView points, bool with_li
 }
 
 void KernelValues::against_panel(const double* panel, double* out) const {
+  against_panel(panel, panel_ramps(panel), out);
+}
+
+void KernelValues::against_panel(const double* panel, const Matrix& ramps, double* out) const {
   const Index size = points_.rows * kPanel;
   if (linear_weight_ == 0) {
     std::fill_n(out, size, 0.0);
@@ -111,15 +115,17 @@ void KernelValues::against_panel(const double* panel, double* out) const {
     for (Index k = 0; k < size; ++k) out[k] *= linear_weight_;
   }
   if (kernel_->type != KernelType::linear) add_nonlinear_part(panel, out);
-  if (additive_.pairs() > 0) add_additive_part(panel, out);
+  if (additive_.pairs() == 0) return;
+  kernels::panels().add_overlaps(ramps_.data(), points_.rows, additive_.pairs(), ramps.data(), out);
 }
 
-void KernelValues::add_additive_part(const double* panel, double* out) const {
+Matrix KernelValues::panel_ramps(const double* panel) const {
+  if (additive_.pairs() == 0) return {};
   Matrix rows = Matrix::uninitialized(kPanel, points_.cols);
   unload_panel(panel, rows);
   Matrix ramps = Matrix::uninitialized(ramps_.cols(), kPanel);
   load_panel(additive_.ramps(rows), ramps.data());
-  kernels::panels().add_overlaps(ramps_.data(), points_.rows, additive_.pairs(), ramps.data(), out);
+  return ramps;
 }
 
 void KernelValues::add_nonlinear_part(const double* panel, double* out) const {

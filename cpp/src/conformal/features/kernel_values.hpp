@@ -45,6 +45,9 @@ class KernelValues {
 
   // out (points × kPanel) = K(point, row) for the rows of a panel.
   void against_panel(const double* panel, double* out) const;
+  // The same, for a caller that keeps the panel's ramps. They do not depend on the points.
+  void against_panel(const double* panel, const Matrix& ramps, double* out) const;
+  Matrix panel_ramps(const double* panel) const;
   // K(rows, points), as rows × points.
   Matrix against(MatrixView rows, const Execution& execution = core::serial()) const;
   // K(x, x).
@@ -52,7 +55,6 @@ class KernelValues {
 
  private:
   void add_nonlinear_part(const double* panel, double* out) const;
-  void add_additive_part(const double* panel, double* out) const;
 
   const Kernel* kernel_;
   double linear_weight_;

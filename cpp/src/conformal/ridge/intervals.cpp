@@ -160,7 +160,7 @@ class IntervalSolver {
     Vector scaled(x_.cols);
     for (Index j = 0; j < std::ssize(batch_); ++j) {
       scale_row(fit_.options.scaling, fit_.column_offsets, x_, batch_[j], scaled);
-      const auto [prediction, leverage] = form.project(scaled, z_.row(j));
+      const auto [prediction, leverage] = form.project(scaled, z_.row(j), execution_);
       const double shrink = note_row(j, prediction, leverage);
       for (double& value : z_.row(j)) value *= shrink;
     }

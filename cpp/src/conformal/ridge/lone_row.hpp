@@ -7,6 +7,8 @@
 // order than a panel's, so the last digits of an interval differ, by less than its slack.
 #pragma once
 
+#include <vector>
+
 #include "leaveout/conformal/ridge.hpp"
 
 namespace leaveout::conformal {
@@ -27,10 +29,13 @@ class LoneRowForm {
   explicit LoneRowForm(const RidgeFit& fit);
 
   // As RidgeForm::project does. Also writes the cross-leverage with each training row.
-  Projection project(VectorView row, std::span<double> cross_leverages) const;
+  Projection project(VectorView row, std::span<double> cross_leverages,
+                     const Execution& execution) const;
 
  private:
   const RidgeFit& fit_;
+  // Those of each panel of training rows, for the kernel's additive part.
+  std::vector<Matrix> ramps_;
   // w = W·𝟙, Wᵀw and ‖w‖², if there is an intercept.
   Vector ones_;
   Vector ones_back_;
