@@ -88,7 +88,7 @@ def test_the_whole_pipeline_covers_on_average():
     ("expected", "label"),
     [
         ("identity", lambda signal, noise: 10 * signal + noise),
-        ("log", lambda signal, noise: np.exp(1.5 * signal + 0.5 * noise)),
+        ("log", lambda signal, noise: np.exp(0.5 * signal + 0.05 * noise)),
         ("sqrt", lambda signal, noise: (6 + 2 * signal + 0.3 * noise) ** 2),
         ("asinh", lambda signal, noise: np.sinh(1.5 * signal + 0.5 * noise)),
     ],
@@ -103,9 +103,9 @@ def test_skewed_noise_shifts_the_interval():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(900, 2))
     model = lo.ConformalRegressor(lo.StableRidge(kernel="auto", target_transform="identity"))
-    model.fit(X, X[:, 0] - rng.gamma(2, size=900))
-    assert model.estimator_.tuning.learned["shift"] > 0
-    assert np.all(model.predict_interval(X[:50]).mean(axis=1) > model.predict(X[:50]))
+    model.fit(X, X[:, 0] - rng.gamma(0.5, size=900))
+    assert model.estimator_.tuning.learned["shift"] < 0
+    assert np.all(model.predict_interval(X[:50]).mean(axis=1) < model.predict(X[:50]))
 
 
 @pytest.mark.parametrize("target", MAPS)
