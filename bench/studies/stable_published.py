@@ -57,7 +57,8 @@ def published_rows(data: Callable[[str], tuple[Floats, Floats]], runs: int) -> I
 def penalty_rows(X: Floats, y: Floats, runs: int) -> Iterator[list[object]]:
     rows = len(y) - TEST_ROWS
     for penalty in (2, 0.2, 0.02, 0.002):
-        cells = [measure(X, y, runs, huber(penalty, rows, b)) for b in ("published", "curvature")]
+        bounded = [huber(penalty, rows, bound) for bound in ("published", "curvature")]
+        cells = [measure(X, y, runs, model, method="loo") for model in bounded]
         split = huber(penalty, 0.7 * rows, "curvature")
         yield [penalty, *cells, measure(X, y, runs, split, method="split", calibration_size=0.3)]
 
