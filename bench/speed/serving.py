@@ -25,6 +25,7 @@ FRAMES = [
 LINEAR_MODELS = {
     "ridge": lambda: ConformalRegressor(StableRidge()),
     "Huber": lambda: ConformalRegressor(StableHuber()),
+    'Huber, method="exact"': lambda: ConformalRegressor(StableHuber(), method="exact"),
     'Huber, method="loo"': lambda: ConformalRegressor(StableHuber(), method="loo"),
 }
 

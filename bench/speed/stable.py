@@ -1,4 +1,4 @@
-"""Leave-one-out stable intervals."""
+"""Intervals from one Huber fit."""
 
 import functools
 from pathlib import Path
@@ -26,9 +26,9 @@ def _intervals(
     return model.fit(X, y).predict_interval(X_test)
 
 
-def _job(rows: int, cols: int = 10) -> Job:
+def _job(rows: int, cols: int = 10, method: str = "auto") -> Job:
     inputs = _sample(rows, cols)
-    return Job(inputs, functools.partial(_intervals, StableHuber(), *inputs, "loo"))
+    return Job(inputs, functools.partial(_intervals, StableHuber(), *inputs, method))
 
 
 def against_a_plain_fit(_: Path | None) -> Job:
@@ -53,5 +53,12 @@ def against_replace_one(_: Path | None) -> Job:
 CASES = [
     Race("Huber, 100,000 × 50: tune, fit and 100,000 intervals", 1 / 3, against_a_plain_fit),
     Race("Huber, diabetes: fit and 100 intervals", 1 / 30, against_replace_one),
-    Scaling("Huber, 10 columns: tune, fit and as many intervals as rows", _job),
+    Scaling(
+        "Huber, 10 columns: tune, fit and as many intervals as rows",
+        functools.partial(_job, method="loo"),
+    ),
+    Scaling(
+        "Huber, exact, 10 columns: tune, fit and as many intervals as rows",
+        functools.partial(_job, method="exact"),
+    ),
 ]

@@ -300,6 +300,8 @@ def test_a_fit_in_cpp_needs_no_names(path):
         ("default", "exact"),
         ("default", "local"),
         ("ridge", "full"),
+        ("huber", "exact"),
+        ("kernel_huber", "exact"),
         ("kernel_huber", "loo"),
         ("huber", "replace_one"),
         ("mlp", "replace_one"),

@@ -101,9 +101,10 @@ def test_bounds_hold_against_refits(model):
     assert 0 < share <= 1 + 1e-6
 
 
-def test_huber_gives_no_bound_if_every_row_is_far():
+@pytest.mark.parametrize("method", ["exact", "loo"])
+def test_huber_gives_no_bound_if_every_row_is_far(method):
     X, y = sample(30)
-    model = ConformalRegressor(tuned(StableHuber())).fit(X + 1e6, y)
+    model = ConformalRegressor(tuned(StableHuber()), method=method).fit(X + 1e6, y)
     assert np.isfinite(model.predict(X)).all()
     assert np.isinf(model.predict_interval(X)).all()
 
@@ -116,7 +117,8 @@ def test_enough_rows_are_covered_when_each_is_the_test_row_in_turn(estimator, ad
     rng = np.random.default_rng(0)
     X = rng.normal(size=(46, 3))
     y = X[:, 0] + rng.normal(size=46)
-    model = ConformalRegressor(estimator, adaptive=adaptive).fit(X[:45], y[:45])
+    method = "loo" if isinstance(estimator, StableHuber) else "exact"
+    model = ConformalRegressor(estimator, method=method, adaptive=adaptive).fit(X[:45], y[:45])
     scored = np.append(np.flatnonzero(model._method_.fit.partition.scored), 45)
     X[scored[:4], 0] = [40, -60, 1e5, 99999999]
     y[scored[:2]] = [40, -60]
@@ -130,7 +132,7 @@ def test_enough_rows_are_covered_when_each_is_the_test_row_in_turn(estimator, ad
         lower, upper = model.predict_interval(X[[row]], 0.8)[0]
         covered += lower <= y[row] <= upper
     needed = ridge.rank(len(scored) - 1, 0.8)
-    assert needed <= covered <= needed + (4 if isinstance(estimator, StableHuber) else 0)
+    assert needed <= covered <= needed + (4 if method == "loo" else 0)
 
 
 def test_transductive_p_values_are_uniform_when_each_null_is_the_test_row_in_turn():

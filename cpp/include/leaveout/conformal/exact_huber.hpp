@@ -8,7 +8,8 @@
 //
 // That is close to the row's studentised leave-one-out residual, and is ridge's score if ε = ∞. A
 // row that lies r > 1 times the scaling's reach away is in neither fit. Its p is 1, and its σ is
-// multiplied by r·min(r, 1000). All of this treats training and test rows alike.
+// multiplied by r·min(r, 1000). The kernel includes the diagonal that huber.hpp adds, which shows
+// only if alpha is tiny. All of this treats training and test rows alike.
 //
 // The walk. The test row acts on the fit only through its pull u, its residual clipped to ±ε, and
 // the fit is piecewise linear in u. Following it from u = 0 to ε gives, for each training row, the

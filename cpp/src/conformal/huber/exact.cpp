@@ -81,6 +81,7 @@ class Worker {
     last_memory_ = found == walks_.end() ? 0 : found->second.memory();
     if (found == walks_.end()) {
       std::vector<Index> ranks;
+      ranks.reserve(request_.confidence_levels.size());
       for (const double level : request_.confidence_levels) {
         ranks.push_back(conformal_rank(start_.strata.at(group.first).count, level));
       }

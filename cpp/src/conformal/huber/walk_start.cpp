@@ -65,7 +65,7 @@ void finish_solving(WalkStart& start, const Execution& execution) {
     double size = 0;
     for (Index i = 0; i < n; ++i) {
       const double e = residuals[i] -= moves[i];
-      const int side = start.sides[i];
+      const double side = start.sides[i];
       overshoot = std::max(overshoot,
                            side == 0 ? std::abs(e) - problem.epsilon : problem.epsilon - side * e);
       size += (std::abs(problem.force(e)) + std::abs(moves[i])) / n;
