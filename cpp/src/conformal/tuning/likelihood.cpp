@@ -17,6 +17,11 @@ enum Parameter : Index { kAmplitude, kNoise, kLinear, kRough, kAdditive, kFirstL
 // Keeps the fit solvable when the pilot shows no noise at all.
 constexpr double kLeastAlpha = 1e-6;
 
+// An additive part takes each column's short wiggles, so the rest of its kernel can be smoother.
+double log_usual_length(Index n_variables, bool has_additive_part) {
+  return std::log((has_additive_part ? 3 : 2) * std::sqrt(n_variables));
+}
+
 }  // namespace
 
 RowLists deal_rows(Index count) {
@@ -58,9 +63,8 @@ KernelLikelihood::KernelLikelihood(MatrixView x, RowLists blocks, const TuningOp
       rows_(std::move(blocks)),
       scratch_(core::worker_count(execution)) {
   const bool poly = options.kernel == KernelType::poly;
-  // The additive part takes each column's short wiggles, so the default kernel can be smoother.
-  const double usual_length = (options.kernel ? 2 : 3) * std::sqrt(n_variables_);
-  centers_.resize(kFirstLength + (poly ? 1 : n_variables_), std::log(usual_length));
+  centers_.resize(kFirstLength + (poly ? 1 : n_variables_),
+                  log_usual_length(n_variables_, !options.kernel));
   spreads_.resize(centers_.size(), length_spread);
   if (!options.kernel) {
     centers_.resize(centers_.size() + n_variables_, 0);
@@ -70,6 +74,11 @@ KernelLikelihood::KernelLikelihood(MatrixView x, RowLists blocks, const TuningOp
     }
   }
   for (const std::vector<Index>& rows : rows_) blocks_.emplace_back(x, rows);
+}
+
+void KernelLikelihood::drop_additive_part() {
+  additive_columns_.clear();
+  std::fill_n(centers_.begin() + kFirstLength, n_variables_, log_usual_length(n_variables_, false));
 }
 
 void KernelLikelihood::center_on_residuals_of(const Kernel& kernel) {

@@ -53,6 +53,8 @@ class KernelLikelihood {
   KernelLikelihood(MatrixView x, RowLists blocks, const TuningOptions& options,
                    double length_spread, const Execution& execution);
 
+  // For labels too noisy to show each column's own curve.
+  void drop_additive_part();
   // Moves the priors to suit labels that a trend was taken from, and these length scales. The
   // kernel loses its linear and additive parts, which the trend has.
   void center_on_residuals_of(const Kernel& kernel);

@@ -39,6 +39,7 @@ RidgeFit fit_log_scale(MatrixView x, VectorView log_sizes, std::vector<Index> va
   const Matrix scaled = apply_scaling(model.scaling, x);
   // Sizes of residuals are noisy labels, so the length scales get a tighter prior.
   KernelLikelihood likelihood(scaled, deal_rows(x.rows), options, 1, execution);
+  likelihood.drop_additive_part();
   likelihood.describe(likelihood.maximize(log_sizes, likelihood.prior_centers()), model);
   // The kernel's rough part would only chase single residuals, so it is counted as noise.
   model.alpha += model.kernel.rough_weight;
