@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from leaveout._options import is_auto
 from leaveout._saving import is_ours
 from leaveout._user_models import class_score_method, is_classifier, is_prefitted, may_offer
 from leaveout.conformal._models._base import BuiltInModel
@@ -25,14 +26,20 @@ def offers_of(model: Any) -> frozenset[Offer]:
         offers.add("refits")
         if isinstance(model, StableRidge):
             offers.add("exact")
-            # A subclass may change how the model is fitted, which the local model would ignore.
-            if is_ours(model) and model._is_default():
+            if _is_default_ridge(model):
                 offers.add("neighbors")
         elif isinstance(model, StableHuber):
             offers |= {"bounds", "walks"}
         elif hasattr(model, "stability_bounds"):
             offers.add("bounds")
     return frozenset(offers)
+
+
+def _is_default_ridge(model: StableRidge) -> bool:
+    """Whether all is left to the tuning, but perhaps the map of y."""
+    all_auto = all(map(is_auto, (model.kernel, model.alpha, model.length_scale)))
+    # A subclass may change how the model is fitted, which the local model would ignore.
+    return all_auto and model.fit_intercept is True and model.tuning is None and is_ours(model)
 
 
 def is_given_fitted(model: Any) -> bool:

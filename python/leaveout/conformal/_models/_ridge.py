@@ -112,11 +112,6 @@ class StableRidge(KernelModel):
             )
         return False
 
-    def _is_default(self) -> bool:
-        """Whether all is left to the tuning, but perhaps the map of y."""
-        given = (self.kernel, self.alpha, self.length_scale)
-        return all(map(is_auto, given)) and self.fit_intercept is True and self.tuning is None
-
     def _given(self, pilot: Encoded) -> dict[str, Any]:
         target = None if is_auto(self.target_transform) else str(self.target_transform)
         return super()._given(pilot) | {"target": target}
