@@ -117,6 +117,8 @@ def regressor(*arguments, **options):
 
 BUILDERS = {
     "default": lambda: regressor(adaptive=True),
+    "local": lambda: regressor(method="local"),
+    "mapped": lambda: regressor(lo.StableRidge(kernel="auto", target_transform="sqrt")),
     "ridge": lambda: lo.StableRidge(1.0).fit(MIXED, Y),
     "split": lambda: regressor(Column(0), adaptive=True),
     "huber": lambda: regressor(lo.StableHuber(), method="loo"),

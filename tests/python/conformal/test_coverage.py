@@ -146,7 +146,7 @@ def test_the_check_fails_if_scored_rows_leak_or_the_level_is_a_rank_too_low():
 
 def test_large_data_gets_landmarks_and_covers():
     X, y = draw(np.random.default_rng(0), 9000)
-    model = ConformalRegressor().fit(X[:4500], y[:4500])
+    model = ConformalRegressor(method="exact").fit(X[:4500], y[:4500])
     assert model.estimator_.tuning.learned["kernel"]["landmarks"].shape == (1000, 3)
     intervals = model.predict_interval(X[4500:])
     # Three standard errors, from 3,500 scores and 4,500 test rows.
