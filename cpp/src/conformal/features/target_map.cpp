@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace leaveout::conformal {
 namespace {
@@ -47,6 +48,15 @@ Vector map_labels(const TargetMap& map, VectorView y) {
   Vector mapped(y.size());
   std::ranges::transform(y, mapped.begin(), [&](double label) { return map.forward(label); });
   return mapped;
+}
+
+double unmap_end(const TargetMap& map, double offset, double end, double side) {
+  constexpr double kRoom = 64 * std::numeric_limits<double>::epsilon();
+  // Rounding to the nearest number cannot pass a label, which is a number itself.
+  if (is_identity(map)) return offset + end;
+  const double y = map.inverse(offset + end + side * kRoom * (std::abs(offset) + std::abs(end)));
+  if (!std::isfinite(y)) return side * std::numeric_limits<double>::infinity();
+  return y + side * kRoom * (std::abs(y) + std::abs(map.center));
 }
 
 double log_slope(const TargetMap& map, double y) {

@@ -5,6 +5,7 @@
 #include "conformal/calibration/strata.hpp"
 #include "conformal/features/far_rows.hpp"
 #include "conformal/features/scaling.hpp"
+#include "conformal/features/target_map.hpp"
 #include "conformal/local/process_fit.hpp"
 #include "conformal/local/state.hpp"
 #include "conformal/tuning/pilot.hpp"
@@ -60,17 +61,11 @@ std::vector<Band> find_bands(const LocalModel::State& state, MatrixView x,
   return bands;
 }
 
-// The y that lies `reach` from the centre on this side, which is 1 or −1. Each of the three steps
-// from a label to y is followed by more room than it and its reverse can lose to rounding.
+// The y that lies `reach` from the centre on this side, which is 1 or −1, with room for rounding.
 double end_of(const LabelUnits& units, double center, double side, double reach) {
   constexpr double kRoom = 64 * std::numeric_limits<double>::epsilon();
-  if (!(reach < kInfinity)) return side * kInfinity;
-  const double label = center + side * (reach + kRoom * (std::abs(center) + reach));
-  const double offset = units.unit * label;
-  const double y = units.map.inverse(units.center + offset +
-                                     side * kRoom * (std::abs(units.center) + std::abs(offset)));
-  if (!std::isfinite(y)) return side * kInfinity;
-  return y + side * kRoom * (std::abs(y) + std::abs(units.map.center));
+  const double end = units.unit * (center + side * (reach + kRoom * (std::abs(center) + reach)));
+  return std::isfinite(end) ? unmap_end(units.map, units.center, end, side) : side * kInfinity;
 }
 
 }  // namespace

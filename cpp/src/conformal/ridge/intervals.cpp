@@ -20,6 +20,7 @@
 
 #include "conformal/features/far_rows.hpp"
 #include "conformal/features/scaling.hpp"
+#include "conformal/features/target_map.hpp"
 #include "conformal/ridge/kept.hpp"
 #include "conformal/ridge/used_lanes.hpp"
 #include "core/checks.hpp"
@@ -334,9 +335,10 @@ class IntervalSolver {
     const double slack = kTieSlack * width + 1e-15 * fit_.condition * size;
     if (!std::isfinite(slack)) return;
     const TargetMap& map = fit_.options.target;
-    intervals_(row, level) = map.inverse(center - stretch * below - slack + fit_.target_offset);
+    intervals_(row, level) =
+        unmap_end(map, fit_.target_offset, center - stretch * below - slack, -1);
     intervals_(row, intervals_.cols() / 2 + level) =
-        map.inverse(center + stretch * above + slack + fit_.target_offset);
+        unmap_end(map, fit_.target_offset, center + stretch * above + slack, 1);
   }
 
   const PreparedRidge::Kept& kept_;
