@@ -75,6 +75,33 @@ def test_enough_rows_are_covered_when_each_is_the_test_row_in_turn(target, kind)
     assert kind != "plain" or covered.tolist() == needed
 
 
+@pytest.mark.parametrize("offset", [1e10, 1.7e12, 1e15])
+@pytest.mark.parametrize("target", MAPS)
+def test_tied_labels_far_from_zero_are_kept(target, offset):
+    rng = np.random.default_rng(1)
+    X = rng.integers(0, 2, (100, 1)).astype(float)
+    y = offset + X[:, 0] + rng.poisson(1, 100)
+    model = lo.StableRidge(kernel="auto", target_transform=target).tune(
+        X[41:], y[41:], n_samples=40
+    )
+    levels, covered = [0.5, 0.8, 0.9], 0
+    for row in range(41):
+        fitted = lo.ConformalRegressor(model).fit(np.delete(X[:41], row, 0), np.delete(y[:41], row))
+        lower, upper = fitted.predict_interval(X[[row]], levels)[0]
+        covered += (lower <= y[row]) & (y[row] <= upper)
+    assert np.all(covered >= [ridge.rank(40, level) for level in levels])
+
+
+@pytest.mark.parametrize("method", ["exact", "local", "split"])
+@pytest.mark.parametrize("truth", ["linear", "of one discrete column"])
+def test_labels_without_noise_get_narrow_intervals(truth, method):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.integers(0, 5, 600), rng.normal(size=(600, 9))])
+    y = X @ rng.normal(size=10) if truth == "linear" else np.sin(3 * X[:, 0])
+    ends = lo.ConformalRegressor(method=method).fit(X[:500], y[:500]).predict_interval(X[500:])
+    assert lo.mean_width(ends) < 0.01 * y.std()
+
+
 def test_the_whole_pipeline_covers_on_average():
     rates = []
     for seed in range(60):

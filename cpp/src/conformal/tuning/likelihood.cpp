@@ -98,7 +98,18 @@ Index KernelLikelihood::length_of(Index column) const {
 
 Index KernelLikelihood::factor_of(Index column) const { return length_of(column) + n_variables_; }
 
+// On labels without noise, the search can shrink the amplitude, and kLeastAlpha with it, until the
+// kernel's other parts dwarf both.
 void KernelLikelihood::describe(const Vector& parameters, RidgeOptions& model) const {
+  set_kernel(parameters, model);
+  if (options_.alpha) return;
+  const Kernel& kernel = model.kernel;
+  const double others = kernel.linear_weight * std::ssize(variables_) + kernel.rough_weight +
+                        AdditivePart(kernel).total_weight();
+  model.alpha = std::max(model.alpha, 0.1 * kLeastAlpha * others);
+}
+
+void KernelLikelihood::set_kernel(const Vector& parameters, RidgeOptions& model) const {
   const auto relative = [&](Index k) { return std::exp(parameters[k] - parameters[kAmplitude]); };
   model.alpha = options_.alpha.value_or(relative(kNoise) + kLeastAlpha);
   Kernel& kernel = model.kernel;
@@ -120,7 +131,7 @@ void KernelLikelihood::describe(const Vector& parameters, RidgeOptions& model) c
 
 Covariance KernelLikelihood::covariance_at(const Vector& parameters) const {
   RidgeOptions model;
-  describe(parameters, model);
+  set_kernel(parameters, model);
   const double amplitude = std::exp(parameters[kAmplitude]);
   return {std::move(model.kernel), model.alpha, options_.fit_intercept ? 1 / amplitude : 0,
           amplitude};

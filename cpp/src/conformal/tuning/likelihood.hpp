@@ -63,7 +63,8 @@ class KernelLikelihood {
   // The most probable parameters for these labels, searched from `start`. The search ends sooner
   // the larger its `impatience`.
   Vector maximize(VectorView y, Vector start, double impatience = 1);
-  // Sets the kernel and alpha that the parameters stand for.
+  // Sets the kernel and alpha that the parameters stand for, with an alpha that a fit can solve
+  // for.
   void describe(const Vector& parameters, RidgeOptions& model) const;
   // Its amplitude is that of standardised labels.
   Covariance covariance_at(const Vector& parameters) const;
@@ -73,6 +74,7 @@ class KernelLikelihood {
   double evaluate(VectorView y, const Vector& parameters, Vector& gradient);
 
  private:
+  void set_kernel(const Vector& parameters, RidgeOptions& model) const;
   void add_slopes(const BlockSlopes& slopes, double alpha, Vector& gradient) const;
   Index length_of(Index column) const;
   Index factor_of(Index column) const;
