@@ -81,7 +81,7 @@ void Reader::fill_system(double jitter) {
   std::ranges::fill(system_.row(kNeighbors).subspan(kSize), 0.0);
 }
 
-// The clues are the prediction, its deviation and its distance from the trend; three for each of
+// The clues are the prediction and its deviation; three for each of
 // three numbers of neighbours; how near the nearest is; and the scatter of the row's own twins.
 void Reader::find_clues(double trend, Reading& reading) const {
   const double unit = std::sqrt(process_.covariance.amplitude);
@@ -90,7 +90,6 @@ void Reader::find_clues(double trend, Reading& reading) const {
   auto clue = reading.clues.begin();
   *clue++ = center;
   *clue++ = std::log(reading.deviation);
-  *clue++ = reading.residual / reading.deviation;
 
   // Running sums over the nearest rows: of the innovations, and of how far labels lie on each side.
   double innovations = 0;

@@ -31,7 +31,7 @@ struct Process {
 };
 
 // How many numbers describe the noise around a row.
-inline constexpr Index kClues = 14;
+inline constexpr Index kClues = 13;
 
 // What the neighbours say of a row.
 struct Reading {
