@@ -165,6 +165,22 @@ def test_a_wild_label_or_cell_among_the_fitted_rows_does_little_harm():
     assert lo.mean_width(local().fit(X[:1000], y[:1000]).predict_interval(X[1000:])) < 1.5 * clean
 
 
+@pytest.mark.parametrize("size", [100, 1e6])
+def test_a_rare_group_with_huge_labels_is_learned(size):
+    X, y = draw("no noise", 3000)
+    X[:, 2] = np.arange(3000) % 70 == 0
+    model = local().fit(X, y + X[:, 1] ** 2 + size * X[:, 2])
+    assert model.predict([[0, 0, 1]])[0] == pytest.approx(size, rel=0.1)
+
+
+@pytest.mark.parametrize("values", [1, 3, 8, 15, 30])
+def test_repeated_rows_are_as_narrow_as_their_noise(values):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, values, (3000, 2)).astype(float)
+    model = local().fit(X, X.sum(axis=1) + rng.normal(size=3000))
+    assert lo.mean_width(model.predict_interval(X[:500])) < 1.1 * 2 * 1.645
+
+
 def test_the_fitted_model_works_as_any_other():
     X, y = draw("smooth", 400)
     model = local(preprocessor=StandardScaler()).fit(X, y)

@@ -6,16 +6,17 @@
 //   4. Some rows are read with their own label hidden. Their errors give the trust, the spread and
 //      the narrowing.
 #include <cmath>
+#include <map>
 
 #include "conformal/calibration/strata.hpp"
 #include "conformal/features/far_rows.hpp"
 #include "conformal/features/scaling.hpp"
 #include "conformal/features/target_map.hpp"
+#include "conformal/local/label_range.hpp"
 #include "conformal/local/process_fit.hpp"
 #include "conformal/local/state.hpp"
 #include "conformal/ridge/predictor.hpp"
 #include "conformal/tuning/ridge.hpp"
-#include "core/bulk.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/statistics.hpp"
@@ -27,6 +28,7 @@ namespace {
 Index tuning_rows(Index n) { return std::clamp<Index>(n / 100, 704, 1408); }
 Index landmarks(Index n) { return std::clamp<Index>(n / 200, 128, 256); }
 Index hidden_labels(Index n) { return std::clamp<Index>(n / 50, 3500, 20'000); }
+constexpr double kManyTwins = 20;
 constexpr Index kTrendRows = 50'000;
 constexpr Index kMostLinearColumns = 1000;
 
@@ -68,9 +70,12 @@ class Fitter {
       : options_(options), execution_(execution), random_(options.seed, 1) {}
 
   LocalModel::State fit(MatrixView x, VectorView y) {
-    const RidgeOptions tuned = tune(x, y);
-    scale_rows(x, y);
-    fit_trend(tuned);
+    LabelRange range(core::gather<double>(y, sample(x.rows, kTrendRows)));
+    for (int round = 0; round < 2; ++round) {
+      const RidgeOptions tuned = tune(x, y, range);
+      scale_rows(x, y, range);
+      if (!fit_trend(tuned, range)) break;
+    }
     fit_process_to_sets();
     fit_scales();
     return std::move(state_);
@@ -81,7 +86,7 @@ class Fitter {
     return random_.subset(size, std::min(size, most));
   }
 
-  RidgeOptions tune(MatrixView x, VectorView y) {
+  RidgeOptions tune(MatrixView x, VectorView y, const LabelRange& range) {
     Pilot columns = narrow_columns(x, options_.tuning.variables);
     state_.places = std::move(columns.places);
     TuningOptions options = options_.tuning;
@@ -91,11 +96,7 @@ class Fitter {
     const Matrix rows =
         narrow_rows(core::gather_rows(x, some), state_.places, std::ssize(variables_));
     Vector labels = core::gather<double>(y, some);
-    const Vector wide = core::gather<double>(y, sample(x.rows, kTrendRows));
-    const core::Bulk bulk = core::find_bulk({wide.data(), std::ssize(wide), 1});
-    lowest_ = bulk.centers[0] - bulk.reach[0];
-    highest_ = bulk.centers[0] + bulk.reach[0];
-    for (double& label : labels) label = std::clamp(label, lowest_, highest_);
+    for (double& label : labels) label = range.pull_in(label);
     RidgeOptions tuned = tune_ridge(rows, labels, 0, options, execution_);
     state_.scaling = std::exchange(tuned.scaling, {});
     state_.units.map = std::exchange(tuned.target, {});
@@ -103,7 +104,7 @@ class Fitter {
   }
 
   // Far rows are left out, unless there are no others, and wild labels are pulled in.
-  void scale_rows(MatrixView x, VectorView y) {
+  void scale_rows(MatrixView x, VectorView y, const LabelRange& range) {
     const Index cols = std::ssize(variables_);
     rows_ = Matrix::uninitialized(x.rows, cols);
     labels_.resize(x.rows);
@@ -114,13 +115,15 @@ class Fitter {
       for (Index i = begin; i < end; ++i) {
         scale_row(state_.scaling, no_offsets, narrow, i - begin, rows_.row(i));
         is_far[i] = static_cast<char>(distance_scale(state_.scaling, narrow.row(i - begin)) > 1);
-        labels_[i] = state_.units.map.forward(std::clamp(y[i], lowest_, highest_));
+        labels_[i] = state_.units.map.forward(range.pull_in(y[i]));
       }
     });
+    wild_.clear();
     Index kept = 0;
     for (Index i = 0; i < x.rows; ++i) {
       if (is_far[i] != 0) continue;
       if (kept < i) std::ranges::copy(rows_.row(i), rows_.row(kept).begin());
+      if (range.pull_in(y[i]) != y[i]) wild_[kept] = y[i];
       labels_[kept++] = labels_[i];
     }
     if (kept > 0) labels_.resize(kept);
@@ -140,7 +143,8 @@ class Fitter {
 
   MatrixView rows() const { return rows_.view().middle_rows(0, std::ssize(labels_)); }
 
-  void fit_trend(RidgeOptions options) {
+  // Returns whether the trend explains wild labels, for which the range is then widened.
+  bool fit_trend(RidgeOptions options, LabelRange& range) {
     const std::vector<Index> some = sample(rows().rows, kTrendRows);
     const Matrix x = core::gather_rows(rows(), some);
     sets_ = merge_twins(rows_.view().middle_rows(0, rows().rows));
@@ -149,8 +153,18 @@ class Fitter {
         core::gather_rows(distinct_.x, sample(distinct_.x.rows, landmarks(rows().rows)));
     // The linear part costs the square of the columns, and the other parts can stand in for it.
     if (x.cols() > kMostLinearColumns) options.kernel.linear_weight = 0;
-    state_.trend =
-        predictor_of(fit_ridge(x, core::gather<double>(labels_, some), options, {}, execution_));
+    const Vector labels = core::gather<double>(labels_, some);
+    const RidgeFit fit = fit_ridge(x, labels, options, {}, execution_);
+    state_.trend = predictor_of(fit);
+    const Vector left_out = leave_one_out_predictions(fit, labels);
+    Vector wild;
+    Vector predictions;
+    for (Index k = 0; k < std::ssize(some); ++k) {
+      if (!wild_.contains(some[k])) continue;
+      wild.push_back(wild_[some[k]]);
+      predictions.push_back(state_.units.to_y(left_out[k]));
+    }
+    return range.widen_for_explained(wild, predictions);
   }
 
   void fit_process_to_sets() {
@@ -185,7 +199,11 @@ class Fitter {
         const HiddenLabel hidden{sets_[some[k]], labels_[some[k]]};
         const std::span<double> point = inputs.row(k).subspan(kClues);
         process.tree.copy_row(hidden.row, point);
-        readings[k] = reader.read(point, process.trends[hidden.row], hidden);
+        // Among many twins one label hardly matters. Hiding it would move their mean by a trace of
+        // that very label, which the spread could learn to read.
+        const bool hides = process.counts[hidden.row] < kManyTwins;
+        readings[k] = reader.read(point, process.trends[hidden.row],
+                                  hides ? std::optional(hidden) : std::nullopt);
         std::ranges::copy(readings[k].clues, inputs.row(k).begin());
         errors[k] = hidden.label - process.trends[hidden.row];
       }
@@ -209,9 +227,8 @@ class Fitter {
   LocalModel::State state_;
   // For each narrow column.
   std::vector<Index> variables_;
-  // Labels outside this range of y are wild.
-  double lowest_ = 0;
-  double highest_ = 0;
+  // The y of each fitted row whose label was pulled in.
+  std::map<Index, double> wild_;
   // Scaled. Once twins are merged, only the distinct rows at the top count.
   Matrix rows_;
   // One for each row that is fitted.
