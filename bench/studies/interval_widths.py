@@ -30,15 +30,19 @@ def draw_rows(count: int, rows: int, run: int) -> tuple[np.ndarray, np.ndarray]:
     return order[:size], order[size : size + 2000]
 
 
-def own_figures(X: pd.DataFrame, y: pd.Series, rows: int, run: int) -> tuple[float, float]:
+def width_at_level(model: ConformalRegressor, X: pd.DataFrame, y: pd.Series) -> tuple[float, float]:
     """The coverage when 90% is asked for, and the mean width at the level that covers 90%."""
-    train, test = draw_rows(len(y), rows, run)
-    model = ConformalRegressor(random_state=run).fit(X.iloc[train], y.iloc[train])
-    lower, upper = model.predict_interval(X.iloc[test], LEVELS).transpose(1, 0, 2)
-    labels = y.to_numpy()[test, None]
+    lower, upper = model.predict_interval(X, LEVELS).transpose(1, 0, 2)
+    labels = y.to_numpy()[:, None]
     covered = np.mean((lower <= labels) & (labels <= upper), axis=0)
     width = np.interp(LEVEL, covered, np.mean(upper - lower, axis=0), np.nan, np.nan)
     return covered[LEVELS.index(LEVEL)], float(width)
+
+
+def own_figures(X: pd.DataFrame, y: pd.Series, rows: int, run: int) -> tuple[float, float]:
+    train, test = draw_rows(len(y), rows, run)
+    model = ConformalRegressor(random_state=run).fit(X.iloc[train], y.iloc[train])
+    return width_at_level(model, X.iloc[test], y.iloc[test])
 
 
 def peer_widths(X: pd.DataFrame, y: pd.Series, rows: int, run: int) -> dict[str, float]:
