@@ -176,10 +176,9 @@ class Fitter {
       distinct_.labels[sets_[i]].add(labels_[i]);
     }
     std::vector<Index> order;
-    state_.process =
-        fit_process(distinct_, state_.trend.options.kernel, variables_, random_, order, execution_);
+    state_.process = fit_process(std::move(distinct_), state_.trend.options.kernel, variables_,
+                                 random_, order, execution_);
     // From here on, a set is known by its row of the tree.
-    distinct_ = {};
     rows_ = {};
     std::vector<Index> places(order.size());
     for (Index k = 0; k < std::ssize(order); ++k) places[order[k]] = k;

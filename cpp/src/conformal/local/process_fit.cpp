@@ -79,9 +79,8 @@ Vector stretch_of(const Kernel& kernel) {
   return stretch;
 }
 
-Process fit_process(const DistinctRows& rows, const Kernel& global,
-                    std::span<const Index> variables, core::Random& random,
-                    std::vector<Index>& order, const Execution& execution) {
+Process fit_process(DistinctRows rows, const Kernel& global, std::span<const Index> variables,
+                    core::Random& random, std::vector<Index>& order, const Execution& execution) {
   Process process;
   Kernel start = global;
   for (double& length : start.length_scales) length /= 2;
@@ -92,7 +91,6 @@ Process fit_process(const DistinctRows& rows, const Kernel& global,
   process.covariance.alpha = std::max(process.covariance.alpha, process.twin_alpha);
   const Vector stretch = stretch_of(process.covariance.kernel);
   order = tree_order(rows.x, stretch, execution);
-  process.tree = RowTree(rows.x, stretch, order, execution);
   process.trends = core::gather<double>(rows.trends, order);
   for (Vector* part : {&process.counts, &process.means, &process.scatters})
     part->reserve(order.size());
@@ -101,6 +99,9 @@ Process fit_process(const DistinctRows& rows, const Kernel& global,
     process.means.push_back(rows.labels[row].mean);
     process.scatters.push_back(rows.labels[row].scatter);
   }
+  // The tree is the peak of the fit's memory, so all that it does not need goes first.
+  rows = {rows.x};
+  process.tree = RowTree(rows.x, stretch, order, execution);
   return process;
 }
 

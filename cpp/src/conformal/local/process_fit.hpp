@@ -21,8 +21,7 @@ Vector stretch_of(const Kernel& kernel);
 
 // The search starts from the length scales of `global`. Sets `order` to the sets, in the order of
 // the tree's rows.
-Process fit_process(const DistinctRows& rows, const Kernel& global,
-                    std::span<const Index> variables, core::Random& random,
-                    std::vector<Index>& order, const Execution& execution);
+Process fit_process(DistinctRows rows, const Kernel& global, std::span<const Index> variables,
+                    core::Random& random, std::vector<Index>& order, const Execution& execution);
 
 }  // namespace leaveout::conformal
