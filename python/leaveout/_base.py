@@ -26,6 +26,12 @@ class Estimator(Saved, BaseEstimator):
             return rebuilt(self)
 
     @classmethod
+    @functools.cache
+    def _get_param_names(cls) -> Any:
+        """scikit-learn reads the signature each time, which takes as long as a small fit."""
+        return tuple(super()._get_param_names())
+
+    @classmethod
     def _saved_defaults(cls) -> Attributes:
         return _parameter_defaults(KINDS[cls._record_kind])
 

@@ -4,10 +4,14 @@ from collections.abc import Iterator
 from numbers import Number
 from typing import Any
 
+from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
 
 from leaveout._data._frames import is_pandas
+
+# `Number` is slow to check, so its usual kinds come first.
+_PLAIN = (str, int, float, type, Number)
 
 
 def is_prefitted(model: Any) -> bool:
@@ -33,11 +37,13 @@ def parts_of(model: Any) -> Iterator[Any]:
 
     Unlike `get_params`, this also looks into lists and dicts, such as the grid of a search.
     """
+    if model is None or isinstance(model, _PLAIN):
+        return
     if isinstance(model, dict | list | tuple):
         for item in model.values() if isinstance(model, dict) else model:
             yield from parts_of(item)
     # Data among the parameters is no part, though that of pandas has a `transform` method.
-    elif model is not None and not isinstance(model, str | Number | type) and not is_pandas(model):
+    elif isinstance(model, BaseEstimator) or not is_pandas(model):
         yield model
         yield from parts_of(parameters_of(model))
 

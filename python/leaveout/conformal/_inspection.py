@@ -20,7 +20,8 @@ def offers_of(model: Any) -> frozenset[Offer]:
     if not may_offer(model, "predict"):
         return frozenset()
     offers: set[Offer] = {"predictions"}
-    if is_classifier(model) or class_score_method(model) is not None:
+    is_regressor = is_built_in(model) and is_ours(model)
+    if not is_regressor and (is_classifier(model) or class_score_method(model) is not None):
         offers.add("class_scores")
     if not is_given_fitted(model):
         offers.add("refits")
