@@ -13,7 +13,7 @@ from bench.speed.cases import Job, Race
 def load_job(_: Path | None) -> Job:
     X = np.random.default_rng(0).normal(size=(4000, 10))
     y = np.sin(X).sum(axis=1)
-    model = leaveout.ConformalRegressor().fit(X, y)
+    model = leaveout.ConformalRegressor(method="exact").fit(X, y)
     folder = tempfile.TemporaryDirectory()
 
     def path() -> Path:
@@ -25,4 +25,4 @@ def load_job(_: Path | None) -> Job:
     return Job([X, y], lambda _: leaveout.load(path()), peers)
 
 
-CASES = [Race("loading the default model, 4,000 × 10", 2.0, load_job)]
+CASES = [Race("loading the default model, exact, 4,000 × 10", 2.0, load_job)]
