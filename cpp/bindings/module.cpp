@@ -3,6 +3,7 @@
 #include "convert.hpp"
 #include "core/machine.hpp"
 #include "core/random.hpp"
+#include "core/table/one_hot.hpp"
 
 namespace leaveout::bindings {
 
@@ -52,6 +53,16 @@ Execution make_execution(int threads, py::handle progress) {
   return execution;
 }
 
+void write_ones(const std::vector<std::pair<ArrayOf<Index>, ArrayOf<Index>>>& coded, Array out,
+                const Execution& run) {
+  std::vector<core::CodedColumn> columns;
+  columns.reserve(coded.size());
+  for (const auto& [places, codes] : coded) columns.push_back({vector(places), vector(codes)});
+  const MatrixView shape = matrix(out);
+  const View<double> target(out.mutable_data(), shape.rows, shape.cols);
+  without_gil([&] { core::write_ones(columns, target, run); });
+}
+
 }  // namespace
 
 PYBIND11_MODULE(_core, module) {
@@ -68,6 +79,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("require_no_infinity", [](std::string_view name, const Array& values) {
     core::require_no_infinity(name, matrix(values));
   });
+  module.def("write_ones", &write_ones);
   module.def("draw_subset", [](Index size, Index count, std::uint64_t seed) {
     return to_numpy(core::Random(seed).subset(size, count));
   });

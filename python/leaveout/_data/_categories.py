@@ -56,9 +56,8 @@ def distinct_in_series(series: nw.Series[Any]) -> tuple[NDArray[Any], NDArray[An
         return to_numpy("X", distinct), codes
     if is_arrow(native):
         coded = native.dictionary_encode().combine_chunks()
-        return to_numpy("X", coded.dictionary), np.asarray(
-            coded.indices.cast("int64").fill_null(-1)
-        )
+        codes = coded.indices.cast("int64").fill_null(-1) if coded.null_count else coded.indices
+        return to_numpy("X", coded.dictionary), np.asarray(codes)
     if series.implementation.is_polars() and is_category(series.dtype):
         return _distinct_polars_categories(native)
     texts = series.unique().drop_nulls().to_list()
@@ -76,8 +75,14 @@ def _distinct_polars_categories(series: Any) -> tuple[NDArray[Any], NDArray[Any]
     first_rows = physical.arg_unique()
     codes = physical.to_numpy()
     used = codes[first_rows.to_numpy()]
+    texts = np.array(series.gather(first_rows).to_list(), dtype=object)
+    if len(used) > 0 and used.min() >= 0 and used.max() <= MOST_CATEGORIES:
+        # Small codes serve as they are. Those in no row repeat the first row's category.
+        by_code = np.full(used.max() + 1, texts[0], dtype=object)
+        by_code[used] = texts
+        return by_code, codes
     # The last place is for the code −1.
     positions = np.empty(int(used.max(initial=0)) + 2, np.intp)
     positions[used] = np.arange(len(used))
     positions[-1] = -1
-    return np.array(series.gather(first_rows).to_list(), dtype=object), positions.take(codes)
+    return texts, positions.take(codes)

@@ -56,12 +56,14 @@ class Encoded(Saved):
         return self.recoded(self.encoder.with_categories(categories))
 
 
-def encode(X: Table, encoder: Encoder | None = None, *, allow_nan: bool) -> Encoded:
+def encode(
+    X: Table, encoder: Encoder | None = None, *, allow_nan: bool, run: _core.Execution | None = None
+) -> Encoded:
     """Without an encoder, the columns' types and categories are those of X."""
     if isinstance(X, Encoded):
         return X if encoder is None else X.recoded(encoder)
     encoder = encoder or Encoder(X)
-    return Encoded(encoder.transform(X, allow_nan=allow_nan), encoder)
+    return Encoded(encoder.transform(X, allow_nan=allow_nan, run=run), encoder)
 
 
 def take(X: Table, rows: Integers) -> Table:

@@ -20,9 +20,6 @@ from leaveout._keeping import Keeper
 from leaveout._saving import Saved
 from leaveout._types import Floats, Integers, Table
 
-# So many floats stay in the cache while one column after another is written.
-_BLOCK_CELLS = 2**17
-
 
 class Encoder(Saved, Keeper):
     """Keeps numeric columns as they are, NaN included, and one-hot encodes the others.
@@ -83,13 +80,17 @@ class Encoder(Saved, Keeper):
     def has_categories(self) -> bool:
         return self.categories.count(None) < len(self.categories)
 
-    def transform(self, X: Table, *, allow_nan: bool = False) -> Floats:
+    def transform(
+        self, X: Table, *, allow_nan: bool = False, run: _core.Execution | None = None
+    ) -> Floats:
         """Encode rows. The values of a numeric array are left for the engine to check."""
         cells = self._keep("cells", self.categories, lambda: CellEncoder(self.categories))
         encoded = cells.transform(X, allow_nan)
-        return self._transform_columns(Columns(X), allow_nan) if encoded is None else encoded
+        return self._transform_columns(Columns(X), allow_nan, run) if encoded is None else encoded
 
-    def _transform_columns(self, columns: Columns, allow_nan: bool) -> Floats:
+    def _transform_columns(
+        self, columns: Columns, allow_nan: bool, run: _core.Execution | None
+    ) -> Floats:
         if columns.numeric_array is not None and not self.has_categories:
             return to_floats("X", columns.numeric_array)
         if columns.shape[1] != len(self.categories):
@@ -104,7 +105,9 @@ class Encoder(Saved, Keeper):
         starts = np.searchsorted(sources, np.arange(columns.shape[1]))
         self._write_numbers(columns, encoded, starts, allow_nan)
         if self.has_categories:
-            self._write_categories(columns, encoded, starts)
+            _core.write_ones(
+                self._coded_columns(columns, starts), encoded, run or _core.Execution(1, None)
+            )
         return encoded
 
     def _write_numbers(
@@ -127,7 +130,8 @@ class Encoder(Saved, Keeper):
         if None in self.categories:
             _require_usable(encoded, columns, starts, allow_nan)
 
-    def _write_categories(self, columns: Columns, encoded: Floats, starts: Integers) -> None:
+    def _coded_columns(self, columns: Columns, starts: Integers) -> list[tuple[Integers, Integers]]:
+        """For each column of categories: the output column of each code, and the rows' codes."""
         coded = []
         for position, found in enumerate(self.categories):
             if found is not None:
@@ -135,12 +139,7 @@ class Encoder(Saved, Keeper):
                 place = {category: k for k, category in enumerate(found)}
                 places = np.array([place.get(key, len(found)) for key in column.keys])
                 coded.append((starts[position] + places, column.distinct[1]))
-        step = 256 + _BLOCK_CELLS // encoded.shape[1]
-        for first in range(0, len(encoded), step):
-            cells = encoded[first : first + step].reshape(-1)
-            row_starts = np.arange(0, len(cells), encoded.shape[1])
-            for places, codes in coded:
-                cells[row_starts + places.take(codes[first : first + step])] = 1
+        return coded
 
 
 def _categorical(column: Column, fitted: list[Key]) -> Column:

@@ -157,15 +157,15 @@ class BuiltInModel(RegressorMixin, Estimator):
             "heuristic", "point predictions promise nothing; ConformalRegressor gives intervals"
         )
 
-    def _encode_new(self, X: Table) -> Floats:
+    def _encode_new(self, X: Table, run: _core.Execution | None = None) -> Floats:
         check_is_fitted(self)
         check_columns(self, X)
-        return encode(X, self._encoder_, allow_nan=self._imputes()).values
+        return encode(X, self._encoder_, allow_nan=self._imputes(), run=run).values
 
     def predict(self, X: Table) -> Floats:
         """One prediction for each row."""
-        values = self._encode_new(X)
         with engine(self.n_jobs, self.verbose) as run:
+            values = self._encode_new(X, run)
             return self._predict(values, run)
 
     def __sklearn_tags__(self) -> Any:

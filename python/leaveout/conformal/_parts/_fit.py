@@ -43,7 +43,7 @@ class Fit(Saved):
 
     def batch(self, X: Table, run: _core.Execution) -> Batch:
         table = self.inputs.transform(X)
-        return Batch(self.learner.read(table), self.inputs.noise_scales(table, run))
+        return Batch(self.learner.read(table, run), self.inputs.noise_scales(table, run))
 
 
 def fit_on_all_rows(

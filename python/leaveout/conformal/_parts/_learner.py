@@ -122,7 +122,7 @@ class Learner(Saved):
         """Also returns the training rows, as `read` would."""
         return Learner(_fit_copy(self.model, table, y), self.model), table
 
-    def read(self, table: Table) -> Rows:
+    def read(self, table: Table, run: _core.Execution | None = None) -> Rows:
         return table
 
     def predict(self, rows: Rows, run: _core.Execution) -> Floats:

@@ -86,8 +86,8 @@ class BuiltInLearner(Learner):
         model._fit_tuned(rows, y, model, run, *extra)
         return type(self)(model), rows.values
 
-    def read(self, table: Table) -> Floats:
-        return self.model._encode_new(table)
+    def read(self, table: Table, run: _core.Execution | None = None) -> Floats:
+        return self.model._encode_new(table, run)
 
     def predict(self, rows: Floats, run: _core.Execution) -> Floats:
         return self.model._predict(rows, run)

@@ -1,0 +1,21 @@
+// One-hot columns from categories that a frame has numbered already.
+#pragma once
+
+#include <span>
+
+#include "leaveout/execution.hpp"
+#include "leaveout/matrix.hpp"
+
+namespace leaveout::core {
+
+struct CodedColumn {
+  // The column of the output for each code. The last is for the code −1.
+  std::span<const Index> places;
+  // One for each row.
+  std::span<const Index> codes;
+};
+
+// Writes each row's ones, and leaves the rest of `out` as it is.
+void write_ones(std::span<const CodedColumn> columns, View<double> out, const Execution& execution);
+
+}  // namespace leaveout::core
