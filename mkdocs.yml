@@ -6,6 +6,7 @@ nav:
   - index.md
   - Conformal:
       - intervals.md
+      - default-model.md
       - interval-methods.md
       - stable-models.md
       - selection.md
