@@ -204,7 +204,7 @@ def _fit_member(member: Any, seed: int, X: Floats, y: Floats) -> Any:
         if settings := settings_by_column(member):
             raise ValueError(
                 f"estimator is a {type(member).__name__} that refers to columns in {settings[0]}, "
-                f"and its fit failed: {error}. {MEMBERS_GET_NUMBERS} {note}"
+                f"and its fit failed: {str(error).rstrip('.')}. {MEMBERS_GET_NUMBERS} {note}"
             ) from error
         error.add_note(note)
         if may_pick_columns(member):
