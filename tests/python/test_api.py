@@ -109,3 +109,13 @@ def test_calls_go_one_way():
             assert set(reference.findall(text)) <= set(path.relative_to(ROOT).parts), path
         assert "#include <pybind11" not in text, path
         assert "include" not in path.parts[len(ROOT.parts) :] or "#include <Eigen" not in text, path
+
+
+def test_no_two_types_of_the_engine_share_a_name():
+    """The linker would merge their members without a word."""
+    places = {}
+    for path in [*ROOT.glob("cpp/**/*.hpp"), *ROOT.glob("cpp/**/*.cpp")]:
+        source = re.sub(r"(?s)namespace \{.*?\}  // namespace\n", "", path.read_text("utf-8"))
+        space = re.findall(r"^namespace (\S+) \{", source, re.MULTILINE)[:1]
+        for name in re.findall(r"^(?:struct|class) (\w+)(?: [^;{]*)? \{", source, re.MULTILINE):
+            assert places.setdefault((*space, name), path) == path, name

@@ -32,7 +32,7 @@ class Worker {
       : start_(start), lists_(lists), request_(request), intervals_(intervals) {}
 
   // Writes the intervals of `rows`, which `test` describes, or adds them to `stuck`.
-  void solve(const TestRows& test, std::span<const Index> rows, std::vector<Index>& stuck,
+  void solve(const TestBatch& test, std::span<const Index> rows, std::vector<Index>& stuck,
              const Execution& execution) {
     std::map<Group, std::vector<Index>> groups;
     for (Index j = 0; j < std::ssize(rows); ++j) {
@@ -93,7 +93,7 @@ class Worker {
 
   // Forms b and c for the listed rows that are fitted, and b for the far ones, with a lane for each
   // of these test rows.
-  void multiply(const Watchlist& list, const TestRows& test, std::span<const Index> some) {
+  void multiply(const Watchlist& list, const TestBatch& test, std::span<const Index> some) {
     const kernels::Tiles& tiles = kernels::tiles();
     const Index size = start_.problem.features.cols;
     width_ = core::round_up(std::ssize(some), tiles.padding);

@@ -38,13 +38,13 @@ void share_outside(const WalkStart& start, MatrixView x, std::span<const Index> 
 
 }  // namespace
 
-TestRows describe_test_rows(const WalkStart& start, const FeatureMap& map, MatrixView x,
-                            std::span<const Index> rows, VectorView noise_scales) {
+TestBatch describe_test_rows(const WalkStart& start, const FeatureMap& map, MatrixView x,
+                             std::span<const Index> rows, VectorView noise_scales) {
   const HuberFit& fit = start.fit;
   const Index n = std::ssize(rows);
   const Index size = start.problem.features.cols;
   const double alpha = start.problem.alpha;
-  TestRows test;
+  TestBatch test;
   test.rows.resize(n);
   test.directions = Matrix::uninitialized(n, size);
   test.ridge_directions = Matrix::uninitialized(n, size);

@@ -30,7 +30,7 @@ struct TestRow {
 };
 
 // Each matrix has one line for each row.
-struct TestRows {
+struct TestBatch {
   std::vector<TestRow> rows;
   // M⁻¹x_j, if there is a hessian, and the same for ridge's matrix.
   Matrix directions;
@@ -40,8 +40,8 @@ struct TestRows {
 };
 
 // The given rows of x, which `map` was made for.
-TestRows describe_test_rows(const WalkStart& start, const FeatureMap& map, MatrixView x,
-                            std::span<const Index> rows, VectorView noise_scales);
+TestBatch describe_test_rows(const WalkStart& start, const FeatureMap& map, MatrixView x,
+                             std::span<const Index> rows, VectorView noise_scales);
 
 // Turns the offsets of a row's lower and upper ends into the ends, moved outward against rounding.
 void place_ends(const WalkStart& start, const TestRow& row, std::span<double> offsets);
