@@ -22,10 +22,10 @@ def tuned(target, pilot=draw):
 
 
 def mapped(options, y):
-    if options["kind"] == "identity":
+    if options["transform"] == "identity":
         return y
     angle = np.arcsinh((y - options["center"]) / options["scale"])
-    return 2 * np.sinh(angle / 2) if options["kind"] == "sqrt" else angle
+    return 2 * np.sinh(angle / 2) if options["transform"] == "sqrt" else angle
 
 
 @pytest.mark.parametrize("target", MAPS)

@@ -18,8 +18,9 @@ LEAVEOUT_FIELDS(conformal::Scaling, LEAVEOUT_FIELD(center), LEAVEOUT_FIELD(scale
                 LEAVEOUT_FIELD(fill), LEAVEOUT_FIELD(limit), LEAVEOUT_FIELD(reach),
                 LEAVEOUT_FIELD(warp));
 
+// A map with the entry "kind" would be read as an object.
 LEAVEOUT_FIELDS(conformal::TargetMap, LEAVEOUT_FIELD(center), LEAVEOUT_FIELD(scale),
-                LEAVEOUT_FIELD(low), LEAVEOUT_FIELD(high), LEAVEOUT_FIELD(kind));
+                LEAVEOUT_FIELD(low), LEAVEOUT_FIELD(high), visit("transform", value.kind));
 
 LEAVEOUT_FIELDS(conformal::Kernel, LEAVEOUT_FIELD(type), LEAVEOUT_FIELD(length_scales),
                 LEAVEOUT_FIELD(degree), LEAVEOUT_FIELD(linear_weight), LEAVEOUT_FIELD(rough_weight),
