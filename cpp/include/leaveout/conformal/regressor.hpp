@@ -35,7 +35,7 @@ struct Regressor {
   Guarantee guarantee;
   // If there is a local model, it and its scores take the place of `ridge` and `noise`.
   std::optional<LocalModel> local;
-  Calibration local_scores;
+  Calibration local_scores = Calibration();
 };
 
 // x may hold NaN, which is imputed.
