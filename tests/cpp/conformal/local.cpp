@@ -27,6 +27,7 @@ TEST(the_tree_finds_the_nearest_rows) {
     for (int trial = 0; trial < 5; ++trial) {
       const Vector point = test::random_vector(random, cols);
       std::vector<Neighbor> all;
+      all.reserve(n);
       for (Index k = 0; k < n; ++k)
         all.emplace_back(squared_distance(point, rows.row(order[k])), k);
       std::ranges::sort(all);

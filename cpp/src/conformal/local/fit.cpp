@@ -212,6 +212,7 @@ class Fitter {
     for (Index k = 0; k < count; ++k) errors[k] -= state_.trust * readings[k].residual;
     state_.spread = fit_spread(inputs, kClues, errors);
     std::vector<LeftOut> left_out;
+    left_out.reserve(count);
     for (Index k = 0; k < count; ++k) {
       left_out.push_back(
           {labels_[some[k]] - errors[k], errors[k], state_.spread.at(inputs.row(k))});
