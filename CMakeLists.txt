@@ -44,6 +44,10 @@ target_include_directories(leaveout
   PRIVATE cpp/src)
 target_link_libraries(leaveout PUBLIC Threads::Threads)
 leaveout_use_eigen(leaveout engine)
+# Parsing these is about half of the time that most files take.
+set(standard_headers <algorithm> <array> <cmath> <functional> <map> <memory> <numeric> <optional>
+    <span> <stdexcept> <string> <variant> <vector>)
+target_precompile_headers(leaveout PRIVATE ${standard_headers})
 # Only this file may use the JSON library.
 set_source_files_properties(cpp/src/saving/json.cpp PROPERTIES
   INCLUDE_DIRECTORIES "${LEAVEOUT_JSON_INCLUDE}")

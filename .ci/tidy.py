@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -20,7 +21,12 @@ def check(folder: str, source: str) -> bool:
 def main() -> int:
     # A kernel is compiled for each CPU level; the last of its commands is the baseline's.
     entries = json.loads(Path(sys.argv[1], "compile_commands.json").read_text())
-    commands = {entry["file"]: entry for entry in entries}
+    # Without gcc's precompiled headers, this also checks that each file includes what it needs.
+    commands = {
+        entry["file"]: entry | {"command": re.sub(r" -include \S+", "", entry["command"])}
+        for entry in entries
+        if "cmake_pch" not in entry["file"]
+    }
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(commands.values())))
         passed = list(pool.map(lambda source: check(folder, source), commands))

@@ -5,6 +5,7 @@ file(GLOB binding_sources CONFIGURE_DEPENDS *.cpp)
 pybind11_add_module(_core NO_EXTRAS ${binding_sources})
 target_link_libraries(_core PRIVATE leaveout)
 target_include_directories(_core PRIVATE ../src)
+target_precompile_headers(_core PRIVATE <pybind11/numpy.h> <pybind11/stl.h>)
 if(NOT MSVC)
   # Glue code gains nothing from optimisation and is slow to compile with it.
   target_compile_options(_core PRIVATE -O1)

@@ -6,7 +6,9 @@ target_link_libraries(leaveout_tests PRIVATE leaveout)
 if(NOT MSVC AND NOT LEAVEOUT_SANITIZE)
   target_compile_options(leaveout_tests PRIVATE -O1)
 endif()
-add_test(NAME engine COMMAND leaveout_tests)
+target_precompile_headers(leaveout_tests PRIVATE ${standard_headers})
+add_test(NAME engine_even COMMAND leaveout_tests _ 0)
+add_test(NAME engine_odd COMMAND leaveout_tests _ 1)
 
 # Models cross between the installed Python package and a C++ program.
 if(LEAVEOUT_PYTHON)

@@ -39,15 +39,18 @@ Vector random_vector(core::Random& random, Index size) {
 
 }  // namespace leaveout::test
 
-// An argument keeps only the tests whose names contain it.
+// An argument keeps only the tests whose names contain it. A second, 0 or 1, keeps every other
+// run of those, so that two processes can share them.
 int main(int argc, char** argv) {
   using namespace leaveout;
   int passed = 0;
   int failed = 0;
+  int runs = 0;
   for (int level = 0; level <= static_cast<int>(core::best_cpu_level()); ++level) {
     core::set_cpu_level(static_cast<core::CpuLevel>(level));
     for (const auto& [name, body] : test::tests()) {
       if (argc > 1 && name.find(argv[1]) == std::string_view::npos) continue;
+      if (argc > 2 && runs++ % 2 != argv[2][0] - '0') continue;
       try {
         body();
         ++passed;
