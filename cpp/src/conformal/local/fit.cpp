@@ -12,9 +12,9 @@
 #include "conformal/features/far_rows.hpp"
 #include "conformal/features/scaling.hpp"
 #include "conformal/features/target_map.hpp"
-#include "conformal/local/label_range.hpp"
 #include "conformal/local/process_fit.hpp"
 #include "conformal/local/state.hpp"
+#include "conformal/local/trusted_range.hpp"
 #include "conformal/ridge/predictor.hpp"
 #include "conformal/tuning/ridge.hpp"
 #include "core/checks.hpp"
@@ -70,7 +70,7 @@ class Fitter {
       : options_(options), execution_(execution), random_(options.seed, 1) {}
 
   LocalModel::State fit(MatrixView x, VectorView y) {
-    LabelRange range(core::gather<double>(y, sample(x.rows, kTrendRows)));
+    TrustedRange range(core::gather<double>(y, sample(x.rows, kTrendRows)));
     for (int round = 0; round < 2; ++round) {
       const RidgeOptions tuned = tune(x, y, range);
       scale_rows(x, y, range);
@@ -86,7 +86,7 @@ class Fitter {
     return random_.subset(size, std::min(size, most));
   }
 
-  RidgeOptions tune(MatrixView x, VectorView y, const LabelRange& range) {
+  RidgeOptions tune(MatrixView x, VectorView y, const TrustedRange& range) {
     Pilot columns = narrow_columns(x, options_.tuning.variables);
     state_.places = std::move(columns.places);
     TuningOptions options = options_.tuning;
@@ -104,7 +104,7 @@ class Fitter {
   }
 
   // Far rows are left out, unless there are no others, and wild labels are pulled in.
-  void scale_rows(MatrixView x, VectorView y, const LabelRange& range) {
+  void scale_rows(MatrixView x, VectorView y, const TrustedRange& range) {
     const Index cols = std::ssize(variables_);
     rows_ = Matrix::uninitialized(x.rows, cols);
     labels_.resize(x.rows);
@@ -144,7 +144,7 @@ class Fitter {
   MatrixView rows() const { return rows_.view().middle_rows(0, std::ssize(labels_)); }
 
   // Returns whether the trend explains wild labels, for which the range is then widened.
-  bool fit_trend(RidgeOptions options, LabelRange& range) {
+  bool fit_trend(RidgeOptions options, TrustedRange& range) {
     const std::vector<Index> some = sample(rows().rows, kTrendRows);
     const Matrix x = core::gather_rows(rows(), some);
     sets_ = merge_twins(rows_.view().middle_rows(0, rows().rows));

@@ -8,9 +8,9 @@
 
 namespace leaveout::conformal {
 
-class LabelRange {
+class TrustedRange {
  public:
-  explicit LabelRange(VectorView y);
+  explicit TrustedRange(VectorView y);
 
   double pull_in(double y) const { return std::clamp(y, center_ - reach_, center_ + reach_); }
 

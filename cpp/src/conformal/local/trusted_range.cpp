@@ -1,4 +1,4 @@
-#include "conformal/local/label_range.hpp"
+#include "conformal/local/trusted_range.hpp"
 
 #include <cmath>
 
@@ -7,13 +7,13 @@
 
 namespace leaveout::conformal {
 
-LabelRange::LabelRange(VectorView y) {
+TrustedRange::TrustedRange(VectorView y) {
   const core::Bulk bulk = core::find_bulk({y.data(), std::ssize(y), 1});
   center_ = bulk.centers[0];
   reach_ = bulk.reach[0];
 }
 
-bool LabelRange::widen_for_explained(VectorView y, VectorView predictions) {
+bool TrustedRange::widen_for_explained(VectorView y, VectorView predictions) {
   Vector distances;
   for (Index i = 0; i < std::ssize(y); ++i) {
     // A third of the reach is twice as far as the bulk extends.
