@@ -11,8 +11,8 @@
 #include <cmath>
 
 #include "certify/budget.hpp"
-#include "certify/tails.hpp"
 #include "core/checks.hpp"
+#include "core/tails.hpp"
 #include "leaveout/certify/interval.hpp"
 
 namespace leaveout::certify {
@@ -92,8 +92,9 @@ class OneSided {
     const double delta = budget_.left() - spacing.cost;
     const auto rows = static_cast<double>(spacing.rows);
     if (delta <= 0 || (spacing.rows == 1 && spacing.step > 1)) return 1;
-    if (spaced()) return clopper_pearson_upper(std::round(rate * rows), rows, delta);
-    if (method_ == ErrorMethod::spectral) return spectral_upper(rate, rows, spectral_gap_, delta);
+    if (spaced()) return core::clopper_pearson_upper(std::round(rate * rows), rows, delta);
+    if (method_ == ErrorMethod::spectral)
+      return core::spectral_upper(rate, rows, spectral_gap_, delta);
     return rate + std::sqrt(inflation() * -std::log(delta) / (2 * rows));
   }
 

@@ -18,11 +18,11 @@
 #include "certify/budget.hpp"
 #include "certify/centred.hpp"
 #include "certify/resampling.hpp"
-#include "certify/tails.hpp"
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
 #include "core/random.hpp"
 #include "core/statistics.hpp"
+#include "core/tails.hpp"
 
 namespace leaveout::certify {
 namespace {
@@ -53,7 +53,7 @@ double effective_rows(double variance, const Centred& x) {
 void by_batch_means(const Centred& x, Index batches, double delta, ErrorInterval& result) {
   double variance = batch_variance(x, batches);
   if (negligible(variance, x)) variance = 0;
-  const double radius = student_critical_value(batches - 1.0, delta) * std::sqrt(variance);
+  const double radius = core::student_critical_value(batches - 1.0, delta) * std::sqrt(variance);
   result.lower = x.restore(-radius);
   result.upper = x.restore(radius);
   result.effective_size = effective_rows(variance, x);
@@ -66,11 +66,11 @@ void by_effective_size(const Centred& x, Index batches, double delta, ErrorInter
     // The variance is itself estimated from few batches. Student's t allows for that, and the
     // binomial interval gets the same allowance as a smaller number of rows.
     const double widening =
-        student_critical_value(batches - 1.0, delta) / normal_critical_value(delta);
+        core::student_critical_value(batches - 1.0, delta) / core::normal_critical_value(delta);
     rows = std::min(rows, effective_rows(variance * widening * widening, x));
   }
-  result.lower = 1 - clopper_pearson_upper((1 - result.estimate) * rows, rows, delta / 2);
-  result.upper = clopper_pearson_upper(result.estimate * rows, rows, delta / 2);
+  result.lower = 1 - core::clopper_pearson_upper((1 - result.estimate) * rows, rows, delta / 2);
+  result.upper = core::clopper_pearson_upper(result.estimate * rows, rows, delta / 2);
   result.effective_size = rows;
 }
 

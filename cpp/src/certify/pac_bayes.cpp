@@ -16,9 +16,9 @@
 #include <numeric>
 #include <utility>
 
-#include "certify/tails.hpp"
 #include "certify/vote_bounds.hpp"
 #include "core/checks.hpp"
+#include "core/tails.hpp"
 
 namespace leaveout::certify {
 namespace {
@@ -128,7 +128,7 @@ Best minimise(const CommitteeGrid& grid, const Vector& losses, double divergence
     const double at_tie = grid.at_tie[g] - kRounding;
     if (at_tie <= 0 || losses[g] >= best.bound * at_tie) continue;
     const double limit = (grid.points[g].size * divergence + confidence) / rows;
-    const double bound = kl_upper(losses[g] + kRounding, limit) / at_tie;
+    const double bound = core::kl_upper(losses[g] + kRounding, limit) / at_tie;
     if (bound < best.bound) best = {grid.points[g], losses[g] / at_tie, bound};
   }
   if (spacing.rows == 1) best.bound = std::max(best.bound, 1.0);

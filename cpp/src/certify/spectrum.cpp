@@ -20,10 +20,10 @@
 #include <limits>
 #include <utility>
 
-#include "certify/tails.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/random.hpp"
+#include "core/tails.hpp"
 
 namespace leaveout::certify {
 namespace {
@@ -83,7 +83,7 @@ struct Recurrence {
   // is at least `level`. Each pivot over its norm is the ratio of two successive polynomials of the
   // recurrence, and the pivots are all positive exactly when the point is beyond the roots.
   double crossing(double sign, double level, Pacer pace) const {
-    return bisect(-1, 1, [&](double t) {
+    return core::bisect(-1, 1, [&](double t) {
       pace(std::ssize(diagonal));
       double pivot = 1;
       double log_size = 0;

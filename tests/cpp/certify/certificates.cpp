@@ -5,8 +5,8 @@
 
 #include "certify/ballots.hpp"
 #include "certify/resampling.hpp"
-#include "certify/tails.hpp"
 #include "check.hpp"
+#include "core/tails.hpp"
 #include "leaveout/certify/interval.hpp"
 #include "leaveout/certify/learned_vote.hpp"
 #include "leaveout/certify/markov_chain.hpp"
@@ -127,8 +127,8 @@ TEST(certify_known_values) {
   std::fill_n(errors.begin(), 240, 1.0);
   CHECK_NEAR(certify_error(errors, ReversibleChain(5)).upper, 0.0905, 5e-5);
   CHECK_NEAR(certify_error(Vector(200), Independent()).upper, 1 - std::pow(0.05, 0.005), 1e-10);
-  CHECK_NEAR(clopper_pearson_upper(0, 1e9, 0.05), -std::expm1(std::log(0.05) / 1e9), 1e-14);
-  CHECK_NEAR(student_critical_value(9, 0.05), 2.262157, 1e-6);
+  CHECK_NEAR(core::clopper_pearson_upper(0, 1e9, 0.05), -std::expm1(std::log(0.05) / 1e9), 1e-14);
+  CHECK_NEAR(core::student_critical_value(9, 0.05), 2.262157, 1e-6);
   CHECK(spaced_sample(100, BetaMixing([](Index lag) { return lag < 20; })).spacing == 20);
   const std::array p = {0.9, 0.1, 0.1, 0.9};
   const MarkovChain chain(MatrixView(p.data(), 2, 2));

@@ -3,13 +3,13 @@
 // upper end of its last bracket. For the bounds, the target is also moved slightly to the safe
 // side, to cover rounding. Binomial and Student tails are both values of the Beta distribution
 // function.
-#include "certify/tails.hpp"
+#include "core/tails.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
-namespace leaveout::certify {
+namespace leaveout::core {
 namespace {
 
 // Tail probabilities are trusted to this relative accuracy, far coarser than their rounding.
@@ -114,4 +114,4 @@ double student_critical_value(double degrees, double delta) {
   });
 }
 
-}  // namespace leaveout::certify
+}  // namespace leaveout::core

@@ -1,7 +1,7 @@
 // Tail probabilities and their inverses. Each upper bound is rounded upwards.
 #pragma once
 
-namespace leaveout::certify {
+namespace leaveout::core {
 
 // Narrows [low, high] to where `holds` turns from false to true, and returns the end where it does.
 template <class Predicate>
@@ -20,7 +20,7 @@ double kl_upper(double q, double limit);
 // The p at which `errors` or fewer in `rows` have probability delta. Counts may be fractional.
 double clopper_pearson_upper(double errors, double rows, double delta);
 
-// The `spectral` bound of leaveout/certify/fixed_vote.hpp, for gap = 1 − λ. It is 1 if no smaller
+// The same for a reversible chain whose spectral gap is 1 − λ. It is 1 if no smaller
 // mean can be ruled out.
 double spectral_upper(double rate, double rows, double gap, double delta);
 
@@ -28,4 +28,4 @@ double spectral_upper(double rate, double rows, double gap, double delta);
 double normal_critical_value(double delta);
 double student_critical_value(double degrees, double delta);
 
-}  // namespace leaveout::certify
+}  // namespace leaveout::core
