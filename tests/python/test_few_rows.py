@@ -67,7 +67,7 @@ def test_cells_give_what_columns_give(container, beside):
                 for allow_nan in (False, True):
                     quick = CellEncoder(encoder.categories).transform(X, allow_nan)
                     if quick is not None:
-                        slow = encoder._transform_columns(Columns(X), allow_nan)
+                        slow = encoder._transform_columns(Columns(X), allow_nan, None)
                         np.testing.assert_array_equal(quick, slow, name, strict=True)
                         compared += 1
     assert compared > 100
