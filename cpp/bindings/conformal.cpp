@@ -1,7 +1,7 @@
 // The module leaveout._core.conformal: its limits, and the calls that belong to no larger group.
 #include "conformal.hpp"
 
-#include "leaveout/conformal/metrics.hpp"
+#include "leaveout/conformal/cross.hpp"
 #include "leaveout/conformal/split.hpp"
 
 namespace leaveout::bindings {
@@ -10,9 +10,11 @@ namespace {
 using namespace conformal;
 
 void bind_limits(py::module_& module) {
+  module.attr("LEAST_ERROR_ROWS") = kLeastErrorRows;
   module.attr("MOST_BAGS") = kMostBags;
   module.attr("MOST_DEGREE") = kMostDegree;
   module.attr("MOST_EPOCHS") = kMostEpochs;
+  module.attr("MOST_FOLDS") = kMostFolds;
   module.attr("MOST_HUBER_ITERATIONS") = kMostHuberIterations;
   module.attr("MOST_SPLITS") = kMostSplits;
   module.attr("MOST_TUNING_ROWS") = kMostTuningRows;
@@ -26,6 +28,15 @@ void bind_metrics(py::module_& module) {
   module.def("interval_score", [](const Array& y, const Array& ends, double level) {
     return interval_score(vector(y), matrix(ends), level);
   });
+  module.def("summarize_coverage",
+             [](const Array& y, const Array& ends, double level, const Indices& groups) {
+               return to_record(without_gil([&] {
+                 return summarize_coverage(vector(y), matrix(ends), level, vector(groups));
+               }));
+             });
+  module.def("band_rows", [](const Array& values, Index n_bands) {
+    return to_numpy(band_rows(vector(values), n_bands));
+  });
 }
 
 void bind_splits(py::module_& module) {
@@ -36,6 +47,13 @@ void bind_splits(py::module_& module) {
   module.def("draw_split", [](Index rows, double share, Index least,
                               const std::optional<Indices>& strata, std::uint64_t seed) {
     return to_numpy(draw_split(rows, share, least, vector_or_empty(strata), seed));
+  });
+  module.def("draw_error_rows",
+             [](Index rows, const std::optional<Indices>& strata, std::uint64_t seed) {
+               return to_numpy(draw_error_rows(rows, vector_or_empty(strata), seed));
+             });
+  module.def("draw_folds", [](Index rows, Index folds, std::uint64_t seed) {
+    return to_numpy(draw_folds(rows, folds, seed));
   });
   module.def("level_per_split", &level_per_split);
   module.def("merge_splits", [](const Array& lower, const Array& upper, const Array& fallback,
@@ -54,6 +72,7 @@ void bind_conformal(py::module_&& module) {
   bind_metrics(module);
   bind_splits(module);
   bind_calibration(module);
+  bind_scores(module);
   bind_models(module);
   bind_local(module);
   bind_stability(module);

@@ -38,6 +38,7 @@ py::class_<Held> bind_held(const py::module_& module, const char* name) {
 void bind_calibration(py::module_& module);
 void bind_local(py::module_& module);
 void bind_models(py::module_& module);
+void bind_scores(py::module_& module);
 void bind_stability(py::module_& module);
 void bind_prepared(py::module_& module);
 

@@ -58,18 +58,11 @@ void bind_calibration(py::module_& module) {
   });
   module.def("coverage_guarantee",
              [](bool per_stratum) { return to_record(coverage_guarantee(per_stratum)); });
-  module.def("residuals", [](const Array& y, const Array& predictions) {
-    return to_numpy(residuals_of(vector(y), vector(predictions)));
-  });
   module.def("split_intervals", [](const Array& scores, const Array& predictions,
                                    const Record& request) {
     return to_numpy(without_gil([&] {
       return split_intervals(vector(scores), vector(predictions), read<IntervalRequest>(request));
     }));
-  });
-  module.def("intervals_around", [](const Array& predictions, const Array& radii) {
-    return to_numpy(
-        without_gil([&] { return intervals_around(vector(predictions), matrix(radii)); }));
   });
   module.def("allow_for_rounding", [](const Array& intervals, const Array& predictions,
                                       double epsilon, double typical) {

@@ -2,14 +2,17 @@
 #pragma once
 
 #include "conformal/saved/fields.hpp"
+#include "conformal/saved/scores.hpp"
 #include "leaveout/conformal/bagging.hpp"
 #include "leaveout/conformal/local.hpp"
+#include "leaveout/conformal/metrics.hpp"
 #include "leaveout/conformal/multi_split.hpp"
 #include "leaveout/conformal/score_calibration.hpp"
 #include "leaveout/conformal/selection.hpp"
 
 namespace leaveout::saving {
 
+LEAVEOUT_NAMES(conformal::Side, "both", "lower", "upper");
 LEAVEOUT_NAMES(conformal::Tail, "both", "upper", "lower");
 LEAVEOUT_NAMES(conformal::InfiniteCause, "none", "unseen_stratum", "too_few_scores",
                "heavy_test_row", "infinite_scores");
@@ -19,7 +22,21 @@ LEAVEOUT_NAMES(conformal::PValueKind, "shared_scores", "valid", "approximate");
 
 LEAVEOUT_FIELDS(conformal::IntervalRequest, LEAVEOUT_FIELD(confidence_levels),
                 LEAVEOUT_FIELD(training_strata), LEAVEOUT_FIELD(test_strata),
-                LEAVEOUT_FIELD(test_noise_scales));
+                LEAVEOUT_FIELD(test_noise_scales), LEAVEOUT_FIELD(side));
+
+LEAVEOUT_FIELDS(conformal::SplitRequest, LEAVEOUT_FIELD(confidence_levels), LEAVEOUT_FIELD(side),
+                LEAVEOUT_FIELD(strata));
+
+LEAVEOUT_FIELDS(conformal::ModelOutputs, LEAVEOUT_FIELD(predictions),
+                LEAVEOUT_FIELD(upper_predictions), LEAVEOUT_FIELD(noise_scales),
+                LEAVEOUT_FIELD(noise_doubts), LEAVEOUT_FIELD(epsilon));
+
+LEAVEOUT_FIELDS(conformal::ErrorScales, LEAVEOUT_FIELD(noise_scales), LEAVEOUT_FIELD(noise_doubts));
+
+LEAVEOUT_FIELDS(conformal::CoverageSummary, LEAVEOUT_FIELD(n_rows), LEAVEOUT_FIELD(n_below),
+                LEAVEOUT_FIELD(n_above), LEAVEOUT_FIELD(coverage), LEAVEOUT_FIELD(coverage_low),
+                LEAVEOUT_FIELD(coverage_high), LEAVEOUT_FIELD(mean_width),
+                LEAVEOUT_FIELD(width_error), LEAVEOUT_FIELD(interval_score));
 
 LEAVEOUT_FIELDS(conformal::WhyInfinite, LEAVEOUT_FIELD(cause), LEAVEOUT_FIELD(n_scores),
                 LEAVEOUT_FIELD(n_needed));

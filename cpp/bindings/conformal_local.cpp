@@ -22,6 +22,13 @@ void bind_local(py::module_& module) {
            [](const LocalModel& model, const Array& x, const Array& y, const Execution& run) {
              return to_numpy(without_gil([&] { return model.scores(matrix(x), vector(y), run); }));
            })
+      .def("distribution",
+           [](const LocalModel& model, const Array& x, const Calibration& scores,
+              const std::optional<Indices>& strata, const Execution& run) {
+             return without_gil([&] {
+               return model.predict_distribution(matrix(x), scores, vector_or_empty(strata), run);
+             });
+           })
       .def("intervals", [](const LocalModel& model, const Array& x, const Array& thresholds,
                            const Execution& run) {
         return to_numpy(

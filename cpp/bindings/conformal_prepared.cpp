@@ -12,11 +12,11 @@ template <class Prepared>
 py::class_<Prepared> bind_prepared_class(const py::module_& module, const char* name) {
   return py::class_<Prepared>(module, name)
       .def("predict_interval",
-           [](const Prepared& prepared, const Array& x, const Vector& levels,
+           [](const Prepared& prepared, const Array& x, const Vector& levels, const Record& side,
               const std::optional<Indices>& strata, const std::optional<Array>& scales,
               const Execution& run) {
              const IntervalRequest request{
-                 levels, {}, vector_or_empty(strata), vector_or_empty(scales)};
+                 levels, {}, vector_or_empty(strata), vector_or_empty(scales), read<Side>(side)};
              return to_numpy(
                  without_gil([&] { return prepared.predict_interval(matrix(x), request, run); }));
            })
@@ -33,7 +33,16 @@ void bind_prepared(py::module_& module) {
       .def(py::init([](const RidgeFit& fit, const std::optional<Indices>& strata) {
              return PreparedRidge(fit, vector_or_empty(strata));
            }),
-           py::keep_alive<1, 2>());
+           py::keep_alive<1, 2>())
+      .def(
+          "distribution",
+          [](const PreparedRidge& prepared, const Array& x, const std::optional<Indices>& strata,
+             const std::optional<Array>& scales) {
+            const IntervalRequest request{.test_strata = vector_or_empty(strata),
+                                          .test_noise_scales = vector_or_empty(scales)};
+            return without_gil([&] { return prepared.predict_distribution(matrix(x), request); });
+          },
+          py::keep_alive<0, 1>());
   bind_prepared_class<PreparedLeaveOneOut>(module, "PreparedLeaveOneOut")
       .def(py::init([](const HuberFit& fit, const Array& residuals,
                        const std::optional<Indices>& strata, const std::optional<Array>& scales) {

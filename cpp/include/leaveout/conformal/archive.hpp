@@ -18,6 +18,7 @@ struct IntervalOptions {
   std::vector<double> confidence_levels = {0.9};
   // The name of each row's stratum. Give them if and only if the fit had strata.
   std::vector<Cell> strata = {};
+  Side side = Side::both;
 };
 
 // A fitted ConformalRegressor. It never changes, so any number of threads may use it at once.
@@ -37,13 +38,21 @@ class LoadedRegressor {
 
   // For each row its lower ends, one for each level, and then its upper ends. An interval is
   // (−∞, ∞) if its stratum was not seen or has too few scores, or if its bound is infinite.
+  // Ends and predictions are clipped to the model's label_range.
   Matrix predict_interval(const std::vector<Row>& rows, const IntervalOptions& options = {},
                           const Execution& execution = {}) const;
+
+  // For the methods "split" and "local", and for "exact" around ridge. It keeps the model alive.
+  Distribution predict_distribution(const std::vector<Row>& rows,
+                                    const std::vector<Cell>& strata = {},
+                                    const Execution& execution = {}) const;
 
   // The same for a model whose columns are all numeric. NaN is missing.
   Vector predict(MatrixView x, const Execution& execution = {}) const;
   Matrix predict_interval(MatrixView x, const IntervalOptions& options = {},
                           const Execution& execution = {}) const;
+  Distribution predict_distribution(MatrixView x, const std::vector<Cell>& strata = {},
+                                    const Execution& execution = {}) const;
 
   // Only the engine knows what this holds. Call load_regressor.
   struct Contents;

@@ -5,7 +5,7 @@
 // give no scores. Given the pilot, the fit is symmetric in the other rows and the test row.
 //
 // Functions that return intervals give one row per test row: its lower ends, one for each
-// confidence level, and then its upper ends.
+// confidence level, and then its upper ends. The open end of a one-sided interval is infinite.
 #pragma once
 
 #include <cstdint>
@@ -26,6 +26,10 @@ inline constexpr Index kMostTuningRows = 1000;
 // Strata are numbered from 0. Empty means that every row is in stratum 0.
 using Strata = std::span<const Index>;
 
+// Which ends are wanted. Side::lower gives (bound, ∞), and Side::upper (−∞, bound). One side ranks
+// signed scores, so its bound holds at the full level and is tighter than a two-sided end.
+enum class Side { both, lower, upper };
+
 struct IntervalRequest {
   std::vector<double> confidence_levels = {0.9};
   // A test row is ranked among the training rows of its own stratum.
@@ -33,6 +37,7 @@ struct IntervalRequest {
   Strata test_strata;
   // Each test row's noise scale σ(x) > 0. Empty means 1.
   VectorView test_noise_scales;
+  Side side = Side::both;
 };
 
 // Returns each row's stratum, or kUnscored for the pilot. A stratum of n rows gives

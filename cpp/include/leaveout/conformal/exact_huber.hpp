@@ -17,6 +17,10 @@
 // smallest of those labels, and the lower end is found likewise. The interval contains the full
 // conformal set, and is its hull if each row's score crosses the test row's only once.
 //
+// One side. A residual that points away from the wanted side scores 0, and only that side is
+// walked. So a bound never lies beyond the prediction, which matters only at levels near ½ or
+// below.
+//
 // The fallback. If the solver did not converge, or the fit is not unique somewhere on the walk, or
 // the walk loses its digits, the stability bound of huber.hpp is applied to the same score. That
 // interval is wider, and contains the same set.

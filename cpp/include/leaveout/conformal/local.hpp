@@ -14,6 +14,8 @@
 #include <memory>
 #include <vector>
 
+#include "leaveout/conformal/distribution.hpp"
+#include "leaveout/conformal/score_calibration.hpp"
 #include "leaveout/conformal/tuning.hpp"
 
 namespace leaveout::conformal {
@@ -42,6 +44,9 @@ class LocalModel {
   // The labels whose score is at most the threshold in size. `thresholds` has a row for each row of
   // x and a column for each level. The ends move outward enough that rounding loses no tied label.
   Matrix intervals(MatrixView x, MatrixView thresholds, const Execution& execution = {}) const;
+  // From the calibration of its scores. It also gives the one-sided bounds.
+  Distribution predict_distribution(MatrixView x, const Calibration& scores, Strata strata = {},
+                                    const Execution& execution = {}) const;
 
   // Only the engine knows what this holds. Call fit_local.
   struct State;

@@ -10,6 +10,7 @@
 
 #include <memory>
 
+#include "leaveout/conformal/distribution.hpp"
 #include "leaveout/conformal/huber.hpp"
 #include "leaveout/conformal/ridge.hpp"
 
@@ -30,6 +31,11 @@ class PreparedRidge {
   // As the function in ridge.hpp, except that the request has no training strata.
   Matrix predict_interval(MatrixView x, const IntervalRequest& request = {},
                           const Execution& execution = {}) const;
+
+  // The exact distribution, which reads the fit as this object does. x is copied, and the request's
+  // levels and side are ignored. A quantile costs what an interval does. Every other question takes
+  // a dot product for each pair of a scored row and a test row.
+  Distribution predict_distribution(MatrixView x, const IntervalRequest& request = {}) const;
 
   struct Kept;
 

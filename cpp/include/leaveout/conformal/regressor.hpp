@@ -48,4 +48,11 @@ Vector predict(const Regressor& regressor, MatrixView x, const Execution& execut
 Matrix predict_interval(const Regressor& regressor, MatrixView x, double confidence_level = 0.9,
                         Strata strata = {}, const Execution& execution = {});
 
+// One distribution for each row, whose predict_interval gives the one-sided bounds. The regressor
+// must outlive it and stay as it is.
+Distribution predict_distribution(const Regressor& regressor, MatrixView x, Strata strata = {},
+                                  const Execution& execution = {});
+Distribution predict_distribution(const Regressor&& regressor, MatrixView x, Strata strata = {},
+                                  const Execution& execution = {}) = delete;
+
 }  // namespace leaveout::conformal

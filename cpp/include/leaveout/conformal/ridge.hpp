@@ -19,6 +19,10 @@
 // extends √(1 + h_j) times the k-th smallest of max(a_ij, b_ij) upward, and as many times that of
 // −min(a_ij, b_ij) downward. At a low level it need not hold ŷ_j.
 //
+// One side ranks the signed scores themselves, and ignores δ. The test row's meets row i's at
+// v = s_i/f_ij, so the upper bound is ŷ_j + √(1 + h_j) times the k-th smallest of these, and the
+// lower bound takes the k-th largest. The same labels are the points of distribution.hpp.
+//
 // A row that lies r > 1 times the scaling's reach away has its σ multiplied by r·min(r, 1000),
 // whether it is a training or a test row. Its pull fades, and its own interval is that much wider.
 //

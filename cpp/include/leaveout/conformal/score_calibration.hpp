@@ -79,6 +79,9 @@ class Calibration {
   // What it was built from.
   const CalibrationScores& given() const;
 
+  // One stratum's |s|, s or −s, for Tail::both, upper and lower, in ascending order.
+  VectorView sorted_scores(Index stratum, Tail tail) const;
+
   // A row for each test row and a column for each level. With at least that probability, the test
   // score s has |s| ≤ t for Tail::both, s ≤ t for Tail::upper and s ≥ t for Tail::lower. Each t is
   // moved outward by 2e-7 of its size, so that rounding loses no tied label.

@@ -15,6 +15,7 @@ std::vector<Index> draw_split(Index n_rows, double share = 0.25, Index least = 9
 
 // prediction ± σ·(the conformal quantile of `scores`), where a score is |residual|/σ on a row that
 // the model never saw. Ends move outward by 1e-7 of the width, so that rounding loses no tie.
+// It gives both sides only. SplitCalibration in scores.hpp has one side, and other scores.
 Matrix split_intervals(VectorView scores, VectorView predictions,
                        const IntervalRequest& request = {});
 

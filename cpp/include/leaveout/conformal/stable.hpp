@@ -6,6 +6,8 @@
 //
 //   ŷ_j ± (σ_j · k-th smallest of (|e_i| + τ_ij)/σ_i  +  τ_jj).
 //
+// An upper bound alone has e_i in place of |e_i|, and a lower bound −e_i.
+//
 // τ may depend on the training rows and on x_j in any way, but not on the other test rows.
 #pragma once
 

@@ -76,10 +76,14 @@ struct Calibration::State {
     return tail == Tail::upper ? found->second.upper : found->second.lower;
   }
 
-  void require_question(Tail tail, const TestRows& rows, Index n_rows) const {
+  void require_tail(Tail tail) const {
     core::require(given.is_signed || tail == Tail::both,
                   "only the size of each score was kept, so one tail cannot be told from the "
                   "other; calibrate again with signed scores");
+  }
+
+  void require_question(Tail tail, const TestRows& rows, Index n_rows) const {
+    require_tail(tail);
     require_strata("test_strata", rows.strata, n_rows);
     if (given.weights.empty()) {
       core::require(rows.weights.empty() || given.scores.empty(),
@@ -126,6 +130,11 @@ Calibration::Calibration(CalibrationScores scores) {
 }
 
 const CalibrationScores& Calibration::given() const { return state_->given; }
+
+VectorView Calibration::sorted_scores(Index stratum, Tail tail) const {
+  state_->require_tail(tail);
+  return state_->scores_for({.strata = {&stratum, 1}}, 0, tail).values();
+}
 
 Matrix Calibration::thresholds(VectorView confidence_levels, Tail tail, Index n_rows,
                                const TestRows& rows) const {

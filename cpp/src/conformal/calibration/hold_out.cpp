@@ -7,6 +7,8 @@
 #include "conformal/calibration/strata.hpp"
 #include "core/checks.hpp"
 #include "core/random.hpp"
+#include "leaveout/conformal/cross.hpp"
+#include "leaveout/conformal/error_scale.hpp"
 #include "leaveout/conformal/local.hpp"
 #include "leaveout/conformal/quantile.hpp"
 #include "leaveout/conformal/split.hpp"
@@ -68,6 +70,27 @@ std::vector<Index> draw_split(Index n_rows, double share, Index least, Strata st
     const Index calibrating = least <= size / 2 ? std::max(by_share, least) : by_share;
     return std::max<Index>(1, size - calibrating);
   });
+}
+
+std::vector<Index> draw_error_rows(Index n_rows, Strata strata, std::uint64_t seed) {
+  constexpr Index kMostRows = 3000;
+  // Its own stream keeps this draw apart from a split with the same seed.
+  core::Random random(seed, 1);
+  return hold_out(n_rows, strata, random, [&](Index size) {
+    if (size <= kScoresToKeep) return Index{0};
+    return std::min({size / 3, kMostRows * size / n_rows, size - kScoresToKeep});
+  });
+}
+
+std::vector<Index> draw_folds(Index n_rows, Index n_folds, std::uint64_t seed) {
+  core::require_count("cv", n_folds, 2, kMostFolds);
+  core::require(n_folds <= n_rows, "cv=", n_folds,
+                " is more folds than X has rows (n_samples=", n_rows, "); use fewer folds");
+  core::require_memory(16.0 * n_rows, "numbering the rows", "use fewer rows");
+  const std::vector<Index> order = core::Random(seed).permutation(n_rows);
+  std::vector<Index> folds(n_rows, kUnscored);
+  for (Index k = 0; k < n_rows - n_rows % n_folds; ++k) folds[order[k]] = k % n_folds;
+  return folds;
 }
 
 std::vector<Index> draw_local_split(Index n_rows, Strata strata, std::uint64_t seed) {

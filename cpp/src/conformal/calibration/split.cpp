@@ -37,6 +37,8 @@ Matrix split_intervals(VectorView scores, VectorView predictions, const Interval
     core::require(scores[i] >= 0, "scores holds ", scores[i], " at row ", i,
                   "; pass absolute residuals");
   }
+  core::require(request.side == Side::both,
+                "absolute residuals cannot give one side; use SplitCalibration");
   const Index n_test = std::ssize(predictions);
   const auto strata = group_strata(request, std::ssize(scores), n_test);
   Matrix radii(n_test, std::ssize(request.confidence_levels), kInfinity);

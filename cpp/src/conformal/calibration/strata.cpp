@@ -63,11 +63,20 @@ void require_prepared_request(const IntervalRequest& request, Index n_test) {
   require_test_rows(request, n_test);
 }
 
-Matrix infinite_intervals(const IntervalRequest& request, Index n_test) {
-  const Index levels = std::ssize(request.confidence_levels);
-  Matrix intervals(n_test, 2 * levels, kInfinity);
-  for (Index j = 0; j < n_test; ++j) std::ranges::fill(intervals.row(j).first(levels), -kInfinity);
+Matrix infinite_intervals(Index n_levels, Index n_test) {
+  core::require_memory(16.0 * n_test * n_levels, "the intervals", "use fewer rows or levels");
+  Matrix intervals(n_test, 2 * n_levels, kInfinity);
+  for (Index j = 0; j < n_test; ++j) open_other_side(Side::upper, intervals.row(j));
   return intervals;
+}
+
+Matrix infinite_intervals(const IntervalRequest& request, Index n_test) {
+  return infinite_intervals(std::ssize(request.confidence_levels), n_test);
+}
+
+void open_other_side(Side side, std::span<double> ends) {
+  if (side == Side::upper) std::ranges::fill(ends.first(ends.size() / 2), -kInfinity);
+  if (side == Side::lower) std::ranges::fill(ends.last(ends.size() / 2), kInfinity);
 }
 
 void require_noise_scales(std::string_view name, VectorView scales, Index rows) {

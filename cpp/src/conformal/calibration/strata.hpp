@@ -1,6 +1,7 @@
 // What every interval method needs around its own mathematics.
 #pragma once
 
+#include <cmath>
 #include <limits>
 #include <map>
 #include <string_view>
@@ -11,12 +12,15 @@
 namespace leaveout::conformal {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+inline constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
 // The share of the width by which each end moves outward, so that rounding loses no tied label.
 inline constexpr double kTieSlack = 1e-7;
 
 void require_levels(VectorView confidence_levels);
 // Empty, or a stratum or kUnscored for each row.
 void require_strata(std::string_view name, Strata strata, Index n_rows);
+
+inline Index stratum_at(Strata strata, Index row) { return strata.empty() ? 0 : strata[row]; }
 
 // Checks the strata, and lists the rows of each in increasing order. Unscored rows are left out.
 using RowsByStratum = std::map<Index, std::vector<Index>>;
@@ -37,7 +41,17 @@ void require_test_rows(const IntervalRequest& request, Index n_test);
 void require_prepared_request(const IntervalRequest& request, Index n_test);
 
 // (−∞, ∞) for every test row and level.
+Matrix infinite_intervals(Index n_levels, Index n_test);
 Matrix infinite_intervals(const IntervalRequest& request, Index n_test);
+
+// −1 for the lower side, and otherwise 1.
+inline double sign_of(Side side) { return side == Side::lower ? -1 : 1; }
+// A residual as the side ranks it: the higher, the worse.
+inline double toward(Side side, double residual) {
+  return side == Side::both ? std::abs(residual) : sign_of(side) * residual;
+}
+// Makes the ends that the side leaves open infinite, in one test row's ends.
+void open_other_side(Side side, std::span<double> ends);
 
 // Empty, or one finite value above 0 for each row.
 void require_noise_scales(std::string_view name, VectorView scales, Index rows);

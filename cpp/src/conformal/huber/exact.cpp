@@ -58,6 +58,7 @@ class Worker {
               walk.find_offsets(test.rows[j], rates_, crosses_, ends, execution);
           if (outcome == WalkOutcome::finished) {
             place_ends(start_, test.rows[j], ends);
+            open_other_side(request_.side, ends);
           } else if (outcome == WalkOutcome::needs_wider_tier) {
             groups[{group.first, group.second.wider()}].push_back(j);
           } else {
@@ -85,7 +86,10 @@ class Worker {
       for (const double level : request_.confidence_levels) {
         ranks.push_back(conformal_rank(start_.strata.at(group.first).count, level));
       }
-      found = walks_.try_emplace(group, start_, lists_.get(group.first, group.second, ranks)).first;
+      found = walks_
+                  .try_emplace(group, start_,
+                               lists_.get(group.first, group.second, ranks, request_.side))
+                  .first;
     }
     last_ = &found->second;
     return *last_;

@@ -9,13 +9,13 @@
 namespace leaveout::conformal {
 namespace {
 
-PreparedLeaveOneOut prepare(const WalkStart& start) {
+PreparedLeaveOneOut prepare(const WalkStart& start, Side side) {
   const Index n = std::ssize(start.places);
   Vector residuals(n, kInfinity);
   Vector scales(n, 1.0);
   for (Index i = 0; i < n; ++i) {
     const double stretch = stretch_of(start.variances[i]);
-    const double size = std::abs(start.solver_residuals[i]) + start.slack;
+    const double size = std::max(toward(side, start.solver_residuals[i]), 0.0) + start.slack;
     const double scale = 1 / (stretch * start.factors[i]);
     // After an overflow nothing is known, and the score stays infinite.
     if (std::isnan(size) || !(scale > 0)) continue;
@@ -56,11 +56,14 @@ void Fallback::write(const FeatureMap& map, MatrixView x, std::span<const Index>
   }
   if (usable.empty()) return;
   const Matrix ends =
-      bounded_.get([&] { return prepare(start_); })
+      bounded_[static_cast<std::size_t>(request.side)]
+          .get([&] { return prepare(start_, request.side); })
           .predict_interval(core::gather_rows(x, usable),
                             {request.confidence_levels, {}, strata, scales}, execution);
-  for (Index k = 0; k < ends.rows(); ++k)
+  for (Index k = 0; k < ends.rows(); ++k) {
     std::ranges::copy(ends.row(k), intervals.row(usable[k]).begin());
+    open_other_side(request.side, intervals.row(usable[k]));
+  }
 }
 
 }  // namespace leaveout::conformal

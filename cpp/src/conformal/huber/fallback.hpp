@@ -7,8 +7,11 @@
 // A test row only lowers a training row's p, and never below 1. So with P for its p without one,
 // row i scores at most P·(r_i + τ_ij)/σ_i, where r_i = min(|e_i|, ε) + max(|e_i| − ε, 0)/P. The
 // test row scores at least |e|/(p_j·σ_j). That is the setting of stable.hpp, with the residuals r
-// and the noise scales σ_i/P and p_j·σ_j.
+// and the noise scales σ_i/P and p_j·σ_j. For one side, e_i counts as 0 if it points away from that
+// side.
 #pragma once
+
+#include <array>
 
 #include "conformal/huber/test_rows.hpp"
 #include "core/memo.hpp"
@@ -27,7 +30,8 @@ class Fallback {
 
  private:
   const WalkStart& start_;
-  core::Lazy<PreparedLeaveOneOut> bounded_;
+  // By side.
+  std::array<core::Lazy<PreparedLeaveOneOut>, 3> bounded_;
 };
 
 }  // namespace leaveout::conformal

@@ -47,6 +47,10 @@ WalkOutcome Walk::find_offsets(const TestRow& row, VectorView rates, VectorView 
   for (const Index end : {0, 1}) {
     // A label below the prediction pulls the other way.
     const double sign = end == 0 ? -1 : 1;
+    if (toward(list.wanted_side, sign) < 0) {
+      std::ranges::fill(offsets.subspan(end * levels, levels), 0.0);
+      continue;
+    }
     std::ranges::transform(rates, rates_.begin(), [sign](double rate) { return sign * rate; });
     const WalkOutcome outcome = walk(row, execution);
     if (outcome != WalkOutcome::finished) return outcome;
@@ -87,7 +91,7 @@ WalkOutcome Walk::walk(const TestRow& row, const Execution& execution) {
   const double test_score = pull_ * test_slope;
   const double pace = row.label_per_score();
   for (Index k = 0; k < list.n_contenders(); ++k) {
-    const double lead = std::abs(scores_[k]) + lifts_[k] - test_score;
+    const double lead = toward(list.wanted_side, scores_[k]) + lifts_[k] - test_score;
     const double crossing = lead < 0 ? crossings_[k] : offset_ + pace * lead;
     // NaN comes only from overflow, where nothing is known.
     crossings_[k] = std::isnan(crossing) ? kInfinity : crossing;
@@ -117,16 +121,17 @@ void Walk::advance(double step, double test_slope) {
   const double after = (pull_ + step) * test_slope;
   const double length = (1 + leverage_) * step;
   const double epsilon = epsilon_;
+  const Side side = list_->wanted_side;
   for (Index i = 0; i < list_->size(); ++i) residuals_[i] -= rates_[i] * step;
   const double* residuals = residuals_.data() + list_->n_switchers;
   for (Index k = 0; k < list_->n_contenders(); ++k) {
     const double old_score = scores_[k];
     const double score = scores_[k] = signed_score(residuals[k], epsilon, inner_[k], outer_[k]);
     const double lift = lifts_[k];
-    if (std::abs(score) + lift >= after || std::abs(old_score) + lift < before) continue;
+    if (toward(side, score) + lift >= after || toward(side, old_score) + lift < before) continue;
     for (const double sign : {-1.0, 1.0}) {
       const double lead = sign * old_score + lift - before;
-      if (lead < 0) continue;
+      if (lead < 0 || toward(side, sign) < 0) continue;
       const double lag = after - (sign * score + lift);
       crossings_[k] = std::max(crossings_[k], offset_ + length * (lead / (lead + lag)));
     }

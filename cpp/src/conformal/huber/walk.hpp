@@ -29,7 +29,8 @@ class Walk {
   Index memory() const { return (n_columns_ + 8) * list_->size(); }
 
   // `rates` holds b for each listed row, and `crosses` ridge's c_ij for each contender. Writes the
-  // offsets of the lower ends, one for each level, and then those of the upper ends.
+  // offsets of the lower ends, one for each level, and then those of the upper ends. Those that the
+  // list does not want are 0.
   WalkOutcome find_offsets(const TestRow& row, VectorView rates, VectorView crosses,
                            std::span<double> offsets, const Execution& execution);
 

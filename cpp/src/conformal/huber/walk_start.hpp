@@ -16,6 +16,7 @@
 #include <cstdint>
 #include <map>
 
+#include "conformal/calibration/strata.hpp"
 #include "conformal/huber/inverse.hpp"
 
 namespace leaveout::conformal {
@@ -32,8 +33,6 @@ inline double signed_score(double residual, double epsilon, double inner, double
   const double force = std::min(std::max(residual, -epsilon), epsilon);
   return inner * force + outer * (residual - force);
 }
-
-inline Index stratum_at(Strata strata, Index row) { return strata.empty() ? 0 : strata[row]; }
 
 // The training rows of one stratum that give scores.
 struct ScoredRows {

@@ -64,7 +64,7 @@ struct Brackets {
   Vector high;
 };
 
-Brackets bracket_scores(const WalkStart& start, std::span<const Index> rows, Tier tier) {
+Brackets bracket_scores(const WalkStart& start, std::span<const Index> rows, Tier tier, Side side) {
   const double radius = tier.radius();
   const double pull_per_score = tier.pull_per_score();
   const double epsilon = start.problem.epsilon;
@@ -76,15 +76,19 @@ Brackets bracket_scores(const WalkStart& start, std::span<const Index> rows, Tie
     const double variance = start.variances[i];
     const double most = stretch_of(variance);
     const double least = stretch_of(variance + share * (1 - variance));
-    const double size = std::abs(start.residuals[i]);
+    const double size = toward(side, start.residuals[i]);
     const double speed = start.norms[i] > 0 ? radius * start.norms[i] : 0;
+    // For one side, a residual that points away from it scores 0.
     const auto low = [&](double e) {
+      if (e < 0 && side != Side::both) return 0.0;
+      e = std::max(e, 0.0);
       return start.factors[i] * (signed_score(e, epsilon, least, 1 / most) + least * start.slack);
     };
     const auto high = [&](double e) {
+      e = std::max(e, 0.0);
       return start.factors[i] * (signed_score(e, epsilon, most, 1 / least) + most * start.slack);
     };
-    brackets.low[k] = low(std::max(size - epsilon * speed, 0.0));
+    brackets.low[k] = low(size - epsilon * speed);
     brackets.high[k] = high(size + epsilon * speed);
     // NaN comes only from overflow, where nothing is known.
     if (!(brackets.low[k] <= brackets.high[k])) {
@@ -105,7 +109,7 @@ Brackets bracket_scores(const WalkStart& start, std::span<const Index> rows, Tie
 void add_contenders(const WalkStart& start, std::span<const Index> rows, Tier tier,
                     Watchlist& list) {
   const Index n = std::ssize(rows);
-  const Brackets brackets = bracket_scores(start, rows, tier);
+  const Brackets brackets = bracket_scores(start, rows, tier, list.wanted_side);
   Brackets reordered = brackets;
   std::vector<bool> kept(n);
   Vector floors(list.wanted.size());
@@ -155,18 +159,21 @@ double Tier::pull_per_score() const {
 }
 
 std::shared_ptr<const Watchlist> Watchlists::get(Index stratum, Tier tier,
-                                                 const std::vector<Index>& ranks) const {
-  std::uint64_t hash = 0;
+                                                 const std::vector<Index>& ranks, Side side) const {
+  auto hash = static_cast<std::uint64_t>(side) << 48;
   for (const Index k : ranks) hash = (hash + k + 1) * 0x9e3779b97f4a7c15;
   const Known::Key key{stratum, tier.radius_step, tier.pull_step, static_cast<Index>(hash >> 1)};
   const auto* known = known_.find(key);
-  if (known != nullptr && (*known)->wanted == ranks) return *known;
+  if (known != nullptr && (*known)->wanted == ranks && (*known)->wanted_side == side) {
+    return *known;
+  }
   // All strata and levels share the switchers of a radius.
   const Known::Key shared{kUnscored, tier.radius_step};
   const auto* switchers = known_.find(shared);
   Watchlist list =
       switchers != nullptr ? **switchers : *remember(shared, list_switchers(start_, tier.radius()));
   list.wanted = ranks;
+  list.wanted_side = side;
   add_contenders(start_, start_.strata.at(stratum).rows, tier, list);
   return remember(key, std::move(list));
 }

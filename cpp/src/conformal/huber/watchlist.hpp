@@ -8,9 +8,9 @@
 // A row whose bracket is wholly below that range is only counted, and one wholly above it is
 // forgotten.
 //
-//   tier        A class of test rows that share a list, since R and σ/p are about the same for
-//   them. switcher    A row that can change sides. contender   A scored row that can be the k-th. A
-//   row may be listed as both.
+//   tier        A class of test rows that share a list, since their R and σ/p are about the same.
+//   switcher    A row that can change sides.
+//   contender   A scored row that can be the k-th. A row may be a switcher as well.
 #pragma once
 
 #include <compare>
@@ -39,6 +39,8 @@ struct Tier {
 };
 
 struct Watchlist {
+  // The ends that its contenders can decide.
+  Side wanted_side = Side::both;
   // R.
   double radius = 0;
   // The switchers, then the contenders that are fitted, and then those that are far.
@@ -72,8 +74,8 @@ class Watchlists {
   explicit Watchlists(const WalkStart& start) : start_(start) {}
 
   // `ranks` are the k of each level.
-  std::shared_ptr<const Watchlist> get(Index stratum, Tier tier,
-                                       const std::vector<Index>& ranks) const;
+  std::shared_ptr<const Watchlist> get(Index stratum, Tier tier, const std::vector<Index>& ranks,
+                                       Side side) const;
 
  private:
   using Known = core::Memo<std::shared_ptr<const Watchlist>>;

@@ -1,8 +1,10 @@
-// Predictions, scores and intervals of the local model, which all start from a row's band.
+// Predictions, scores, intervals and points of the local model, which all start from a row's band.
 #include <cmath>
 #include <limits>
 
+#include "conformal/calibration/sorted_scores.hpp"
 #include "conformal/calibration/strata.hpp"
+#include "conformal/distribution/held_out.hpp"
 #include "conformal/features/far_rows.hpp"
 #include "conformal/features/scaling.hpp"
 #include "conformal/features/target_map.hpp"
@@ -19,6 +21,12 @@ struct Band {
   double center;
   double above;
   double below;
+
+  double scale_for(double error) const { return error > 0 ? above : below; }
+  double score_of(double label) const {
+    const double scale = scale_for(label - center);
+    return std::isinf(scale) ? 0 : (label - center) / scale;
+  }
 };
 
 Band band_of(const LocalModel::State& state, const Reading& reading, double trend,
@@ -62,11 +70,39 @@ std::vector<Band> find_bands(const LocalModel::State& state, MatrixView x,
 }
 
 // The y that lies `reach` from the centre on this side, which is 1 or −1, with room for rounding.
+// A negative reach goes the other way, but the room does not.
 double end_of(const LabelUnits& units, double center, double side, double reach) {
   constexpr double kRoom = 64 * std::numeric_limits<double>::epsilon();
-  const double end = units.unit * (center + side * (reach + kRoom * (std::abs(center) + reach)));
+  const double end =
+      units.unit * (center + side * (reach + kRoom * (std::abs(center) + std::abs(reach))));
   return std::isfinite(end) ? unmap_end(units.map, units.center, end, side) : side * kInfinity;
 }
+
+class LocalMaps final : public ScoreMaps {
+ public:
+  LocalMaps(const LabelUnits& units, std::vector<Band> bands)
+      : units_(units), bands_(std::move(bands)) {}
+
+  Index rows() const override { return std::ssize(bands_); }
+  bool is_known(Index row) const override {
+    return std::isfinite(bands_[row].above + bands_[row].below + bands_[row].center);
+  }
+  double point(Index row, double score) const override {
+    return units_.to_y(bands_[row].center + score * bands_[row].scale_for(score));
+  }
+  double end(Index row, double score, double sign) const override {
+    const Band& band = bands_[row];
+    return end_of(units_, band.center, sign, with_tie_slack(sign * score) * band.scale_for(score));
+  }
+  Span scores_of(Index row, double y) const override {
+    const double score = bands_[row].score_of(units_.from_y(y));
+    return {lowest_tie(score, 0), -lowest_tie(-score, 0)};
+  }
+
+ private:
+  LabelUnits units_;
+  std::vector<Band> bands_;
+};
 
 }  // namespace
 
@@ -99,9 +135,7 @@ Vector LocalModel::scores(MatrixView x, VectorView y, const Execution& execution
   core::require_finite("y", y);
   Vector scores;
   for (const Band& band : find_bands(state(), x, execution)) {
-    const double error = state().units.from_y(y[scores.size()]) - band.center;
-    const double scale = error > 0 ? band.above : band.below;
-    scores.push_back(std::isinf(scale) ? 0 : error / scale);
+    scores.push_back(band.score_of(state().units.from_y(y[scores.size()])));
   }
   return scores;
 }
@@ -122,6 +156,13 @@ Matrix LocalModel::intervals(MatrixView x, MatrixView thresholds,
     }
   }
   return ends;
+}
+
+Distribution LocalModel::predict_distribution(MatrixView x, const Calibration& scores,
+                                              Strata strata, const Execution& execution) const {
+  return held_out_distribution(
+      scores, std::make_unique<LocalMaps>(state().units, find_bands(state(), x, execution)),
+      strata);
 }
 
 }  // namespace leaveout::conformal

@@ -55,16 +55,16 @@ std::vector<Candidate> ramps_of(MatrixView inputs, Index input, Index pieces) {
 
 std::vector<Candidate> choose_candidates(MatrixView inputs, Index favored, VectorView errors,
                                          double typical) {
-  constexpr Index kLeastRows = 100;
   constexpr Index kMostOthers = 32;
   std::vector<Candidate> chosen;
-  if (inputs.rows < kLeastRows) return chosen;
+  const Index most_pieces = std::max<Index>(inputs.rows / 12, 1);
   Vector sizes(errors.size());
   std::ranges::transform(errors, sizes.begin(),
                          [&](double e) { return std::min(std::abs(e) / typical, 3.0); });
   std::vector<Candidate> others;
   for (Index input = 0; input < inputs.cols; ++input) {
-    for (Candidate& candidate : ramps_of(inputs, input, input == 0 ? 8 : 3)) {
+    const Index pieces = std::min<Index>(input == 0 ? 8 : 3, most_pieces);
+    for (Candidate& candidate : ramps_of(inputs, input, pieces)) {
       candidate.promise = std::abs(core::dot(candidate.values, sizes));
       (input < favored ? chosen : others).push_back(std::move(candidate));
     }
@@ -116,7 +116,7 @@ LogScales Spread::at(VectorView inputs) const {
   return sums;
 }
 
-Spread fit_spread(MatrixView inputs, Index favored, VectorView errors) {
+Spread fit_spread(MatrixView inputs, Index favored, VectorView errors, Index least_rows) {
   constexpr int kSteps = 20;
   // For normal errors: how fast the mean excess falls with the logarithm of the scale, and the
   // standard deviation of one row's Newton step.
@@ -127,7 +127,9 @@ Spread fit_spread(MatrixView inputs, Index favored, VectorView errors) {
   std::ranges::transform(errors, sizes.begin(), [](double error) { return std::abs(error); });
   const double typical = std::max(core::select(sizes, 9 * n / 10), 1e-12);
 
-  const std::vector<Candidate> candidates = choose_candidates(inputs, favored, errors, typical);
+  const std::vector<Candidate> candidates =
+      n < least_rows ? std::vector<Candidate>()
+                     : choose_candidates(inputs, favored, errors, typical);
   const Index count = std::ssize(candidates);
   Matrix design(count, n);
   for (Index k = 0; k < count; ++k) std::ranges::copy(candidates[k].values, design.row(k).begin());

@@ -20,9 +20,8 @@ struct Ramp {
   double size = 0;
   double tilt = 0;
 
-  double at(VectorView inputs) const {
-    return std::clamp((inputs[input] - low) / (high - low), 0.0, 1.0);
-  }
+  double at(double value) const { return std::clamp((value - low) / (high - low), 0.0, 1.0); }
+  double at(VectorView inputs) const { return at(inputs[input]); }
 };
 
 struct LogScales {
@@ -39,7 +38,7 @@ struct Spread {
 
 // Makes σ₊ about the 95% quantile of the errors, and −σ₋ the 5% quantile. The first `favored`
 // inputs are always considered, and the others only if they look most useful. The very first gets
-// more ramps.
-Spread fit_spread(MatrixView inputs, Index favored, VectorView errors);
+// more ramps. With fewer than `least_rows` there are none.
+Spread fit_spread(MatrixView inputs, Index favored, VectorView errors, Index least_rows = 100);
 
 }  // namespace leaveout::conformal

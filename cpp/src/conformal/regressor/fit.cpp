@@ -9,6 +9,7 @@
 #include "conformal/local/state.hpp"
 #include "core/checks.hpp"
 #include "core/statistics.hpp"
+#include "leaveout/conformal/prepared.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -46,6 +47,11 @@ void fit_locally(MatrixView x, VectorView y, const RegressorOptions& options, Re
   regressor.local_scores = Calibration(std::move(scores));
 }
 
+void require_same_stratification(const Regressor& regressor, MatrixView x, Strata strata) {
+  core::require(x.rows == 0 || regressor.stratified != strata.empty(),
+                "strata must be given to both fit_regressor and predict_interval, or to neither");
+}
+
 }  // namespace
 
 Regressor fit_regressor(MatrixView x, VectorView y, const RegressorOptions& options, Strata strata,
@@ -78,8 +84,7 @@ Vector predict(const Regressor& regressor, MatrixView x, const Execution& execut
 
 Matrix predict_interval(const Regressor& regressor, MatrixView x, double confidence_level,
                         Strata strata, const Execution& execution) {
-  core::require(x.rows == 0 || regressor.stratified != strata.empty(),
-                "strata must be given to both fit_regressor and predict_interval, or to neither");
+  require_same_stratification(regressor, x, strata);
   if (regressor.local) {
     const Matrix thresholds =
         regressor.local_scores.thresholds(Vector{confidence_level}, Tail::both, x.rows, {strata});
@@ -89,6 +94,17 @@ Matrix predict_interval(const Regressor& regressor, MatrixView x, double confide
   return predict_interval(regressor.ridge, x,
                           {{confidence_level}, regressor.training_strata, strata, scales},
                           execution);
+}
+
+Distribution predict_distribution(const Regressor& regressor, MatrixView x, Strata strata,
+                                  const Execution& execution) {
+  require_same_stratification(regressor, x, strata);
+  if (regressor.local) {
+    return regressor.local->predict_distribution(x, regressor.local_scores, strata, execution);
+  }
+  const Vector scales = predict(regressor.noise, x, execution);
+  return PreparedRidge(regressor.ridge, regressor.training_strata)
+      .predict_distribution(x, {.test_strata = strata, .test_noise_scales = scales});
 }
 
 }  // namespace leaveout::conformal

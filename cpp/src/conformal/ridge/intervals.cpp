@@ -43,17 +43,18 @@ struct Scratch {
   std::vector<Weighted> weighted;
 };
 
-// The shortlists of one stratum at one confidence level.
+// The shortlists of one stratum at one confidence level, for one side or both.
 class Shortlists {
  public:
-  Shortlists(const PreparedRidge::Kept& kept, Index stratum, double confidence_level)
+  Shortlists(const PreparedRidge::Kept& kept, Index stratum, double confidence_level, Side side)
       : kept_(kept),
         stratum_(stratum),
+        side_(side),
         scored_(kept.scored.at(stratum)),
         rank_(conformal_rank(std::ssize(scored_), confidence_level)) {}
 
   const Shortlist& for_tier(int tier, Shortlist& spare) {
-    return kept_.shortlists.get({stratum_, rank_, tier}, spare,
+    return kept_.shortlists.get({stratum_, rank_, static_cast<Index>(side_), tier}, spare,
                                 [&] { return shortlister().for_tier(tier); });
   }
 
@@ -62,13 +63,15 @@ class Shortlists {
   Shortlister& shortlister() {
     if (own_) return *own_;
     Shortlister spare;
-    const Shortlister& first = kept_.shortlisters.get(
-        {stratum_, rank_}, spare, [&] { return Shortlister(kept_.fit, scored_, rank_); });
+    const Shortlister& first =
+        kept_.shortlisters.get({stratum_, rank_, static_cast<Index>(side_)}, spare,
+                               [&] { return Shortlister(kept_.fit, scored_, rank_, side_); });
     return &first == &spare ? own_.emplace(std::move(spare)) : own_.emplace(first);
   }
 
   const PreparedRidge::Kept& kept_;
   Index stratum_;
+  Side side_;
   std::span<const Index> scored_;
   Index rank_;
   std::optional<Shortlister> own_;
@@ -110,7 +113,7 @@ class IntervalSolver {
       std::vector<Shortlists> by_level;
       by_level.reserve(request_.confidence_levels.size());
       for (const double level : request_.confidence_levels) {
-        by_level.emplace_back(kept_, stratum, level);
+        by_level.emplace_back(kept_, stratum, level, request_.side);
       }
       own_directions_.clear();
       for (std::span<const Index> rest = rows; !rest.empty();) {
@@ -301,6 +304,7 @@ class IntervalSolver {
       scratch.above_values.resize(listed * kPanel);
     }
     find_rho(group, candidates, scratch);
+    if (request_.side != Side::both) return select_one_side(group, shortlist, level, scratch);
     std::array<double, kPanel> below{};
     std::array<double, kPanel> above{};
     kernels::panels().select_ends(scratch.below_values.data(), shortlist.scores.data(),
@@ -323,22 +327,39 @@ class IntervalSolver {
     }
   }
 
-  // Turns the two selected values into an interval in the units of y. The slack moves each end
-  // outward, so that rounding loses no label that lies exactly on it.
+  // After find_rho.
+  void select_one_side(const Group& group, const Shortlist& shortlist, Index level,
+                       Scratch& scratch) {
+    const Index listed = std::ssize(shortlist.rows);
+    scratch.weighted.resize(listed);
+    for (Index lane = 0; lane < std::ssize(group.members); ++lane) {
+      for (Index i = 0; i < listed; ++i) {
+        const double rho = scratch.below_values[i * kPanel + lane];
+        scratch.weighted[i] = {toward(request_.side, meeting_score(shortlist.scores[i], rho)),
+                               shortlist.copies.empty() ? 1 : shortlist.copies[i]};
+      }
+      const double value = select_weighted(scratch.weighted, shortlist.rank);
+      write(group.members[lane], level, value, value);
+    }
+  }
+
+  // Turns the two selected values into an interval in the units of y. One side has only one value.
   void write(Index j, Index level, double below, double above) {
     const Index row = batch_[j];
     const double stretch = scales_[j] * std::sqrt(1 + leverages_[j]);
-    const double width = stretch * (below + above);
-    const double moved = stretch * fit_.options.shift;
+    const double moved = request_.side == Side::both ? stretch * fit_.options.shift : 0;
     const double center = centers_[j] + moved;
-    const double size = width + std::abs(centers_[j]) + fit_.target_size + std::abs(moved);
-    const double slack = kTieSlack * width + 1e-15 * fit_.condition * size;
+    const double slack = ridge_slack(fit_, stretch * std::abs(below + above), centers_[j], moved);
     if (!std::isfinite(slack)) return;
     const TargetMap& map = fit_.options.target;
-    intervals_(row, level) =
-        unmap_end(map, fit_.target_offset, center - stretch * below - slack, -1);
-    intervals_(row, intervals_.cols() / 2 + level) =
-        unmap_end(map, fit_.target_offset, center + stretch * above + slack, 1);
+    if (request_.side != Side::upper) {
+      intervals_(row, level) =
+          unmap_end(map, fit_.target_offset, center - stretch * below - slack, -1);
+    }
+    if (request_.side != Side::lower) {
+      intervals_(row, intervals_.cols() / 2 + level) =
+          unmap_end(map, fit_.target_offset, center + stretch * above + slack, 1);
+    }
   }
 
   const PreparedRidge::Kept& kept_;

@@ -23,12 +23,25 @@ struct PreparedRidge::Kept {
   RowsByStratum scored;
   core::Lazy<std::unique_ptr<RidgeForm>> form;
   core::Lazy<LoneRowForm> lone_row_form;
-  // By stratum and rank. Each has built only its first tier.
+  // By stratum, rank and side. Each has built only its first tier.
   core::Memo<Shortlister> shortlisters;
-  // By stratum, rank and tier.
+  // By stratum, rank, side and tier.
   core::Memo<Shortlist> shortlists;
   // direction/√(1 − h), by training row.
   core::Memo<Vector> directions;
 };
+
+// s/f: the test row's signed score at which it meets that of a training row.
+inline double meeting_score(double score, double rho) {
+  const double factor = std::sqrt(1 + rho * rho) + std::abs(rho);
+  return rho > 0 ? score / factor : score * factor;
+}
+
+// How far to move an end of the mapped y outward, so that rounding loses no label that lies on it.
+// `width` is the size of what is added to the prediction, and `moved` that of the shift.
+inline double ridge_slack(const RidgeFit& fit, double width, double prediction, double moved = 0) {
+  const double size = width + std::abs(prediction) + fit.target_size + std::abs(moved);
+  return kTieSlack * width + 1e-15 * fit.condition * size;
+}
 
 }  // namespace leaveout::conformal

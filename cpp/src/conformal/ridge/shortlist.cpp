@@ -47,13 +47,15 @@ int Shortlister::tier_for(double leverage) {
   return static_cast<int>(std::min<std::uint64_t>(exponent - 1023, kTiers - 1));
 }
 
-Shortlister::Shortlister(const RidgeFit& fit, std::span<const Index> scored, Index k) : fit_(&fit) {
+Shortlister::Shortlister(const RidgeFit& fit, std::span<const Index> scored, Index k, Side side)
+    : fit_(&fit), side_(side) {
+  const double shift = side == Side::both ? fit.options.shift : 0;
   Survivors all{.rank = k - 1};
   core::reserve_large(all.entries, std::ssize(scored));
   for (const Index row : scored) {
     const double variance = fit.residual_variances[row];
     const double inverse_root = 1 / std::sqrt(variance);
-    const double score = std::abs(signed_score(fit, row) - fit.options.shift);
+    const double score = toward(side, signed_score(fit, row) - shift);
     // An infinite score ranks above all others, so it need not be kept.
     if (!(variance >= kLeastVariance && std::isfinite(score))) continue;
     all.entries.push_back({row, 1, score, std::sqrt(std::max(1 - variance, 0.0)) * inverse_root});
@@ -70,11 +72,13 @@ Shortlister::Survivors Shortlister::prune(Survivors wider, double reach) const {
   const Index size = std::ssize(entries);
   // The F of each entry, and the ends of its bracket.
   Vector factors(size);
-  const double shift = std::abs(fit_->options.shift);
+  const double shift = side_ == Side::both ? std::abs(fit_->options.shift) : 0;
   const auto low = [&](Index i) {
+    if (entries[i].score < 0) return entries[i].score * factors[i];
     return std::max(entries[i].score - shift * (factors[i] - 1), 0.0) / factors[i];
   };
   const auto high = [&](Index i) {
+    if (entries[i].score < 0) return entries[i].score / factors[i];
     return (entries[i].score + shift * (factors[i] - 1)) * factors[i];
   };
   std::vector<Weighted> ends(size);

@@ -15,6 +15,9 @@
 // f = √(1 + ρ²) + ρ. If f lies between 1/F and F, then |s_i − δ·f| is within |δ|·(F − 1) of t_i, so
 // the bracket only has to be that much wider.
 //
+// One side has the single value t_i/f, for t_i = s_i above and −s_i below. It may be negative, and
+// lies between t_i/F and t_i·F.
+//
 //   reach      The test row's factor √(h_j/(1 + h_j)), which is below 1.
 //   tier       A class of test rows. Tier r is valid for every reach up to 2^(−r/4).
 //   shortlist  The training rows that are left for a tier. A smaller reach narrows every bracket,
@@ -60,7 +63,7 @@ class Shortlister {
 
   Shortlister() = default;
   // k counts from 1.
-  Shortlister(const RidgeFit& fit, std::span<const Index> scored, Index k);
+  Shortlister(const RidgeFit& fit, std::span<const Index> scored, Index k, Side side = Side::both);
 
   // Builds and keeps this tier and those before it, if it has not done so yet.
   Shortlist for_tier(int tier);
@@ -87,6 +90,7 @@ class Shortlister {
   static void merge_identical(const RidgeFit& fit, std::vector<Entry>& entries);
 
   const RidgeFit* fit_ = nullptr;
+  Side side_ = Side::both;
   std::vector<Survivors> tiers_;
 };
 

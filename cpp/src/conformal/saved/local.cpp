@@ -6,6 +6,7 @@
 #include "conformal/features/scaling.hpp"
 #include "conformal/local/state.hpp"
 #include "conformal/saved/fields.hpp"
+#include "conformal/saved/ramp.hpp"
 
 namespace leaveout::saving {
 
@@ -13,8 +14,6 @@ LEAVEOUT_FIELDS(conformal::LabelUnits, LEAVEOUT_FIELD(map), LEAVEOUT_FIELD(cente
                 LEAVEOUT_FIELD(unit));
 LEAVEOUT_FIELDS(conformal::Covariance, LEAVEOUT_FIELD(kernel), LEAVEOUT_FIELD(alpha),
                 LEAVEOUT_FIELD(constant), LEAVEOUT_FIELD(amplitude));
-LEAVEOUT_FIELDS(conformal::Ramp, LEAVEOUT_FIELD(input), LEAVEOUT_FIELD(low), LEAVEOUT_FIELD(high),
-                LEAVEOUT_FIELD(size), LEAVEOUT_FIELD(tilt));
 LEAVEOUT_FIELDS(conformal::LogScales, LEAVEOUT_FIELD(size), LEAVEOUT_FIELD(tilt));
 LEAVEOUT_FIELDS(conformal::Spread, LEAVEOUT_FIELD(constant), LEAVEOUT_FIELD(ramps));
 LEAVEOUT_FIELDS(conformal::Narrowing, LEAVEOUT_FIELD(flattening), LEAVEOUT_FIELD(levelling),

@@ -11,6 +11,7 @@ struct LoadedRegressor::Contents {
   std::vector<Cell> strata;
   std::string method_name;
   Guarantee guarantee;
+  LabelRange label_range;
   std::unique_ptr<const serving::Method> method;
 };
 

@@ -20,7 +20,13 @@ class Exact final : public OneFit {
   Matrix intervals(const Query& query, const Execution& execution) const override {
     const Matrix x = fit().encode(query.table);
     const Vector scales = fit().noise_scales(query.table, execution);
-    return prepared_.predict_interval(x, {query.levels, {}, query.strata, scales}, execution);
+    return prepared_.predict_interval(x, prepared_request(query, scales), execution);
+  }
+
+  Distribution distribution(const Query& query, const Execution& execution) const override {
+    const Vector scales = fit().noise_scales(query.table, execution);
+    return prepared_.predict_distribution(
+        fit().encode(query.table), {.test_strata = query.strata, .test_noise_scales = scales});
   }
 
  private:

@@ -22,7 +22,7 @@ class ExactHuber final : public OneFit {
   Matrix intervals(const Query& query, const Execution& execution) const override {
     const Matrix x = fit().encode(query.table);
     const Vector scales = fit().noise_scales(query.table, execution);
-    return prepared_.predict_interval(x, {query.levels, {}, query.strata, scales}, execution);
+    return prepared_.predict_interval(x, prepared_request(query, scales), execution);
   }
 
  private:

@@ -7,20 +7,6 @@
 namespace leaveout::conformal::serving {
 namespace {
 
-Matrix encode_table(std::span<const Column> columns, const Table& table) {
-  if (const auto* rows = std::get_if<std::span<const Row>>(&table)) {
-    return encode_rows(columns, *rows);
-  }
-  const MatrixView x = std::get<MatrixView>(table);
-  for (const Column& column : columns) {
-    core::require(column.kind == ColumnKind::numeric, "X is a matrix, but column '", column.name,
-                  "' is categorical; pass rows of cells");
-  }
-  core::require(x.cols == std::ssize(columns), "X has ", x.cols,
-                " columns but the model was fitted on ", columns.size());
-  return Matrix(x);
-}
-
 RidgeFit fit_again(const RidgeFit& fit, MatrixView x, VectorView y, const Execution& execution) {
   return fit_ridge(x, y, fit.options, {}, execution);
 }
@@ -55,6 +41,20 @@ double bytes_of(const Matrix& matrix) { return 8.0 * matrix.rows() * matrix.cols
 Index count_rows(const Table& table) {
   const auto* x = std::get_if<MatrixView>(&table);
   return x != nullptr ? x->rows : std::ssize(std::get<std::span<const Row>>(table));
+}
+
+Matrix encode_table(std::span<const Column> columns, const Table& table) {
+  if (const auto* rows = std::get_if<std::span<const Row>>(&table)) {
+    return encode_rows(columns, *rows);
+  }
+  const MatrixView x = std::get<MatrixView>(table);
+  for (const Column& column : columns) {
+    core::require(column.kind == ColumnKind::numeric, "X is a matrix, but column '", column.name,
+                  "' is categorical; pass rows of cells");
+  }
+  core::require(x.cols == std::ssize(columns), "X has ", x.cols,
+                " columns but the model was fitted on ", columns.size());
+  return Matrix(x);
 }
 
 Query slice_rows(Query query, Index first, Index count) {
@@ -95,7 +95,7 @@ Vector Fit::noise_scales(const Table& table, const Execution& execution) const {
 }
 
 IntervalRequest Fit::request(const Query& query, VectorView noise_scales) const {
-  return {query.levels, training_strata_, query.strata, noise_scales};
+  return {query.levels, training_strata_, query.strata, noise_scales, query.side};
 }
 
 Vector Fit::predict(MatrixView x, const Execution& execution) const {

@@ -11,13 +11,20 @@ namespace leaveout::conformal::serving {
 using Table = std::variant<std::span<const Row>, MatrixView>;
 
 Index count_rows(const Table& table);
+Matrix encode_table(std::span<const Column> columns, const Table& table);
 
 // Checked arguments of a prediction. Strata are numbers, and empty if the fit had none.
 struct Query {
   Table table;
   Vector levels;
   Strata strata;
+  Side side = Side::both;
 };
+
+// For a prepared object, which has its own training strata.
+inline IntervalRequest prepared_request(const Query& query, VectorView noise_scales) {
+  return {query.levels, {}, query.strata, noise_scales, query.side};
+}
 
 Query slice_rows(Query query, Index first, Index count);
 

@@ -30,7 +30,7 @@ class LeaveOneOut : public OneFit {
     const Matrix x = fit().encode(query.table);
     const Vector scales = fit().noise_scales(query.table, execution);
     if (prepared_) {
-      return prepared_->predict_interval(x, {query.levels, {}, query.strata, scales}, execution);
+      return prepared_->predict_interval(x, prepared_request(query, scales), execution);
     }
     return stable_intervals(residuals_of(y_, predictions_), fit().predict(x, execution),
                             bounds(x, execution), fit().request(query, scales), noise_scales_,

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "conformal/saved/scores.hpp"
 #include "conformal/serving/contents.hpp"
 #include "core/checks.hpp"
 #include "saving/archive.hpp"
@@ -16,7 +17,7 @@ struct KnownMethod {
   ReadMethod* read;
 };
 
-constexpr std::array<KnownMethod, 9> kMethods = {{
+constexpr std::array<KnownMethod, 10> kMethods = {{
     {"Exact", "exact", read_exact},
     {"ExactHuber", "exact", read_exact_huber},
     {"LeaveOneOut", "loo", read_leave_one_out},
@@ -24,14 +25,16 @@ constexpr std::array<KnownMethod, 9> kMethods = {{
     {"Full", "full", read_full},
     {"Local", "local", read_local},
     {"Split", "split", read_split},
+    {"Cross", "cross", read_cross},
     {"MultiSplit", "multi_split", read_multi_split},
     {"ExchangeableSplit", "exchangeable_split", read_exchangeable_split},
 }};
 
 // None of these changes an answer once the model is fitted. One from a later release might.
-constexpr std::array kParameters = {
-    "estimator",        "method",   "conformity_score", "preprocessor", "adaptive",
-    "calibration_size", "n_splits", "random_state",     "n_jobs",       "verbose"};
+constexpr std::array kParameters = {"estimator",    "method",       "conformity_score",
+                                    "preprocessor", "adaptive",     "calibration_size",
+                                    "n_splits",     "random_state", "n_jobs",
+                                    "verbose",      "label_range",  "cv"};
 
 const Record& fitted_state(const Record& record) {
   core::require<Refusal>(kind_of(record) == "ConformalRegressor", "holds a ", kind_of(record),
@@ -77,6 +80,10 @@ LoadedRegressor open_regressor(const Record& record, const Execution& execution)
   contents->strata = read_strata(state.at("strata_"));
   contents->method_name = known->name;
   contents->guarantee = read_guarantee(state.at("guarantee_"));
+  if (const Record* range = state.find("_label_range_")) {
+    contents->label_range = saving::read<LabelRange>(*range);
+    require_within(contents->label_range);
+  }
   contents->method =
       known->read(state_of(method, known->kind), std::ssize(contents->strata), execution);
   contents->columns = contents->method->columns();

@@ -7,33 +7,47 @@ namespace leaveout::conformal {
 namespace {
 
 using serving::Table;
+using Contents = LoadedRegressor::Contents;
 
 Table checked(MatrixView x) {
   core::require_shape("X", x);
   return x;
 }
 
-Vector predictions_for(const LoadedRegressor::Contents& model, const Table& table,
-                       const Execution& execution) {
-  return serving::count_rows(table) == 0 ? Vector() : model.method->predict(table, execution);
+Vector predictions_for(const Contents& model, const Table& table, const Execution& execution) {
+  if (serving::count_rows(table) == 0) return {};
+  return clip(model.method->predict(table, execution), model.label_range);
 }
 
-Matrix intervals_for(const LoadedRegressor::Contents& model, const Table& table,
-                     const IntervalOptions& options, const Execution& execution) {
-  require_levels(options.confidence_levels);
-  const Index n_rows = serving::count_rows(table);
+// A label that is not found is numbered −1, which is kUnscored.
+std::vector<Index> number_strata(const Contents& model, const std::vector<Cell>& strata,
+                                 Index n_rows) {
   if (model.strata.empty()) {
-    core::require(options.strata.empty(),
+    core::require(strata.empty(),
                   "strata were given, but the model was fitted without them; leave them out");
   } else {
-    core::require(n_rows == 0 || !options.strata.empty(),
+    core::require(n_rows == 0 || !strata.empty(),
                   "the model was fitted with strata; give the stratum of each row");
-    core::require_same_rows("strata", std::ssize(options.strata), "X", n_rows);
+    core::require_same_rows("strata", std::ssize(strata), "X", n_rows);
   }
+  return encode_labels(model.strata, strata);
+}
+
+Matrix intervals_for(const Contents& model, const Table& table, const IntervalOptions& options,
+                     const Execution& execution) {
+  require_levels(options.confidence_levels);
+  const Index n_rows = serving::count_rows(table);
+  const std::vector<Index> strata = number_strata(model, options.strata, n_rows);
   if (n_rows == 0) return {0, 2 * std::ssize(options.confidence_levels)};
-  // A label that is not found is numbered −1, which is kUnscored.
-  const std::vector<Index> strata = encode_labels(model.strata, options.strata);
-  return model.method->intervals({table, options.confidence_levels, strata}, execution);
+  const serving::Query query{table, options.confidence_levels, strata, options.side};
+  return clip(model.method->intervals(query, execution), model.label_range);
+}
+
+Distribution distribution_for(const std::shared_ptr<const Contents>& model, const Table& table,
+                              const std::vector<Cell>& names, const Execution& execution) {
+  const std::vector<Index> strata = number_strata(*model, names, serving::count_rows(table));
+  const Distribution found = model->method->distribution({table, {}, strata}, execution);
+  return found.within(model->label_range).keeping(model);
 }
 
 }  // namespace
@@ -71,6 +85,19 @@ Matrix LoadedRegressor::predict_interval(const std::vector<Row>& rows,
 Matrix LoadedRegressor::predict_interval(MatrixView x, const IntervalOptions& options,
                                          const Execution& execution) const {
   return intervals_for(contents(), checked(x), options, execution);
+}
+
+Distribution LoadedRegressor::predict_distribution(const std::vector<Row>& rows,
+                                                   const std::vector<Cell>& strata,
+                                                   const Execution& execution) const {
+  contents();
+  return distribution_for(contents_, std::span(rows), strata, execution);
+}
+
+Distribution LoadedRegressor::predict_distribution(MatrixView x, const std::vector<Cell>& strata,
+                                                   const Execution& execution) const {
+  contents();
+  return distribution_for(contents_, checked(x), strata, execution);
 }
 
 }  // namespace leaveout::conformal

@@ -15,10 +15,18 @@ class Local final : public OneFit {
   }
 
   Matrix intervals(const Query& query, const Execution& execution) const override {
+    if (query.side != Side::both) {
+      return distribution(query, execution).predict_interval(query.levels, query.side, execution);
+    }
     const Matrix x = fit().encode(query.table);
     const Matrix thresholds =
         scores_.thresholds(query.levels, Tail::both, x.rows(), {query.strata});
     return std::get<LocalModel>(fit().model()).intervals(x, thresholds, execution);
+  }
+
+  Distribution distribution(const Query& query, const Execution& execution) const override {
+    return std::get<LocalModel>(fit().model())
+        .predict_distribution(fit().encode(query.table), scores_, query.strata, execution);
   }
 
  private:

@@ -17,6 +17,11 @@ class Method {
   // Both need at least one row.
   virtual Vector predict(const Table& table, const Execution& execution) const = 0;
   virtual Matrix intervals(const Query& query, const Execution& execution) const = 0;
+  // It may read this object. The query has no levels.
+  virtual Distribution distribution(const Query& /*query*/, const Execution& /*execution*/) const {
+    throw InvalidArgument(
+        "this model's method gives no distribution; fit it with method=\"split\", or fit ridge");
+  }
 };
 
 // A method that rests on one fit.
@@ -46,6 +51,7 @@ ReadMethod read_replace_one;
 ReadMethod read_full;
 ReadMethod read_local;
 ReadMethod read_split;
+ReadMethod read_cross;
 ReadMethod read_multi_split;
 ReadMethod read_exchangeable_split;
 

@@ -1,6 +1,8 @@
 // Full conformal prediction by brute force. To try a label, the model is refitted with the test row
 // under that label, and every row is scored by |residual|/σ. The label is kept if the test row's
 // score is at most the conformal quantile of the scores in its stratum.
+//
+// One side scores only the residuals toward that side, and tries only the labels on it.
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -48,6 +50,10 @@ Vector full_interval(const std::function<Vector(double label)>& refit, VectorVie
   const std::vector<Index>& scored = strata.front().scored;
   const double scale = scale_at(request.test_noise_scales, 0);
 
+  const auto size_of = [&](double residual) {
+    return std::max(toward(request.side, residual), 0.0);
+  };
+
   // Whether each level keeps the label. One refit answers for all of them.
   const auto try_label = [&](double label) {
     core::checkpoint(execution);
@@ -56,9 +62,9 @@ Vector full_interval(const std::function<Vector(double label)>& refit, VectorVie
     Vector scores;
     scores.reserve(scored.size());
     for (const Index i : scored) {
-      scores.push_back(std::abs(y[i] - predictions[i]) / scale_at(training_noise_scales, i));
+      scores.push_back(size_of(y[i] - predictions[i]) / scale_at(training_noise_scales, i));
     }
-    const double own = std::abs(label - predictions[n]) / scale;
+    const double own = size_of(label - predictions[n]) / scale;
     const double rounding = kLabelRounding * std::abs(label) / scale;
     std::vector<bool> kept(levels.size());
     for (Index k = 0; k < std::ssize(levels); ++k) {
@@ -71,6 +77,7 @@ Vector full_interval(const std::function<Vector(double label)>& refit, VectorVie
   const Vector first_scores = core::gather<double>(training_scores, scored);
   for (Index k = 0; k < std::ssize(levels); ++k) {
     const auto keeps = [&](double label) -> bool {
+      if (toward(request.side, label - prediction) < 0) return false;
       if (!tried.contains(label)) tried.emplace(label, try_label(label));
       return tried.at(label)[k];
     };
@@ -80,6 +87,7 @@ Vector full_interval(const std::function<Vector(double label)>& refit, VectorVie
     ends[k] = hull.lower;
     ends[levels.size() + k] = hull.upper;
   }
+  open_other_side(request.side, ends);
   return ends;
 }
 

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <limits>
 
+#include "conformal/calibration/sorted_scores.hpp"
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
 #include "core/reserve.hpp"
@@ -24,12 +25,14 @@ constexpr double kRounding = 2 * std::numeric_limits<double>::epsilon();
 }  // namespace
 
 void gather_lines(VectorView residuals, VectorView noise_scales, VectorView train,
-                  std::span<const Index> scored, std::vector<Line>& lines) {
+                  std::span<const Index> scored, Side side, std::vector<Line>& lines) {
   lines.clear();
   core::reserve_large(lines, std::ssize(scored));
   for (const Index i : scored) {
     const double scale = scale_at(noise_scales, i);
-    const Line line{std::abs(residuals[i]) / scale, train[i] / scale, 1};
+    Line line{toward(side, residuals[i]) / scale, train[i] / scale, 1};
+    // A negative score cancels against the bound, so a slack on their sum would not do.
+    if (line.score < 0) line.score *= 1 - 2 * kTieSlack;
     // An infinite line ranks above all others, so it need not be kept.
     if (std::isfinite(line.score) && std::isfinite(line.slope)) lines.push_back(line);
   }
@@ -60,12 +63,13 @@ void write_intervals(const StabilityBound& block, std::span<const LineQuery> que
   for (const LineQuery& query : queries) {
     const Index j = block.rows[query.position];
     const double rounding = kRounding * std::abs(predictions[j]);
-    const double radius = query.radius + rounding / least_training_scale;
+    const double radius = with_tie_slack(query.radius + rounding / least_training_scale);
     const double own = block.own[query.position] + rounding;
-    const double half_width =
-        (1 + 2 * kTieSlack) * (radius * scale_at(request.test_noise_scales, j) + own);
-    intervals(j, level) = predictions[j] - half_width;
-    intervals(j, intervals.cols() / 2 + level) = predictions[j] + half_width;
+    const double half_width = radius * scale_at(request.test_noise_scales, j) + with_tie_slack(own);
+    if (request.side != Side::upper) intervals(j, level) = predictions[j] - half_width;
+    if (request.side != Side::lower) {
+      intervals(j, intervals.cols() / 2 + level) = predictions[j] + half_width;
+    }
   }
 }
 
@@ -99,7 +103,7 @@ Matrix stable_intervals(VectorView residuals, VectorView predictions,
       const double least = least_scale(training_noise_scales, rows);
       for (Index level = 0; level < levels; ++level) {
         core::checkpoint(execution);
-        gather_lines(residuals, training_noise_scales, block.train, rows, lines);
+        gather_lines(residuals, training_noise_scales, block.train, rows, request.side, lines);
         const Index k = conformal_rank(std::ssize(rows), request.confidence_levels[level]);
         if (k > std::ssize(lines)) continue;
         find_radii(lines, k, queries, execution);

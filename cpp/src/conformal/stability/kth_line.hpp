@@ -11,7 +11,8 @@
 
 namespace leaveout::conformal {
 
-// The line of `count` identical training rows. Both numbers are finite and at least 0.
+// The line of `count` identical training rows. Both numbers are finite, and the slope is at least
+// 0.
 struct Line {
   double score;
   double slope;

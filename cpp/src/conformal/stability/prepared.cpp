@@ -54,7 +54,7 @@ struct PreparedLeaveOneOut::Kept {
   std::shared_ptr<const KeptBounds> bounds;
   // By block.
   core::Memo<Factors> factors;
-  // By block, stratum, rank and range.
+  // By block and side, stratum, rank and range.
   core::Memo<LineBand> bands;
 };
 
@@ -63,9 +63,9 @@ namespace {
 // Finds the radii of one block's queries.
 class BlockSolver {
  public:
-  BlockSolver(const PreparedLeaveOneOut::Kept& kept, Index number,
+  BlockSolver(const PreparedLeaveOneOut::Kept& kept, Index number, Side side,
               const std::function<Vector()>& train, const Execution& execution)
-      : kept_(kept), number_(number), make_train_(train), execution_(execution) {}
+      : kept_(kept), number_(number), side_(side), make_train_(train), execution_(execution) {}
 
   // Leaves the radii infinite if the stratum has fewer than k finite lines.
   void solve(Index stratum, Index k, std::span<LineQuery> queries) {
@@ -80,8 +80,9 @@ class BlockSolver {
       const Index range = range_of(queries[0]);
       const Index count = std::ranges::upper_bound(queries, range, {}, range_of) - queries.begin();
       LineBand spare;
-      const LineBand& band = kept_.bands.get({number_, stratum, k, range}, spare,
-                                             [&] { return band_of(stratum, k, range); });
+      const LineBand& band =
+          kept_.bands.get({3 * number_ + static_cast<Index>(side_), stratum, k, range}, spare,
+                          [&] { return band_of(stratum, k, range); });
       find_radii(band, queries.first(count), execution_);
       queries = queries.subspan(count);
     }
@@ -99,7 +100,7 @@ class BlockSolver {
     }
     std::vector<Line> lines;
     gather_lines(kept_.residuals, kept_.noise_scales, factors_->train, kept_.scored.at(stratum),
-                 lines);
+                 side_, lines);
     return lines;
   }
 
@@ -112,6 +113,7 @@ class BlockSolver {
 
   const PreparedLeaveOneOut::Kept& kept_;
   Index number_;
+  Side side_;
   const std::function<Vector()>& make_train_;
   const Execution& execution_;
   const Factors* factors_ = nullptr;
@@ -141,7 +143,7 @@ Matrix PreparedLeaveOneOut::predict_interval(MatrixView x, const IntervalRequest
   Matrix intervals = infinite_intervals(request, x.rows);
   const auto solve = [&](Index number, const StabilityBound& block,
                          const std::function<Vector()>& train) {
-    BlockSolver solver(kept, number, train, execution);
+    BlockSolver solver(kept, number, request.side, train, execution);
     for (auto& [stratum, queries] : queries_by_stratum(block, request.test_strata)) {
       if (!kept.scored.contains(stratum)) continue;
       const Index n_scored = std::ssize(kept.scored.at(stratum));
