@@ -55,7 +55,7 @@ class VoteCertificate(Certificate):
         ax = axes(ax)
         grid = np.linspace(-1, 1, 801)
         shares = np.searchsorted(np.sort(self.margins), grid, side="right") / self.n_samples
-        ax.axvline(0, color=MUTED, linewidth=0.8)
+        ax.axvline(0, color=MUTED, linewidth=0.8, label="tied vote")
         ax.step(grid, shares, where="post", color=MAIN, label="margins")
         bound = "vacuous" if self.vacuous else f"{self.upper:.3g}"
         ax.axhline(self.upper, color=ACCENT, label=f"certified error: {bound}")

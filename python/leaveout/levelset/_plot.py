@@ -22,7 +22,14 @@ def plot_levels(report: Mapping[str, Any], ax: "Axes | None") -> "Axes":
     ax.set_ylabel("leave-one-out error", color=MAIN)
 
     sizes = ax.twinx()
-    sizes.step(tolerances, report["level_sizes"], where="post", color=ACCENT, marker=marker)
+    sizes.step(
+        tolerances,
+        report["level_sizes"],
+        where="post",
+        color=ACCENT,
+        marker=marker,
+        label="size of the set",
+    )
     if report["level_sizes"][-1] > 100 * report["level_sizes"][0]:
         sizes.set_yscale("log")
     else:
@@ -30,5 +37,6 @@ def plot_levels(report: Mapping[str, Any], ax: "Axes | None") -> "Axes":
         sizes.locator_params(axis="y", integer=True)
     sizes.set_ylabel(f"size of the level set, out of {report['n_candidates']:,}", color=ACCENT)
     sizes.spines["top"].set_visible(ax.spines["top"].get_visible())
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    lines = [*ax.get_lines()[-3:], *sizes.get_lines()]
+    ax.legend(handles=lines, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
     return ax

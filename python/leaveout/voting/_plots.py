@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from leaveout._plotting import ACCENT, MAIN, MUTED, as_typed, axes
+from leaveout._plotting import ACCENT, MAIN, MUTED, as_typed, axes, plain_number, shortened
 from leaveout._types import Floats, Integers
 
 if TYPE_CHECKING:
@@ -17,8 +17,7 @@ _MOST_BARS = 15
 def describe(answer: Any, width: int = 60) -> str:
     """An answer on one short line."""
     with np.printoptions(precision=4, threshold=20):
-        text = " ".join(str(answer).split())
-    return text if len(text) <= width else text[: width - 1] + "…"
+        return shortened(" ".join(str(answer).split()), width)
 
 
 def plot_answers(shares: Floats, winner: int, answers: Sequence[Any], ax: "Axes | None") -> "Axes":
@@ -43,11 +42,11 @@ def plot_candidates(
     ax = axes(ax)
     ax.bar(range(len(shares)), shares, color=MAIN)
     ax.bar(winner, shares[winner], color=ACCENT, label=f"winner, fitted on {sizes[winner]:,} rows")
-    ax.axhline(0.5, color=MUTED, linestyle="--", linewidth=1)
+    ax.axhline(0.5, color=MUTED, linestyle="--", linewidth=1, label="half of the votes")
     ax.set_ylim(0, 1.15 * max(0.55, shares.max()))
     ax.locator_params(axis="x", integer=True)
     span = f", from {sizes[0]:,} rows to {sizes[-1]:,}" if sizes[0] != sizes[-1] else ""
     ax.set_xlabel("candidate" + span)
-    ax.set_ylabel(f"share of the votes, ε = {epsilon:.3g}")
-    ax.legend(frameon=False, loc="upper right")
+    ax.set_ylabel(f"share of the votes, ε = {plain_number(epsilon)}")
+    ax.legend(frameon=False, loc="upper right", ncols=2)
     return ax
