@@ -20,7 +20,8 @@ class Keeper:
         try:
             kept = self._kept
         except AttributeError:
-            kept = self._kept = {}
+            kept = {}
+            object.__setattr__(self, "_kept", kept)  # The object may be frozen.
         entry = kept.get(name)
         if entry is None or entry[0] is not source:
             entry = kept[name] = (source, make())

@@ -54,6 +54,14 @@ def check_fraction(name: str, value: Any) -> float:
     return float(str(value)) if isinstance(value, np.floating) else number
 
 
+def check_fractions(name: str, value: Any) -> list[float]:
+    """One fraction, or a list of them."""
+    fractions = [check_fraction(name, each) for each in (value if is_sequence(value) else [value])]
+    if not fractions:
+        raise ValueError(f"{name}=[] is empty; give at least one level")
+    return fractions
+
+
 def check_count(name: str, value: Any, low: int = 1, high: int = MOST_COUNT) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise ValueError(f"{name}={value!r} must be a whole number from {low:,} to {high:,}")

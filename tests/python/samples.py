@@ -131,6 +131,15 @@ BUILDERS = {
     "full": lambda: lo.ConformalRegressor(Mean(), method="full").fit(X, Y),
     "multi_split": lambda: regressor(Mean(), method="multi_split"),
     "exchangeable_split": lambda: regressor(Mean(), method="exchangeable_split"),
+    "cross": lambda: regressor(lo.StableRidge(), method="cross", adaptive=True, cv=3),
+    "relative": lambda: lo.ConformalRegressor(
+        Mean(), conformity_score="relative", label_range=(0, None)
+    ).fit(X, np.exp(Y)),
+    "quantile": lambda: regressor((Column(0), Column(1)), adaptive=True),
+    "distribution": lambda: regressor().predict_distribution(MIXED[:4]),
+    "local_distribution": lambda: regressor(method="local").predict_distribution(MIXED[:4]),
+    "split_distribution": lambda: regressor(Column(0)).predict_distribution(MIXED[:4]),
+    "report": lambda: lo.coverage_report(Y, np.c_[X[:, 0] - 1, X[:, 0] + 1], by=STRATA),
     "full_huber": lambda: regressor(lo.StableHuber(), method="full", adaptive=True),
     "split_ridge": lambda: regressor(lo.StableRidge(), method="split"),
     "strata": lambda: lo.ConformalRegressor(lo.StableRidge()).fit(MIXED, Y, strata=STRATA),
@@ -197,6 +206,10 @@ def answers(sample):
     if isinstance(sample, lo.ConformalSelector) and sample.method == "auto":
         found.pop("method_", None)  # It follows the latest batch.
         found["p_values of a large batch"] = sample.p_values(np.concatenate([rows, rows[:9]]))
+    if isinstance(sample, lo.PredictiveDistribution):
+        found |= {"quantile": sample.quantile([0.2, 0.9]), "crps": sample.crps(Y[:4])}
+    if isinstance(sample, lo.CoverageReport):
+        found |= sample.table
     if isinstance(sample, lo.Dependence):
         found["beta"] = sample.beta(3)
     return {

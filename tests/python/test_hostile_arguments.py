@@ -26,6 +26,8 @@ INTERVALS = np.column_stack([Y - 1, Y + 1])
 FUNCTIONS = {
     "conformal_quantile": {"scores": Y},
     "coverage": {"y": Y, "intervals": INTERVALS},
+    "coverage_report": {"y": Y, "intervals": INTERVALS, "by": LABELS},
+    "interval_scorer": {},
     "interval_score": {"y": Y, "intervals": INTERVALS},
     "mean_width": {"intervals": INTERVALS},
     "StabilityBound": {"rows": [0], "train": Y**2, "test": [1], "own": [1]},
@@ -65,7 +67,14 @@ ESTIMATORS = {
     "LevelSetRegressor": ({"hypotheses": [lambda X: np.zeros(len(X))]}, Y),
     "LevelSetLogistic": ({"n_draws": 1024}, LABELS),
 }
-QUERIES = ("predict", "predict_interval", "predict_proba", "select", "stability_bounds")
+QUERIES = (
+    "predict",
+    "predict_interval",
+    "predict_distribution",
+    "predict_proba",
+    "select",
+    "stability_bounds",
+)
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 

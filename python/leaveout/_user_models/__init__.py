@@ -3,6 +3,7 @@
 from leaveout._user_models._categories import CategoryTypes, has_only_numbers
 from leaveout._user_models._class_scores import class_score_method, class_scores
 from leaveout._user_models._copies import fresh_copy, rebuilt, seeded_clone
+from leaveout._user_models._fit_params import FitParams
 from leaveout._user_models._frames import (
     is_foreign,
     may_pick_columns,
@@ -26,6 +27,7 @@ from leaveout._user_models._training import frozen_parts, refit_assumptions, war
 
 __all__ = [
     "CategoryTypes",
+    "FitParams",
     "class_score_method",
     "class_scores",
     "classes_of",

@@ -12,7 +12,10 @@ from leaveout.conformal._models._ridge import StableRidge
 # What a model can give a method. "class_scores" are probabilities, margins or votes, "bounds" are
 # those of `StabilityBound`, "exact" is the closed form of ridge's refit with one more row,
 # "walks" follow Huber's refit as that row's label moves, and "neighbors" are the local model's.
-Offer = Literal["predictions", "class_scores", "refits", "bounds", "exact", "walks", "neighbors"]
+# "quantiles" are a low and a high one for each row.
+Offer = Literal[
+    "predictions", "quantiles", "class_scores", "refits", "bounds", "exact", "walks", "neighbors"
+]
 
 
 def offers_of(model: Any) -> frozenset[Offer]:
@@ -41,6 +44,15 @@ def _is_default_ridge(model: StableRidge) -> bool:
     all_auto = all(map(is_auto, (model.kernel, model.alpha, model.length_scale)))
     # A subclass may change how the model is fitted, which the local model would ignore.
     return all_auto and model.fit_intercept is True and model.tuning is None and is_ours(model)
+
+
+def is_pair(model: Any) -> bool:
+    """Whether it is meant as the models of two quantiles."""
+    return isinstance(model, tuple | list)
+
+
+def members_of(model: Any) -> list[Any]:
+    return list(model) if is_pair(model) else [model]
 
 
 def is_given_fitted(model: Any) -> bool:

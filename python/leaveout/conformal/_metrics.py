@@ -1,13 +1,18 @@
 """The conformal quantile, and summaries of intervals."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 from numpy.typing import ArrayLike
 
 from leaveout._core import conformal as _engine
 from leaveout._data._arrays import as_vector, to_floats
 from leaveout._data._numpy import to_numpy
 from leaveout._guarantee import warn
-from leaveout._options import check_fraction
-from leaveout._types import Floats
+from leaveout._options import check_choice, check_fraction, check_fractions
+from leaveout._types import Floats, Table
 
 
 def conformal_quantile(scores: ArrayLike, confidence_level: float = 0.9) -> float:
@@ -27,30 +32,97 @@ def conformal_quantile(scores: ArrayLike, confidence_level: float = 0.9) -> floa
     return quantile
 
 
-def _as_intervals(intervals: ArrayLike) -> Floats:
-    array = to_floats("intervals", to_numpy("intervals", intervals))
-    if array.ndim != 2:
-        raise ValueError(
-            f"intervals has shape {array.shape}; it must be (rows, 2). For one of several levels, "
-            "pass intervals[:, :, k]"
-        )
-    return array
+class Intervals:
+    """Users' intervals, at one level or at several."""
+
+    def __init__(self, intervals: ArrayLike) -> None:
+        array = to_floats("intervals", to_numpy("intervals", intervals))
+        if array.ndim not in (2, 3) or array.shape[1] != 2 or 0 in array.shape[2:]:
+            raise ValueError(
+                f"intervals has shape {array.shape}; it must be (rows, 2), or (rows, 2, levels)"
+            )
+        self.several = array.ndim == 3
+        self.by_level: list[Floats] = list(np.moveaxis(array, 2, 0)) if self.several else [array]
+
+    def with_levels(self, confidence_level: Any) -> list[tuple[Floats, float]]:
+        levels = check_fractions("confidence_level", confidence_level)
+        if len(levels) != len(self.by_level):
+            raise ValueError(
+                f"confidence_level={confidence_level!r} does not match intervals, which has "
+                f"{len(self.by_level)} level(s); pass what you gave to predict_interval"
+            )
+        return list(zip(self.by_level, levels, strict=True))
+
+    def answer(self, values: list[float]) -> Any:
+        return np.array(values) if self.several else values[0]
 
 
-def coverage(y: ArrayLike, intervals: ArrayLike) -> float:
-    """The share of labels inside their interval, ends included. `intervals` is (rows, 2)."""
-    return _engine.coverage(as_vector("y", y), _as_intervals(intervals))
+def coverage(y: ArrayLike, intervals: ArrayLike) -> Any:
+    """The share of labels inside their interval, ends included.
+
+    For intervals of shape (rows, 2) it is a float, and for (rows, 2, levels) one for each level.
+    """
+    given, labels = Intervals(intervals), as_vector("y", y)
+    return given.answer([_engine.coverage(labels, ends) for ends in given.by_level])
 
 
-def mean_width(intervals: ArrayLike) -> float:
-    """The mean of upper − lower. `intervals` is (rows, 2)."""
-    return _engine.mean_width(_as_intervals(intervals))
+def mean_width(intervals: ArrayLike) -> Any:
+    """The mean of upper − lower: a float, or one for each level."""
+    given = Intervals(intervals)
+    return given.answer([_engine.mean_width(ends) for ends in given.by_level])
 
 
-def interval_score(y: ArrayLike, intervals: ArrayLike, confidence_level: float = 0.9) -> float:
+def interval_score(
+    y: ArrayLike, intervals: ArrayLike, confidence_level: float | Sequence[float] = 0.9
+) -> Any:
     """The mean of the width plus 2/(1 − c) times the distance by which the label is missed.
 
-    Lower is better. It is least for the true quantiles, so it compares methods fairly.
+    Lower is better. It is least for the true quantiles, so it compares methods fairly. It is a
+    float, or one for each level.
     """
-    level = check_fraction("confidence_level", confidence_level)
-    return _engine.interval_score(as_vector("y", y), _as_intervals(intervals), level)
+    given, labels = Intervals(intervals), as_vector("y", y)
+    pairs = given.with_levels(confidence_level)
+    return given.answer([_engine.interval_score(labels, ends, level) for ends, level in pairs])
+
+
+@dataclass(frozen=True)
+class _IntervalScorer:
+    metric: str
+    confidence_level: float
+
+    def __call__(self, estimator: Any, X: Table, y: ArrayLike) -> float:
+        if not hasattr(estimator, "predict_interval"):
+            raise ValueError(
+                f"estimator is a {type(estimator).__name__}, which has no predict_interval; put "
+                "ConformalRegressor outermost, and pass earlier steps as its preprocessor"
+            )
+        intervals = estimator.predict_interval(X, self.confidence_level)
+        if self.metric == "coverage":
+            return coverage(y, intervals)
+        if self.metric == "neg_mean_width":
+            return -mean_width(intervals)
+        return -interval_score(y, intervals, self.confidence_level)
+
+
+def interval_scorer(metric: str = "neg_interval_score", *, confidence_level: float = 0.9) -> Any:
+    """A scorer of intervals, for the `scoring` of `cross_validate` and its like.
+
+    Parameters
+    ----------
+    metric : {"neg_interval_score", "neg_mean_width", "coverage"}
+        The first two are negated, since scikit-learn takes higher for better.
+    confidence_level : float
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.model_selection import cross_validate
+    >>> from leaveout import ConformalRegressor, StableRidge, interval_scorer
+    >>> scoring = {name: interval_scorer(name) for name in ("coverage", "neg_mean_width")}
+    >>> model = ConformalRegressor(StableRidge())
+    >>> found = cross_validate(model, *load_diabetes(return_X_y=True), scoring=scoring)
+    >>> print(found["test_coverage"].mean().round(1))
+    0.9
+    """
+    check_choice("metric", metric, ("neg_interval_score", "neg_mean_width", "coverage"))
+    return _IntervalScorer(metric, check_fraction("confidence_level", confidence_level))

@@ -27,7 +27,7 @@ from leaveout.conformal._p_values._base import Outcomes
 from leaveout.conformal._parts._fit import assumptions_of
 from leaveout.conformal._parts._learners import learner_for
 from leaveout.conformal._parts._problem import Problem, Query, Settings
-from leaveout.conformal._plot import plot_selection
+from leaveout.conformal._plots._selection import plot_selection
 from leaveout.conformal._version_1 import upgrade_selector
 
 if TYPE_CHECKING:

@@ -42,16 +42,20 @@ def match_strata(
 
 
 def explain_infinite(ends: Floats, method: Method, query: Query, strata: ArrayLike | None) -> None:
-    """Warn if any interval is infinite, with the reason for the first."""
-    if np.isfinite(ends).all():
+    """Warn if any end that was asked for says nothing, with the reason for the first."""
+    lower, upper = ends[:, : len(query.levels)], ends[:, len(query.levels) :]
+    says_nothing = lower <= method.least_label if query.side == "lower" else upper == np.inf
+    if query.side == "both":
+        says_nothing |= lower == -np.inf
+    if not says_nothing.any():
         return
-    infinite = np.flatnonzero(np.isinf(ends).any(axis=1))
+    infinite = np.flatnonzero(says_nothing.any(axis=1))
     row, level = int(infinite[0]), max(query.levels)
     stratum, place = 0, "the fit"
     if query.strata is not None:
         names, codes = encode_labels("strata", strata)
         stratum, place = int(query.strata[row]), f"stratum '{names[codes[row]]}'"
-    why = method.calibration.why_infinite(method.calibrated_level(level), stratum, 1.0)
+    why = method.why_infinite(level, stratum, query.side)
     if stratum < 0:
         reason = f"{place} was not seen in training; merge it with one that was"
     elif why["n_scores"] < why["n_needed"]:
@@ -62,5 +66,5 @@ def explain_infinite(ends: Floats, method: Method, query: Query, strata: ArrayLi
         if method.fit.partition.has_learning_rows:
             reason += f". {method.how_to_score_more()}"
     else:
-        reason = method.why_unbounded(row)
+        reason = method.why_unbounded(row, why["cause"] == "infinite_scores")
     warn(f"{len(infinite)} of {len(ends)} intervals are infinite: {reason}")

@@ -107,11 +107,18 @@ def _method(old: Any, rows: _Rows) -> Any:
     inputs = Inputs(old.preprocessor, dense=old.needs_dense, noise=_noise(old.noise))
     if kind == "Split":
         # Only the scores' sizes were kept.
-        saved = {"scores": old.scores[partition.scored], "strata": partition.strata}
+        saved = {
+            "score": "absolute",
+            "from_high": old.scores[partition.scored],
+            "from_low": None,
+            "strata": partition.strata,
+            "is_signed": False,
+            "typical_size": old.typical_size,
+        }
         with engine() as run:
-            scores = _engine.Calibration.restore(saved | {"weights": None, "signed": False}, run)
+            scores = _engine.SplitCalibration.restore(saved, run)
         fit = Fit(partition, inputs, learner_for(old.estimator))
-        return _made(kind, score=Absolute(), fit=fit, scores=scores, typical_size=old.typical_size)
+        return _made(kind, score=Absolute(), fit=fit, scores=scores, error_noise=None)
     is_plain = old.model is None
     learner = Learner(old.estimator, old.unfitted) if is_plain else learner_for(old.model)
     return _made(

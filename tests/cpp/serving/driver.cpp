@@ -59,10 +59,20 @@ Record::Map serve(const Record& request) {
   conformal::IntervalOptions options;
   options.confidence_levels = saving::read<Vector>(request.at("levels"));
   options.strata = read_cells(request.at("strata"));
+  if (const Record* side = request.find("side")) {
+    options.side = side->text() == "lower" ? conformal::Side::lower : conformal::Side::upper;
+  }
   Record::Map answer = describe(model);
   const auto ask = [&](const auto& rows) {
     answer.emplace_back("predictions", to_record(model.predict(rows)));
     answer.emplace_back("intervals", to_record(model.predict_interval(rows, options)));
+    if (request.find("y") == nullptr) return;
+    // The distribution outlives the model that it came from.
+    const auto distribution = conformal::load_regressor(request.at("path").text())
+                                  .predict_distribution(rows, options.strata);
+    answer.emplace_back("quantiles", to_record(distribution.quantiles(options.confidence_levels)));
+    answer.emplace_back("crps",
+                        to_record(distribution.crps(saving::read<Vector>(request.at("y")))));
   };
   const Record& rows = request.at("rows");
   if (std::holds_alternative<saving::Array>(rows.value)) {

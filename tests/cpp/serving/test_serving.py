@@ -17,7 +17,7 @@ from leaveout._core import saving
 pytestmark = pytest.mark.filterwarnings("ignore::leaveout.LeaveoutWarning")
 
 LEVELS = [0.8, 0.5, 0.9]
-SPLITS = ["split", "multi_split", "exchangeable_split"]
+SPLITS = ["split", "cross", "multi_split", "exchangeable_split"]
 STABLE = ["loo", "replace_one", "full", *SPLITS]
 MODELS = {
     "default": (None, ["exact", "local", "full", *SPLITS]),
@@ -116,6 +116,38 @@ def test_cpp_gives_the_answers_of_python(name, method, stratified, adaptive, pat
     # "full" refits about a hundred times for each row.
     rows = slice(2, 4) if method == "full" else slice(None)
     assert_served(model, path, NEW[rows], NEW_STRATA[rows] if stratified else None)
+
+
+@pytest.mark.parametrize(
+    ("name", "method", "score"),
+    [
+        *[("default", method, "absolute") for method in ("exact", "local", "full")],
+        *[("huber", method, "absolute") for method in ("exact", "loo", "replace_one")],
+        *[("ridge", method, "relative") for method in SPLITS],
+    ],
+)
+def test_cpp_gives_one_side_and_distributions_within_the_label_range(name, method, score, path):
+    model = lo.ConformalRegressor(MODELS[name][0], method=method, conformity_score=score)
+    model.set_params(label_range=(8, 12), adaptive=True, n_splits=3, calibration_size=0.5)
+    lo.save(model.fit(X, np.clip(Y + 10, 8, 12), strata=STRATA), path)
+    rows, strata, y = NEW[:3], NEW_STRATA[:3], [9.0, 10.0, 11.0]
+    asked = {"rows": cells(rows), "strata": strata, "levels": LEVELS}
+    for side in ("lower", "upper"):
+        expected = model.predict_interval(rows, LEVELS, strata=strata, side=side)
+        answer = drive("serve", path, side=side, **asked)
+        assert_close(answer["intervals"].reshape(expected.shape), expected)
+    answer = drive("serve", path, y=y, **asked)
+    if not model._method_.has_distribution:
+        assert "gives no distribution" in answer["error"]
+        return
+    distribution = model.predict_distribution(rows, strata=strata)
+    assert_close(answer["quantiles"], distribution.quantile(LEVELS))
+    assert_close(answer["crps"], distribution.crps(y))
+
+
+def test_many_rows_are_ranked_among_folds_in_parts(path):
+    model = lo.ConformalRegressor(lo.StableRidge(1.0), method="cross", cv=90).fit(NUMBERS, Y)
+    assert_served(model, path, np.random.default_rng(0).normal(size=(15_000, 2)))
 
 
 def test_many_rows_are_voted_on_in_parts(path):

@@ -26,7 +26,7 @@ def test_one_file_inspects_models():
 
 
 def test_one_file_chooses_the_rows_that_are_learned_from():
-    chooses = r"draw_pilot|draw_split|_selection\.symmetric_sample|LearningRows\("
+    chooses = r"draw_pilot|draw_split|draw_error_rows|_engine\.draw_folds|_selection\.symmetric_sample|LearningRows\("
     assert files_with(chooses) == {"_parts/_partition.py"}
 
 
@@ -51,16 +51,16 @@ class Fixed:
 random = np.random.default_rng(0)
 X = random.normal(size=(20, 1))
 y = np.exp(X[:, 0] + 0.3 * random.normal(size=20))
-for options in ({"conformity_score": "log_ratio"}, {"method": "equal_tails"}):
+for options in ({"conformity_score": "counts"}, {"method": "equal_tails"}):
     covered = 0
     for j in range(20):
         model = ConformalRegressor(Fixed(), **options).fit(np.delete(X, j, 0), np.delete(y, j))
         (lower, upper), = model.predict_interval(X[j : j + 1], 0.8)
         covered += lower <= y[j] <= upper
     print(covered, model.method_)
-print(ConformalRegressor(StableRidge(), conformity_score="log_ratio").fit(X, y + 9).method_)
-with pytest.raises(ValueError, match="'exact' has no proof for conformity_score='log_ratio'"):
-    ConformalRegressor(method="exact", conformity_score="log_ratio").fit(X, y)
+print(ConformalRegressor(StableRidge(), conformity_score="counts").fit(X, y + 9).method_)
+with pytest.raises(ValueError, match="'exact' has no proof for conformity_score='counts'"):
+    ConformalRegressor(method="exact", conformity_score="counts").fit(X, y)
 """
     printed = run_python("\n".join([*blocks, check])).split()
     assert printed == ["16", "split", "16", "equal_tails", "split"]

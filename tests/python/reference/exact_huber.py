@@ -38,12 +38,14 @@ class FullConformal:
         self.scales = noise_scales * distance_scales(options, X)
         self.scored = np.ones(len(y), bool) if scored is None else scored
 
-    def scores(self, label):
+    def scores(self, label, sign=0):
+        """With a sign, a residual of the other sign scores 0."""
         labels = np.append(self.y, label)
-        sizes = np.abs(labels - self.model.fit(self.X, labels).predict(self.X))
+        residuals = labels - self.model.fit(self.X, labels).predict(self.X)
+        sizes = np.maximum(sign * residuals, 0) if sign else np.abs(residuals)
         inside = np.minimum(sizes, self.model.epsilon)
         return (self.stretches * inside + (sizes - inside) / self.stretches) / self.scales
 
-    def keeps(self, label, level):
-        scores = self.scores(label)
+    def keeps(self, label, level, sign=0):
+        scores = self.scores(label, sign)
         return scores[-1] <= quantile(scores[:-1][self.scored], level)

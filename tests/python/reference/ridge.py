@@ -114,3 +114,14 @@ def closed_form(X, y, X_test, level, alpha, shift=0.0):
     upper = np.partition(np.maximum(a, b), k, axis=0)[k]
     ends = [X_test @ theta + (1 + h_test) * end for end in (lower, upper)]
     return np.column_stack(ends)
+
+
+def points(X, y, X_test, alpha):
+    """Test rows by training rows: the label at which the two have the same signed score."""
+    X, X_test = (np.column_stack([np.ones(len(A)), A]) for A in (X, X_test))
+    inverse = np.linalg.inv(X.T @ X + alpha * np.diag(np.arange(X.shape[1]) > 0))
+    theta = inverse @ X.T @ y
+    h, h_test = (np.sum(A @ inverse * A, axis=1) for A in (X, X_test))
+    c = X_test @ inverse @ X.T
+    g = np.sqrt(np.outer(1 + h_test, 1 - h) + c**2)
+    return (X_test @ theta)[:, None] + (1 + h_test)[:, None] * (y - X @ theta) / (g + c)

@@ -1,6 +1,7 @@
 """The ways of making intervals."""
 
 from leaveout.conformal._methods._base import Method
+from leaveout.conformal._methods._cross import Cross
 from leaveout.conformal._methods._exact import Exact
 from leaveout.conformal._methods._exact_huber import ExactHuber
 from leaveout.conformal._methods._full import Full
@@ -11,7 +12,8 @@ from leaveout.conformal._methods._replace_one import ReplaceOne
 from leaveout.conformal._methods._split import Split
 from leaveout.conformal._parts._choice import choose
 from leaveout.conformal._parts._learner import Learner
-from leaveout.conformal._scores import Score
+from leaveout.conformal._parts._problem import Problem
+from leaveout.conformal._scores import SCORES, Score
 
 # "auto" is the first that the model and the score allow.
 METHODS: list[type[Method]] = [
@@ -20,6 +22,7 @@ METHODS: list[type[Method]] = [
     LeaveOneOut,
     ReplaceOne,
     Split,
+    Cross,
     MultiSplit,
     ExchangeableSplit,
     Full,
@@ -28,14 +31,28 @@ METHODS: list[type[Method]] = [
 
 
 def choose_method(name: str, learner: Learner, score: Score) -> type[Method]:
-    if not score.needs <= learner.offers:
-        raise ValueError(f"conformity_score={score.name!r} does not work with {learner.name}")
     proven = [method for method in METHODS if method.takes(score)]
-    if isinstance(name, str) and name in [
-        method.name for method in METHODS if method not in proven
-    ]:
-        raise ValueError(
-            f"method={name!r} has no proof for conformity_score={score.name!r}; use "
-            + " or ".join(repr(method.name) for method in proven)
-        )
+    for method in METHODS:
+        if isinstance(name, str) and name == method.name and method not in proven:
+            scores = " or ".join(repr(other.name) for other in SCORES if method.takes(other()))
+            methods = " or ".join(repr(m.name) for m in proven if m.needs <= learner.offers)
+            raise ValueError(
+                f"method={name!r} has no proof for conformity_score={score.name!r}; use "
+                f"conformity_score={scores}, or method={methods}"
+            )
     return choose(name, proven, learner)
+
+
+def require_place_for_fit_params(problem: Problem, method: type[Method]) -> None:
+    if not problem.fit_params:
+        return
+    learner = problem.learner
+    if "refits" not in learner.offers:
+        reason = f"the {learner.name} is fitted already; pass them to its own fit, before freezing"
+    elif learner.needs_table:
+        reason = f"{learner.name} takes none; leave them out, or wrap a model that does"
+    elif method.fits_once_for_all:
+        reason = f'method={method.name!r} must treat all rows alike; use "split" or "cross"'
+    else:
+        return
+    raise ValueError(f"fit_params were given, but {reason}")

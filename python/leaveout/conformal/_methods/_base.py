@@ -1,7 +1,7 @@
 """The contract between `ConformalRegressor` and the methods that it chooses from."""
 
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from leaveout._core import conformal as _engine
 from leaveout._guarantee import Guarantee, guarantee_from
@@ -13,6 +13,7 @@ from leaveout.conformal._assumptions import FIXED_SETTINGS, ROW_BY_ROW_PREPROCES
 from leaveout.conformal._inspection import Offer
 from leaveout.conformal._parts._fit import Fit
 from leaveout.conformal._parts._problem import Problem, Query
+from leaveout.conformal._points import Points
 from leaveout.conformal._scores import Absolute, Score
 
 
@@ -21,6 +22,10 @@ class Method(Saved, Keeper):
 
     name: ClassVar[str]
     needs: ClassVar[frozenset[Offer]]
+    # Whether the model is fitted on all rows alike, which leaves no place for `fit_params`.
+    fits_once_for_all: ClassVar[bool] = True
+    # Whether it has `points`.
+    has_distribution: ClassVar[bool] = False
     fit: Fit
 
     def __init__(self, problem: Problem) -> None:
@@ -45,6 +50,15 @@ class Method(Saved, Keeper):
         """One row per test row: the lower end at each level, and then the upper ends."""
         raise NotImplementedError
 
+    @property
+    def least_label(self) -> float:
+        """The lower end of an interval that says nothing."""
+        return Absolute.least_label
+
+    def points(self, query: Query) -> Points:
+        """What the distributions of these rows are made from."""
+        raise NotImplementedError
+
     def predict(self, query: Query) -> Floats:
         with engine(query.n_jobs, query.verbose) as run:
             return self.fit.learner.predict(self.fit.rows(query.X), run)
@@ -57,29 +71,36 @@ class Method(Saved, Keeper):
         """What keeps the coverage from being proven, as the start of a sentence."""
         return None
 
+    def proven(self, problem: Problem) -> Guarantee:
+        return guarantee_from(_engine.coverage_guarantee(problem.strata is not None))
+
     def guarantee(self, problem: Problem) -> Guarantee:
-        proven = guarantee_from(_engine.coverage_guarantee(problem.strata is not None))
+        proven = self.proven(problem)
         preprocessed = () if problem.preprocessor is None else (ROW_BY_ROW_PREPROCESSOR,)
         assumptions = (
             *proven.assumptions,
             *self.assumptions(problem),
             *self.fit.partition.assumptions,
             *preprocessed,
+            *problem.score.assumptions,
         )
         if (gap := self.gap()) is None:
             return replace(proven, assumptions=assumptions)
         return Guarantee("heuristic", f"{gap}, {proven.statement}", assumptions)
 
-    def calibrated_level(self, level: float) -> float:
-        """The level that `calibration` is asked for, to give intervals at this one."""
-        return level
+    def why_infinite(self, level: float, stratum: int, side: str) -> dict[str, Any]:
+        """The engine's `WhyInfinite`, for the threshold that intervals at this level rest on."""
+        return self.calibration.why_infinite(level, stratum, 1.0)
 
     def how_to_score_more(self) -> str:
         """A sentence for a fit that learned from some rows, and so has too few scores."""
         return "A StableRidge with every parameter given scores all of its rows"
 
-    def why_unbounded(self, row: int) -> str:
-        """The reason and the remedy, for an infinite interval that has enough scores."""
+    def why_unbounded(self, row: int, by_scores: bool = False) -> str:
+        """The reason and the remedy, for an infinite interval that has enough scores.
+
+        `by_scores` says that too many of them are infinite.
+        """
         return (
             f"row {row} can pull the fit too far for any bound; check its values, add rows or "
             "raise the model's penalty"
@@ -88,7 +109,3 @@ class Method(Saved, Keeper):
 
 def over_scales(values: Floats, noise_scales: Floats | None) -> Floats:
     return values if noise_scales is None else values / noise_scales
-
-
-def times_scales(thresholds: Floats, noise_scales: Floats | None) -> Floats:
-    return thresholds if noise_scales is None else thresholds * noise_scales[:, None]

@@ -7,11 +7,13 @@ from leaveout.conformal._methods._base import Method
 from leaveout.conformal._methods._local import Local
 from leaveout.conformal._parts._fit import fit_on_all_rows
 from leaveout.conformal._parts._problem import Problem, Query
+from leaveout.conformal._points import Points, RidgePoints
 
 
 class Exact(Method):
     name = "exact"
     needs = frozenset({"exact"})
+    has_distribution = True
 
     def __init__(self, problem: Problem) -> None:
         with problem.settings.engine() as run:
@@ -31,8 +33,16 @@ class Exact(Method):
         with engine(query.n_jobs, query.verbose) as run:
             test = self.fit.batch(query.X, run)
             return self._prepared().predict_interval(
-                test.rows, query.levels, query.strata, test.noise_scales, run
+                test.rows, query.levels, query.side, query.strata, test.noise_scales, run
             )
+
+    def points(self, query: Query) -> Points:
+        with engine(query.n_jobs, query.verbose) as run:
+            test = self.fit.batch(query.X, run)
+        rows = {"rows": test.rows, "noise_scales": test.noise_scales}
+        return RidgePoints(
+            rows, query.strata, self.fit.learner.engine_fit, self.fit.partition.roles()
+        )
 
     def _prepared(self) -> _engine.PreparedRidge:
         ridge, partition = self.fit.learner.engine_fit, self.fit.partition

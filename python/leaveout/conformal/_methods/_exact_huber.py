@@ -39,7 +39,7 @@ class ExactHuber(Method):
         with engine(query.n_jobs, query.verbose) as run:
             test = self.fit.batch(query.X, run)
             return self._prepared(run).predict_interval(
-                test.rows, query.levels, query.strata, test.noise_scales, run
+                test.rows, query.levels, query.side, query.strata, test.noise_scales, run
             )
 
     def _prepared(self, run: _core.Execution) -> _engine.PreparedExactHuber:

@@ -44,7 +44,7 @@ class Full(Method):
         def task(j: int) -> tuple[Any, ...]:
             strata = None if query.strata is None else query.strata[j : j + 1]
             scales = None if test.noise_scales is None else test.noise_scales[j : j + 1]
-            request = self.fit.partition.request(query.levels, strata, scales)
+            request = self.fit.partition.request(query.levels, strata, scales, query.side)
             return take_rows(test.rows, np.array([j])), predictions[j], request, threads
 
         count = len(predictions)
@@ -73,7 +73,7 @@ class Full(Method):
     def gap(self) -> str:
         return "only some labels are tried; if none that belongs is missed"
 
-    def why_unbounded(self, row: int) -> str:
+    def why_unbounded(self, row: int, by_scores: bool = False) -> str:
         return (
             f"the model fits row {row} well whatever its label; regularise it more, or use "
             'method="split"'

@@ -42,7 +42,8 @@ class LeaveOneOut(Method):
         with engine(query.n_jobs, query.verbose) as run:
             test = self.fit.batch(query.X, run)
             ends = self._ends(test, query, run)
-        self._warn_if_loose(ends, query, test.noise_scales)
+        if query.side == "both":
+            self._warn_if_loose(ends, query, test.noise_scales)
         return ends
 
     def _ends(self, test: Batch, query: Query, run: _core.Execution) -> Floats:
@@ -50,9 +51,11 @@ class LeaveOneOut(Method):
         if isinstance(huber := learner.engine_fit, _engine.FittedHuber):
             prepared = self._keep("huber", huber, lambda: self._prepare(huber))
             return prepared.predict_interval(
-                rows, query.levels, query.strata, test.noise_scales, run
+                rows, query.levels, query.side, query.strata, test.noise_scales, run
             )
-        request = self.fit.partition.request(query.levels, query.strata, test.noise_scales)
+        request = self.fit.partition.request(
+            query.levels, query.strata, test.noise_scales, query.side
+        )
         predictions, bounds = learner.predict(rows, run), learner.bounds(rows, run)
         residuals = self.y - self.predictions
         return _engine.stable_intervals(
@@ -70,7 +73,7 @@ class LeaveOneOut(Method):
         if radii is None:
             partition = self.fit.partition
             count = 1 if partition.strata is None else int(partition.strata.max(initial=0)) + 1
-            request = partition.request([level], np.arange(count + 1), None)
+            request = partition.request([level], np.arange(count + 1), None, "both")
             scores = np.abs(self._scores())
             radii = _engine.split_intervals(scores, np.zeros(count + 1), request)[:, 1]
             if len(known) < _MOST_KEPT_LEVELS:
@@ -102,7 +105,7 @@ class LeaveOneOut(Method):
         proven = self.fit.learner.bound_is_proven
         return None if proven else "the stability bound is not proven; if it holds"
 
-    def why_unbounded(self, row: int) -> str:
+    def why_unbounded(self, row: int, by_scores: bool = False) -> str:
         return (
             f"the stability bound of row {row} is infinite; {self.fit.learner.remedy}, or use "
             'method="split"'

@@ -6,11 +6,13 @@ from leaveout._types import Floats
 from leaveout.conformal._methods._base import Method
 from leaveout.conformal._parts._fit import fit_locally
 from leaveout.conformal._parts._problem import Problem, Query
+from leaveout.conformal._points import LocalPoints, Points
 
 
 class Local(Method):
     name = "local"
     needs = frozenset({"neighbors"})
+    has_distribution = True
 
     def __init__(self, problem: Problem) -> None:
         with problem.settings.engine() as run:
@@ -24,13 +26,21 @@ class Local(Method):
         return self.scores
 
     def intervals(self, query: Query) -> Floats:
+        if query.side != "both":
+            with engine(query.n_jobs, query.verbose) as run:
+                distribution = self.points(query).distribution(run)
+                return distribution.predict_interval(query.levels, query.side, run)
         rows = self.fit.rows(query.X)
         thresholds = self.scores.thresholds(query.levels, "both", len(rows), query.strata, None)
         with engine(query.n_jobs, query.verbose) as run:
             return self.fit.learner.engine_fit.intervals(rows, thresholds, run)
 
+    def points(self, query: Query) -> Points:
+        rows = {"rows": self.fit.rows(query.X)}
+        return LocalPoints(rows, query.strata, self.fit.learner.engine_fit, self.scores)
+
     def how_to_score_more(self) -> str:
         return 'method="local" scores only the rows that it holds out, and "exact" scores most'
 
-    def why_unbounded(self, row: int) -> str:
+    def why_unbounded(self, row: int, by_scores: bool = False) -> str:
         return f"row {row} lies too far from the training rows to predict; check its values"

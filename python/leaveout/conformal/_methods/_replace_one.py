@@ -17,7 +17,9 @@ class ReplaceOne(LeaveOneOut):
 
     def _ends(self, test: Batch, query: Query, run: _core.Execution) -> Floats:
         learner, rows = self.fit.learner, test.rows
-        request = self.fit.partition.request(query.levels, query.strata, test.noise_scales)
+        request = self.fit.partition.request(
+            query.levels, query.strata, test.noise_scales, query.side
+        )
         predictions, bounds = learner.predict(rows, run), learner.half_replace_bounds(rows, run)
         # The refits' own stages would break up the bar that counts them.
         with engine(query.n_jobs) as quiet:

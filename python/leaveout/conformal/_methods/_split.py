@@ -1,15 +1,23 @@
 """Split conformal intervals, for any regressor and any score."""
 
 from dataclasses import replace
+from typing import Any
 
 from leaveout._core import conformal as _engine
 from leaveout._running import engine
-from leaveout._types import Floats
+from leaveout._saving import hold_in_engine
+from leaveout._types import Floats, Table
 from leaveout._user_models import warn_if_memorised
-from leaveout.conformal._methods._base import Method, over_scales, times_scales
-from leaveout.conformal._parts._fit import fit_on_learning_rows, split_assumptions, split_rows
+from leaveout.conformal._methods._base import Method
+from leaveout.conformal._parts._error_noise import ErrorNoise
+from leaveout.conformal._parts._fit import fit_with_errors, split_assumptions, split_rows
+from leaveout.conformal._parts._outputs import Outputs
+from leaveout.conformal._parts._partition import Partition
 from leaveout.conformal._parts._problem import Problem, Query
+from leaveout.conformal._points import Points, SplitPoints
 from leaveout.conformal._scores import Score
+
+hold_in_engine(_engine.SplitCalibration)
 
 
 class Split(Method):
@@ -20,48 +28,76 @@ class Split(Method):
 
     name = "split"
     needs = frozenset({"predictions"})
+    fits_once_for_all = False
+    has_distribution = True
+    error_noise: ErrorNoise | None
 
-    def __init__(self, problem: Problem, level: float = 0.9, is_shown: bool = True) -> None:
-        partition = split_rows(problem, _engine.scores_needed(level))
-        y, self.score, scales = problem.y[partition.scored], problem.score, None
+    def __init__(
+        self,
+        problem: Problem,
+        level: float = 0.9,
+        is_shown: bool = True,
+        partition: Partition | None = None,
+    ) -> None:
+        partition = partition or split_rows(problem, _engine.scores_needed(level))
+        y, self.score = problem.y[partition.scored], problem.score
         with problem.settings.engine() as run:
-            self.fit, table = fit_on_learning_rows(problem, partition, run)
-            if not is_shown:
-                self.fit = replace(self.fit, learner=self.fit.learner.predictor())
-            predictions = self.fit.learner.ask(table).values
-            if len(y) > 0:
-                scales = self.fit.inputs.noise_scales(table, run)
+            self.fit, table, self.error_noise = fit_with_errors(problem, partition, run)
+        if not is_shown:
+            self.fit = replace(self.fit, learner=self.fit.learner.predictor())
+        outputs = self.fit.learner.ask(table)
         if "refits" not in problem.learner.offers:
-            warn_if_memorised("the fitted model", predictions, y)
-        self.scores = partition.calibrate(over_scales(self.score.scores(predictions, y), scales))
-        self.typical_size = _engine.typical_size(problem.y)
+            warn_if_memorised("the fitted model", outputs.predictions, y)
+        described = self.score.describe(outputs, {})
+        if self.error_noise is not None and len(y) > 0:
+            described = self.score.describe(outputs, self._noise_of_scored(problem, described))
+        self.scores = _engine.SplitCalibration(self.score.rule, described, y, partition.strata)
+
+    def _noise_of_scored(self, problem: Problem, outputs: dict[str, Any]) -> dict[str, Floats]:
+        assert self.error_noise is not None
+        try:
+            return self.error_noise.predict(outputs, self.fit.partition.scored_rows(problem.X))
+        except ValueError:
+            # The error should name the row by its place among all rows.
+            self.error_noise.encode(problem.X)
+            raise
 
     @classmethod
     def takes(cls, score: Score) -> bool:
         return True
 
     @property
-    def calibration(self) -> _engine.Calibration:
-        return self.scores
+    def least_label(self) -> float:
+        return self.score.least_label
+
+    def ask(self, X: Table) -> Outputs:
+        return self.fit.learner.ask(self.fit.inputs.transform(X))
+
+    def answer(self, query: Query) -> tuple[Outputs, dict[str, Any]]:
+        """The model's outputs, and the engine's description of them with their noise scales."""
+        table = self.fit.inputs.transform(query.X)
+        outputs, noise = self.fit.learner.ask(table), {}
+        if self.error_noise is not None:
+            noise = self.error_noise.predict(self.score.describe(outputs, {}), query.X)
+        elif (of_rows := self.fit.inputs.noise) is not None:  # A split of the first saved format.
+            with engine(query.n_jobs) as run:
+                noise = {"noise_scales": of_rows.predict(table, run)}
+        return outputs, self.score.describe(outputs, noise)
 
     def predict(self, query: Query) -> Floats:
-        return self.fit.learner.ask(self.fit.inputs.transform(query.X)).values
+        return self.ask(query.X).predictions
 
     def intervals(self, query: Query) -> Floats:
-        return self.predict_with_intervals(query)[1]
+        return self.scores.predict_interval(self.answer(query)[1], query.request())
 
-    def predict_with_intervals(self, query: Query) -> tuple[Floats, Floats]:
-        table = self.fit.inputs.transform(query.X)
-        with engine(query.n_jobs) as run:
-            scales = self.fit.inputs.noise_scales(table, run)
-        outputs = self.fit.learner.ask(table)
-        centers = outputs.values
-        ends, size = self.ends(centers, scales, query), self.typical_size
-        return centers, _engine.allow_for_rounding(ends, centers, outputs.epsilon, size)
+    def points(self, query: Query) -> Points:
+        return SplitPoints(self.answer(query)[1], query.strata, self.scores)
 
-    def ends(self, predictions: Floats, scales: Floats | None, query: Query) -> Floats:
-        radii = self.scores.thresholds(query.levels, "both", len(predictions), query.strata, None)
-        return self.score.intervals(predictions, times_scales(radii, scales))
+    def why_infinite(self, level: float, stratum: int, side: str) -> dict[str, Any]:
+        return _engine.why_infinite([self.scores], level, stratum, side)
+
+    def why_unbounded(self, row: int, by_scores: bool = False) -> str:
+        return self.score.why_unbounded(None if by_scores else row)
 
     def assumptions(self, problem: Problem) -> tuple[str, ...]:
-        return split_assumptions(problem.learner)
+        return (*split_assumptions(problem.learner), *problem.fit_params.assumptions)

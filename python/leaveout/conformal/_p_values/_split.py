@@ -13,7 +13,8 @@ from leaveout._types import Booleans, Floats, Table
 from leaveout._user_models import warn_if_memorised
 from leaveout.conformal._p_values._base import Outcomes, PValues
 from leaveout.conformal._parts._fit import Fit, fit_on_learning_rows, split_assumptions, split_rows
-from leaveout.conformal._parts._learner import Learner, Outputs
+from leaveout.conformal._parts._learner import Learner
+from leaveout.conformal._parts._outputs import Outputs
 from leaveout.conformal._parts._partition import Partition
 from leaveout.conformal._parts._problem import Problem, Query
 

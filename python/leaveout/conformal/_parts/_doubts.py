@@ -20,6 +20,7 @@ def warn_before_fit(problem: Problem) -> None:
             "numbers and the intervals may be needlessly wide; pass a regressor"
         )
     warn_if_trained("preprocessor", problem.preprocessor)
+    problem.fit_params.warn_if_shared(problem.X, problem.y)
 
 
 def warn_after_fit(problem: Problem, fit: Fit) -> None:

@@ -1,9 +1,10 @@
 """The ways to fit that keep scores exchangeable. Every method starts with one of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from leaveout import _core
+from leaveout._core import conformal as _engine
 from leaveout._data._encoded import Encoded, encode
 from leaveout._data._frames import has_columns
 from leaveout._saving import Saved
@@ -15,6 +16,7 @@ from leaveout._user_models import (
 )
 from leaveout.conformal._assumptions import FIXED_SETTINGS, ROW_BY_ROW_MODEL
 from leaveout.conformal._inspection import needs_fitting
+from leaveout.conformal._parts._error_noise import ErrorNoise
 from leaveout.conformal._parts._frames import fit_as_given, fit_on_frame
 from leaveout.conformal._parts._inputs import Inputs
 from leaveout.conformal._parts._learner import Learner, Rows
@@ -84,7 +86,9 @@ def split_rows(problem: Problem, least_scores: int) -> Partition:
             "the estimator is fitted already but the preprocessor is not, so their columns would "
             "not agree; pass the fitted preprocessor as a FrozenEstimator too"
         )
-    return _pilot_if(problem.adaptive, problem)
+    if problem.adaptive:
+        return Partition.with_error_rows(len(problem.y), problem.strata, problem.settings.seed)
+    return Partition.all_scored(len(problem.y), problem.strata)
 
 
 def fit_on_learning_rows(
@@ -95,7 +99,7 @@ def fit_on_learning_rows(
     Also returns the scored rows, transformed. With `encode_text`, a user's model gets a frame's
     text as numbers, unless it reads the frame itself.
     """
-    learner, y = problem.learner, problem.y
+    learner = problem.learner
     inputs = _learn_preprocessor(problem, learner, partition)
     table = inputs.transform(problem.X)
     if "refits" in learner.offers:
@@ -103,10 +107,34 @@ def fit_on_learning_rows(
         may_encode = encode_text and is_own_frame and not may_pick_columns(learner.model)
         fit = fit_on_frame if may_encode else fit_as_given
         inputs, learner, table = fit(problem, partition, inputs, table)
-    if problem.adaptive:
-        rows = partition.learning_rows(_encoded(table), y)
-        inputs = inputs.with_noise(Noise.learn(rows, None, problem.settings.seed, run))
     return Fit(partition, inputs, learner), partition.scored_rows(table)
+
+
+def fit_with_errors(
+    problem: Problem, partition: Partition, run: _core.Execution
+) -> tuple[Fit, Table, ErrorNoise | None]:
+    """As `fit_on_learning_rows`. If widths adapt, it also learns the size of the model's errors.
+
+    Those are errors on learning rows that the model has not seen. Where they are more than a tenth
+    of the learning rows, the model is then fitted again, on all of them.
+    """
+    plain, refits = replace(problem, adaptive=False), "refits" in problem.learner.offers
+    trial, errors = (
+        partition.hold_back_errors(problem.settings.seed)
+        if refits and problem.adaptive
+        else (partition, partition)
+    )
+    if not problem.adaptive or errors.n_learning < _engine.LEAST_ERROR_ROWS:
+        return *fit_on_learning_rows(plain, partition, run), None
+    fit, table = fit_on_learning_rows(plain, trial, run)
+    rows = errors.learning_rows(problem.X, problem.y)
+    outputs = fit.learner.ask(table if refits else fit.inputs.transform(rows.X))
+    noise = ErrorNoise.learn(problem.score.rule, rows, problem.score.describe(outputs, {}))
+    if refits and 10 * errors.n_learning > partition.n_learning:
+        fit, table = fit_on_learning_rows(plain, partition, run)
+    elif refits:
+        table = partition.scored_rows(fit.inputs.transform(problem.X))
+    return replace(fit, partition=partition), table, noise
 
 
 def fit_locally(problem: Problem, run: _core.Execution) -> tuple[Fit, Floats]:

@@ -26,7 +26,8 @@ Fitted = tuple[Inputs, Learner, Table]
 
 def fit_as_given(problem: Problem, partition: Partition, inputs: Inputs, table: Table) -> Fitted:
     rows = partition.learning_rows(problem.learner.survey(table, check=True), problem.y)
-    return inputs, problem.learner.fit_part(rows, table, problem.settings), table
+    arguments = problem.fit_params.for_rows(rows.positions, inputs.transform)
+    return inputs, problem.learner.fit_part(rows, table, problem.settings, arguments), table
 
 
 def fit_on_frame(problem: Problem, partition: Partition, inputs: Inputs, frame: Table) -> Fitted:

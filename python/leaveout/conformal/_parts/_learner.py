@@ -1,6 +1,5 @@
 """How methods use a model. `Learner` itself serves any model with scikit-learn's methods."""
 
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,19 +18,12 @@ from leaveout._user_models import (
     seeded_clone,
 )
 from leaveout.conformal._inspection import Offer, offers_of
+from leaveout.conformal._parts._outputs import Outputs
 from leaveout.conformal._parts._partition import LearningRows
 from leaveout.conformal._parts._problem import Settings
 
 # Rows as a learner's `read` gives them.
 Rows = Any
-
-
-@dataclass(frozen=True)
-class Outputs:
-    """A model's answers, and the rounding error of the type that it gave them in."""
-
-    values: Floats
-    epsilon: float
 
 
 class Learner(Saved):
@@ -76,10 +68,12 @@ class Learner(Saved):
 
     # A fit on the learning rows alone.
 
-    def fit_part(self, rows: LearningRows, table: Table, settings: Settings) -> "Learner":
-        """`table` only gives the names of the columns."""
+    def fit_part(
+        self, rows: LearningRows, table: Table, settings: Settings, arguments: dict[str, Any]
+    ) -> "Learner":
+        """`table` only gives the names of the columns. `arguments` go to the model's `fit`."""
         model = seeded_clone(self.model, settings.seed)
-        model.fit(rows.X, rows.y)
+        model.fit(rows.X, rows.y, **arguments)
         require_predict(model)
         return Learner(model)
 
@@ -88,7 +82,14 @@ class Learner(Saved):
         return self
 
     def ask(self, table: Table) -> Outputs:
-        return Outputs(*predict_with_epsilon(self.model, table))
+        try:
+            return Outputs(*predict_with_epsilon(self.model, table))
+        except ValueError as error:
+            if str(error).endswith(", 2); it must hold one value per row"):
+                error.add_note(
+                    'For two quantiles, ConformalRegressor has conformity_score="quantile".'
+                )
+            raise
 
     def ask_class_score(self, table: Table, wanted: Any = None) -> Outputs:
         """How strongly a classifier favours the label `wanted`; a regressor's predictions.

@@ -10,11 +10,13 @@ from leaveout._data._encoded import Encoded, encode
 from leaveout._types import Floats, Integers, Table
 from leaveout._user_models import seeded_clone, warn_if_trained
 from leaveout.conformal._bound import Block
-from leaveout.conformal._inspection import is_built_in, offers_of, require_tune
+from leaveout.conformal._inspection import is_built_in, is_pair, members_of, offers_of, require_tune
 from leaveout.conformal._models._own import OwnModel
 from leaveout.conformal._parts._learner import Learner
 from leaveout.conformal._parts._partition import LearningRows
 from leaveout.conformal._parts._problem import Settings
+from leaveout.conformal._parts._quantile_learner import QuantileLearner
+from leaveout.conformal._scores import Score
 
 
 def learner_for(estimator: Any) -> Learner:
@@ -28,6 +30,26 @@ def learner_for(estimator: Any) -> Learner:
     if is_built_in(estimator):
         return RidgeLearner(estimator) if "exact" in offers else StableLearner(estimator)
     return OwnStableLearner(estimator) if "bounds" in offers else Learner(estimator)
+
+
+def learner_for_score(estimator: Any, score: Score) -> Learner:
+    """As `learner_for`, but it also takes the models of two quantiles."""
+    if "quantiles" not in score.needs and not is_pair(estimator):
+        return learner_for(estimator)
+    members = members_of(estimator)
+    if "quantiles" not in score.needs:
+        raise ValueError(
+            f"estimator is a {type(estimator).__name__} of models, which "
+            f'conformity_score={score.name!r} cannot use; pass one model, or use "quantile"'
+        )
+    is_sound = len(members) == (2 if is_pair(estimator) else 1) and all(map(offers_of, members))
+    if not is_sound or any(map(is_built_in, members)):
+        raise ValueError(
+            f"estimator={estimator!r} does not give two quantiles, as conformity_score='quantile' "
+            "needs; pass a pair of quantile regressors, or one that predicts two columns"
+        )
+    warn_if_trained("estimator", estimator)
+    return QuantileLearner(estimator)
 
 
 class BuiltInLearner(Learner):
@@ -50,7 +72,9 @@ class BuiltInLearner(Learner):
             rows.require_usable(self.model._imputes())
         return rows
 
-    def fit_part(self, rows: LearningRows, table: Table, settings: Settings) -> Learner:
+    def fit_part(
+        self, rows: LearningRows, table: Table, settings: Settings, arguments: dict[str, Any]
+    ) -> Learner:
         model = seeded_clone(self.model, settings.seed)
         model.set_params(n_jobs=settings.n_jobs, verbose=settings.verbose)
         own = rows.X if model.tuning else rows.X.narrowed()

@@ -1,5 +1,6 @@
 """Each training row's role. This is the only place that chooses the rows to learn from."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from leaveout._core import conformal as _engine
 from leaveout._core import selection as _selection
 from leaveout._data._encoded import Encoded, take
-from leaveout._saving import Saved, hold_in_engine
+from leaveout._saving import Attributes, Saved, hold_in_engine
 from leaveout._types import Booleans, Floats, Integers, Table
 
 hold_in_engine(_engine.Calibration)
@@ -24,6 +25,7 @@ class LearningRows:
     y: Floats
     # Of the whole training set.
     n_rows: int
+    positions: Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,8 @@ class Partition(Saved):
     scored: Booleans
     # The stratum of each scored row, in order.
     strata: Integers | None
+    # The learning rows, where they are not simply all the others. Only a fit needs them.
+    learning: Integers | None = None
 
     @classmethod
     def all_scored(cls, n_rows: int, strata: Integers | None) -> "Partition":
@@ -52,6 +56,36 @@ class Partition(Saved):
         """Each stratum scores `share` of its rows, or `least` if that leaves half to learn from."""
         drawn = _engine.draw_split(n_rows, share, least, strata, seed)
         return cls.from_engine(drawn, strata is not None)
+
+    @classmethod
+    def with_error_rows(cls, n_rows: int, strata: Integers | None, seed: int) -> "Partition":
+        """For a model that is fitted already. Its errors on the learning rows teach the noise."""
+        return cls.from_engine(_engine.draw_error_rows(n_rows, strata, seed), strata is not None)
+
+    def hold_back_errors(self, seed: int) -> tuple["Partition", "Partition"]:
+        """Part the learning rows: the first result learns a model, and the second its errors.
+
+        The rows that the first would score are those that the second learns from.
+        """
+        rows = self._learning_positions()
+        distinct = np.unique(rows)
+        held = np.zeros(len(self.scored), bool)
+        held[distinct[_engine.draw_error_rows(len(distinct), None, seed) < 0]] = True
+        return Partition(held, None, rows[~held[rows]]), Partition(~held, None)
+
+    @staticmethod
+    def draw_folds(n_rows: int, count: int, seed: int) -> Iterator[tuple[Integers, Integers]]:
+        """The learning rows and the scored rows of equal folds."""
+        folds = _engine.draw_folds(n_rows, count, seed)
+        return ((np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(count))
+
+    @classmethod
+    def of_fold(
+        cls, n_rows: int, learning: Integers, scored: Integers, strata: Integers | None
+    ) -> "Partition":
+        flags = np.zeros(n_rows, bool)
+        flags[scored] = True
+        return cls(flags, None if strata is None else strata[flags], learning)
 
     @classmethod
     def for_local_model(cls, n_rows: int, strata: Integers | None, seed: int) -> "Partition":
@@ -72,7 +106,7 @@ class Partition(Saved):
         return roles
 
     def request(
-        self, levels: list[float], strata: Integers | None, noise_scales: Floats | None
+        self, levels: list[float], strata: Integers | None, noise_scales: Floats | None, side: str
     ) -> dict[str, Any]:
         """The engine's request for the intervals of test rows with these strata and scales."""
         return {
@@ -80,6 +114,7 @@ class Partition(Saved):
             "training_strata": self.roles(),
             "test_strata": strata,
             "test_noise_scales": noise_scales,
+            "side": side,
         }
 
     @property
@@ -95,9 +130,16 @@ class Partition(Saved):
         """Rows are drawn by their position, so in a sorted file one seed may draw unusual ones."""
         return (RANDOM_ORDER,) if self.has_learning_rows else ()
 
+    @property
+    def n_learning(self) -> int:
+        return len(self._learning_positions())
+
+    def _learning_positions(self) -> Integers:
+        return np.flatnonzero(~self.scored) if self.learning is None else self.learning
+
     def learning_rows(self, X: Table, y: Floats) -> LearningRows:
-        rows = np.flatnonzero(~self.scored)
-        return LearningRows(take(X, rows), y[rows], len(y))
+        rows = self._learning_positions()
+        return LearningRows(take(X, rows), y[rows], len(y), rows)
 
     def scored_rows(self, X: Table) -> Table:
         return take(X, np.flatnonzero(self.scored)) if self.has_learning_rows else X
@@ -106,6 +148,9 @@ class Partition(Saved):
         """From one signed score for each scored row."""
         return _engine.Calibration(scores, self.strata, None)
 
+    def _saved_attributes(self) -> Attributes:
+        return {"scored": self.scored, "strata": self.strata}
+
 
 def symmetric_sample(rows: Encoded, y: Floats, seed: int) -> LearningRows:
     """Rows chosen by their contents and never by position, among training and test rows alike.
@@ -113,4 +158,4 @@ def symmetric_sample(rows: Encoded, y: Floats, seed: int) -> LearningRows:
     What is learned from them treats all of these rows alike, so they may give scores as well.
     """
     sample = _selection.symmetric_sample(rows.values, y, seed)
-    return LearningRows(rows.take(sample), y[sample], len(y))
+    return LearningRows(rows.take(sample), y[sample], len(y), sample)

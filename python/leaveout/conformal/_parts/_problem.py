@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from leaveout import _core
 from leaveout._running import engine
 from leaveout._types import Floats, Integers, Table
+from leaveout._user_models import FitParams
 from leaveout.conformal._scores import Absolute, Score
 
 if TYPE_CHECKING:
@@ -37,6 +38,9 @@ class Problem:
     adaptive: bool = False
     calibration_size: float = 0.5
     n_splits: int = 1
+    # As the user gave it.
+    cv: Any = None
+    fit_params: FitParams = field(default_factory=FitParams)
 
 
 @dataclass(frozen=True)
@@ -50,3 +54,8 @@ class Query:
     strata: Integers | None = None
     # Of selection, where each row has its own.
     thresholds: Floats | None = None
+    side: str = "both"
+
+    def request(self) -> dict[str, Any]:
+        """The engine's `SplitRequest`."""
+        return {"confidence_levels": self.levels, "side": self.side, "strata": self.strata}
