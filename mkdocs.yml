@@ -6,6 +6,8 @@ nav:
   - index.md
   - Conformal:
       - intervals.md
+      - own-model.md
+      - bounds.md
       - default-model.md
       - interval-methods.md
       - stable-models.md
