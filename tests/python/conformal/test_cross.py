@@ -24,6 +24,8 @@ import leaveout as lo
 from given_models import SCORES, SIDES, Reads, Shifts, columns_for, count_covered, skewed
 from leaveout import ConformalRegressor, LeaveoutWarning
 from leaveout.conformal._methods import _many_splits
+from leaveout.conformal._parts._folds import GIVEN_FOLDS, SHUFFLED
+from leaveout.conformal._parts._partition import RANDOM_ORDER
 from reference import scores as reference
 
 
@@ -133,7 +135,10 @@ def test_the_guarantee_states_the_proven_level(n, cv, shortfall):
     model = cross(Shifts(), cv).fit(*skewed(5, n))
     assert model.guarantee_.kind == "finite_sample"
     assert 0.8 - shortfall - 1e-4 <= proven_level(model) <= 0.8 - shortfall + 1e-12
-    assert isinstance(cv, int) != ("the folds were chosen" in str(model.guarantee_))
+    named = model.guarantee_.assumptions
+    # Only folds that the seed draws make up for sorted rows.
+    assert isinstance(cv, int) == (RANDOM_ORDER in named)
+    assert isinstance(cv, int) != (GIVEN_FOLDS in named) == (SHUFFLED in named)
 
 
 def test_the_smallest_stratum_sets_the_stated_level():
@@ -202,7 +207,8 @@ def test_workers_and_a_dask_cluster_give_the_same_intervals():
 
     expected = run(None)
     assert lo.mean_width(expected) > 0
-    np.testing.assert_array_equal(run(2), expected)
+    with joblib.parallel_config(backend="threading"):
+        np.testing.assert_array_equal(run(2), expected)
     settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with LocalCluster(host="127.0.0.1", **settings) as cluster, Client(cluster) as client:
         with joblib.parallel_config(backend="dask"):

@@ -52,13 +52,14 @@ Guarantee cross_guarantee(std::span<const SplitCalibration> folds, bool is_parti
       lost > 0 ? core::join(" − ", lost / 1e4) : "", " (", std::max(8000 - lost, 0.0) / 1e4,
       " for c = 0.9), on average over the training rows and the test row",
       per_stratum ? ", within each stratum" : "",
-      "; it is usually about c, but that is not proven");
+      "; it is usually about c, but that is not proven, for one side or for two");
   if (!rests_on_alike_folds) return guarantee;
   if (size_of(folds[0]) > 1) {
     guarantee.assumptions.emplace_back("the rows are drawn independently from one distribution");
   }
   guarantee.assumptions.emplace_back(
-      "the fit ignores the order of its rows, or else this is an average over random folds");
+      "the fit ignores the order of its rows, or else the folds are random and this is an average "
+      "over them");
   return guarantee;
 }
 

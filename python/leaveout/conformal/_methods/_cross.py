@@ -11,8 +11,8 @@ from leaveout._running import engine
 from leaveout._types import Floats
 from leaveout.conformal._methods._many_splits import ManySplits
 from leaveout.conformal._methods._split import Split
-from leaveout.conformal._parts._folds import Folds
-from leaveout.conformal._parts._partition import Partition
+from leaveout.conformal._parts._folds import GIVEN_FOLDS, Folds
+from leaveout.conformal._parts._partition import RANDOM_ORDER, Partition
 from leaveout.conformal._parts._problem import Problem, Query
 
 
@@ -25,7 +25,7 @@ class Cross(ManySplits):
         tasks = ((problem.settings.seed, fold, k == 0) for k, fold in enumerate(folds))
         self.run_splits(problem, _fit_fold, tasks, folds.count)
         self.is_partition, self.folds_read_the_data = folds.is_partition, folds.reads_the_data
-        self.fold_assumptions = () if folds.reads_the_data else folds.assumptions
+        self.fold_assumptions = folds.assumptions
 
     @property
     def _scores(self) -> list[_engine.SplitCalibration]:
@@ -34,8 +34,14 @@ class Cross(ManySplits):
     def proven(self, problem: Problem) -> Guarantee:
         return guarantee_from(_engine.cross_guarantee(self._scores, self.is_partition))
 
-    def assumptions(self, problem: Problem) -> tuple[str, ...]:
-        return (*super().assumptions(problem), *self.fold_assumptions)
+    def guarantee(self, problem: Problem) -> Guarantee:
+        found = super().guarantee(problem)
+        if not self.fold_assumptions:
+            return found
+        # No seed draws a user's folds, so no average over seeds makes up for sorted rows.
+        void = (RANDOM_ORDER, GIVEN_FOLDS) if self.folds_read_the_data else (RANDOM_ORDER,)
+        named = (*found.assumptions, *self.fold_assumptions)
+        return replace(found, assumptions=tuple(text for text in named if text not in void))
 
     def gap(self) -> str | None:
         return (

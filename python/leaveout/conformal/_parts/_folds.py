@@ -15,6 +15,7 @@ from leaveout.conformal._parts._partition import Partition
 from leaveout.conformal._parts._problem import Problem
 
 GIVEN_FOLDS = "the folds were chosen without looking at X or y"
+SHUFFLED = "rows are in random order, so neither sorted nor a time series"
 _FORMS = "a number of folds from 2 on, a splitter such as LeaveOneOut(), or (train, test) pairs"
 
 
@@ -26,7 +27,7 @@ class Folds:
 
     def __init__(self, problem: Problem) -> None:
         self._problem, cv = problem, problem.cv
-        self.assumptions = () if isinstance(cv, Integral) else (GIVEN_FOLDS,)
+        self.assumptions = () if isinstance(cv, Integral) else (GIVEN_FOLDS, SHUFFLED)
         # No row is in two folds, and each model is fitted on all rows but its fold's.
         self.is_partition = True
         self.reads_the_data = False
