@@ -14,6 +14,7 @@ from leaveout._guarantee import warn
 from leaveout._types import Floats, Integers, Table
 
 HELD_APART = "nothing in fit_params, such as an early-stopping set, holds a row passed to fit"
+OWN_ROW = "each row's entry in fit_params, such as its weight, depends on that row alone"
 
 # These describe other rows or the columns, whatever their length happens to be.
 _NOT_BY_ROW = re.compile(r"(^|_)(eval|val|valid|validation|features?|callbacks)(_|$)")
@@ -52,7 +53,8 @@ class FitParams:
     @property
     def assumptions(self) -> tuple[str, ...]:
         is_plain = (isinstance(value, str | float | int | None) for value in self.others.values())
-        return () if all(is_plain) else (HELD_APART,)
+        of_others = () if all(is_plain) else (HELD_APART,)
+        return (OWN_ROW, *of_others) if self.by_row else of_others
 
     def for_rows(self, rows: Integers, transform: Callable[[Table], Table]) -> dict[str, Any]:
         """The arguments of a fit on these rows. `transform` is what those rows went through."""

@@ -14,6 +14,7 @@ from xgboost import XGBRegressor
 
 from given_models import Shifts, skewed
 from leaveout import ConformalRegressor, LeaveoutWarning, StableRidge
+from leaveout._user_models._fit_params import OWN_ROW
 
 X, Y = skewed(0, 200)
 X_APART, Y_APART = skewed(1, 200)
@@ -38,7 +39,7 @@ def test_weights_follow_their_rows_and_never_weigh_the_scores(container, method,
     model.fit(X, Y, fit_params={"sample_weight": container(2 * Y)})
     plain = ConformalRegressor(Shifts(), **options).fit(X, Y)
     np.testing.assert_array_equal(model.predict_interval(X), plain.predict_interval(X))
-    assert HELD_APART not in str(model.guarantee_)
+    assert set(model.guarantee_.assumptions) - set(plain.guarantee_.assumptions) == {OWN_ROW}
 
 
 def test_both_models_of_a_pair_and_a_pipelines_step_get_them():
