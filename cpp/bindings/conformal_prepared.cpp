@@ -34,15 +34,16 @@ void bind_prepared(py::module_& module) {
              return PreparedRidge(fit, vector_or_empty(strata));
            }),
            py::keep_alive<1, 2>())
-      .def(
-          "distribution",
-          [](const PreparedRidge& prepared, const Array& x, const std::optional<Indices>& strata,
-             const std::optional<Array>& scales) {
-            const IntervalRequest request{.test_strata = vector_or_empty(strata),
-                                          .test_noise_scales = vector_or_empty(scales)};
-            return without_gil([&] { return prepared.predict_distribution(matrix(x), request); });
-          },
-          py::keep_alive<0, 1>());
+      .def("distribution",
+           [](const py::object& self, const Array& x, const std::optional<Indices>& strata,
+              const std::optional<Array>& scales) {
+             const auto& prepared = self.cast<const PreparedRidge&>();
+             const IntervalRequest request{.test_strata = vector_or_empty(strata),
+                                           .test_noise_scales = vector_or_empty(scales)};
+             // pybind11's keep_alive on a result crashes if the arguments do not convert.
+             return without_gil([&] { return prepared.predict_distribution(matrix(x), request); })
+                 .keeping(std::make_shared<py::object>(self));
+           });
   bind_prepared_class<PreparedLeaveOneOut>(module, "PreparedLeaveOneOut")
       .def(py::init([](const HuberFit& fit, const Array& residuals,
                        const std::optional<Indices>& strata, const std::optional<Array>& scales) {

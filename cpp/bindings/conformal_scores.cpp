@@ -14,12 +14,8 @@ MatrixView matrix_or_empty(const std::optional<Array>& array) {
 
 void bind_distribution(py::module_& module) {
   py::class_<Distribution>(module, "Distribution")
-      .def(
-          "within",
-          [](const Distribution& self, double low, double high) {
-            return self.within({low, high});
-          },
-          py::keep_alive<0, 1>())
+      .def("within", [](const Distribution& self, double low,
+                        double high) { return self.within({low, high}); })
       .def("cdf",
            [](const Distribution& self, const Array& y, const Array& u, const Execution& run) {
              return to_numpy(without_gil([&] { return self.cdf(vector(y), vector(u), run); }));

@@ -71,7 +71,7 @@ def test_huber_against_its_bounds_worked_out_afresh(bound, n_test, ties):
     method = model._method_
     with engine() as run:
         bounds = model.estimator_._bounds(X[400:], run)
-        request = method.fit.partition.request(levels, None, None)
+        request = method.fit.partition.request(levels, None, None, "both")
         expected = _engine.stable_intervals(
             method.y - method.predictions, model.predict(X[400:]), bounds, request, None, run
         )
@@ -88,7 +88,16 @@ def test_a_prepared_object_keeps_its_fit_alive_and_refuses_to_be_pickled():
         gc.collect()
         _engine.fit_ridge(X, -y, {}, None, run)
         np.testing.assert_array_equal(
-            prepared.predict_interval(X, [0.9], None, None, run), expected
+            prepared.predict_interval(X, [0.9], "both", None, None, run), expected
         )
+        distribution = prepared.distribution(X, None, None).within(-np.inf, np.inf)
+        means = distribution.mean(run)
+        with pytest.raises(TypeError, match="incompatible function arguments"):
+            prepared.distribution(X, "north", None)
     with pytest.raises(TypeError, match="cannot pickle"):
         pickle.dumps(prepared, protocol=0)
+    del prepared
+    gc.collect()
+    with engine() as run:
+        _engine.fit_ridge(X, -y, {}, None, run)
+        np.testing.assert_array_equal(distribution.mean(run), means)
