@@ -14,15 +14,16 @@ from leaveout._guarantee import Guarantee, warn
 from leaveout._keeping import Keeper
 from leaveout._options import check_fractions, is_sequence
 from leaveout._running import engine
-from leaveout._types import Floats
+from leaveout._types import Booleans, Floats, Integers
 from leaveout.conformal._plots._distribution import plot_distributions
-from leaveout.conformal._points import Points
+from leaveout.conformal._points import Points, SplitPoints
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_CURVES = 8
 _SAYS_NOTHING = "the model can say nothing of them, as of a row far from all others"
+_NO_POINTS = f"their stratum has no scored rows, or {_SAYS_NOTHING}"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -56,6 +57,8 @@ class PredictiveDistribution(Result, Keeper):
     guarantee: Guarantee
     _points: Points
     _label_range: tuple[float, float]
+    # Where the score itself ends, so that a quantile there says nothing.
+    _least_label: float
     _n_jobs: int | None
 
     def __len__(self) -> int:
@@ -88,7 +91,20 @@ class PredictiveDistribution(Result, Keeper):
         """
         labels, shares = self._by_row("y", y, finite=False), self._by_row("u", u)
         with engine(self._n_jobs) as run:
-            return self._engine_form().cdf(labels, shares, run)
+            found = self._engine_form().cdf(labels, shares, run)
+            # A row without points gets its own u, but so may others.
+            doubted = np.flatnonzero(np.abs(found - shares) < 1e-12)
+            rows = doubted[np.isnan(self._of_rows(doubted)._engine_form().mean(run))]
+        if len(rows) > 0:
+            warn(
+                f"the probability of {len(rows)} of {self.n_rows} rows is just u, whatever y is, "
+                f"the first at row {rows[0]}: {_NO_POINTS}"
+            )
+        return found
+
+    def _of_rows(self, rows: Integers) -> "PredictiveDistribution":
+        points = self._points.take(rows) if len(rows) > 0 else SplitPoints.of_no_rows()
+        return replace(self, n_rows=len(rows), _points=points)
 
     def quantile(self, q: float | Sequence[float]) -> Floats:
         """Each row's quantile, or an array of shape (rows, quantiles) for a list.
@@ -99,22 +115,21 @@ class PredictiveDistribution(Result, Keeper):
         shares = check_fractions("q", q)
         with engine(self._n_jobs) as run:
             quantiles = self._engine_form().quantiles(shares, run)
-        if np.isinf(quantiles).any():
-            self._warn_of_infinite(quantiles, shares)
+        if (unbounded := np.isinf(quantiles) | (quantiles == self._least_label)).any():
+            self._warn_of_unbounded(unbounded, shares)
         return quantiles if is_sequence(q) else quantiles[:, 0]
 
-    def _warn_of_infinite(self, quantiles: Floats, shares: list[float]) -> None:
-        infinite = np.isinf(quantiles)
-        share = shares[int(np.argmax(infinite.any(axis=0)))]
+    def _warn_of_unbounded(self, unbounded: Booleans, shares: list[float]) -> None:
+        share = shares[int(np.argmax(unbounded.any(axis=0)))]
         needed = _engine.scores_needed(min(max(share, 1 - share), 1 - 2**-53))
         reason = f"q={share} needs {needed} scored rows, and the fit has {self.n_scored}"
         if needed <= self.n_scored:
             reason = _SAYS_NOTHING
             if self._points.strata is not None:
                 reason = f"their stratum has under {needed} scored rows, or {reason}"
-        rows = np.flatnonzero(infinite.any(axis=1))
+        rows = np.flatnonzero(unbounded.any(axis=1))
         warn(
-            f"{len(rows)} of {self.n_rows} rows have an infinite quantile, the first at row "
+            f"{len(rows)} of {self.n_rows} rows have an unbounded quantile, the first at row "
             f"{rows[0]}: {reason}; add training rows, or ask for a quantile nearer 0.5"
         )
 
@@ -136,7 +151,7 @@ class PredictiveDistribution(Result, Keeper):
         if len(rows := np.flatnonzero(np.isnan(values))) > 0:
             warn(
                 f"the {name} of {len(rows)} of {self.n_rows} rows is NaN, the first at row "
-                f"{rows[0]}: their stratum has no scored rows, or {_SAYS_NOTHING}"
+                f"{rows[0]}: {_NO_POINTS}"
             )
         return values
 
@@ -154,7 +169,7 @@ class PredictiveDistribution(Result, Keeper):
         ax : matplotlib Axes or None
         """
         chosen = self._rows_to_plot(rows)
-        some = replace(self, n_rows=len(chosen), _points=self._points.take(chosen))
+        some = self._of_rows(chosen)
         shares = np.linspace(0, 1, 401)[1:-1]
         with engine(self._n_jobs) as run:
             curves = some._engine_form().quantiles(shares.tolist(), run)

@@ -100,7 +100,7 @@ class ConformalRegressor(RegressorMixin, Estimator):
         For "multi_split" and "exchangeable_split", from 1 to 1,000.
     cv : int, splitter or list of (train, test) positions
         For "cross": the number of equal random folds, at most 20,000, or a scikit-learn splitter.
-        `LeaveOneOut()` gives jackknife+.
+        `LeaveOneOut()` gives jackknife+. Unless it is a number, shuffle sorted rows first.
     random_state : int, RandomState, Generator or None
         Draws the pilot or the split, and seeds a model that has no seed of its own.
     n_jobs : int or None
@@ -304,7 +304,9 @@ class ConformalRegressor(RegressorMixin, Estimator):
         claim = guarantee_from(_engine.distribution_guarantee(self.strata_ is not None))
         guarantee = replace(self.guarantee_, statement=claim.statement)
         ends, n_scored = (limits["low"], limits["high"]), method.fit.partition.n_scored
-        distribution = PredictiveDistribution(rows, n_scored, guarantee, points, ends, query.n_jobs)
+        distribution = PredictiveDistribution(
+            rows, n_scored, guarantee, points, ends, method.least_label, query.n_jobs
+        )
         distribution._engine_form()  # A bad row is an error now, and not at the first question.
         return distribution
 

@@ -132,7 +132,26 @@ def test_each_stratum_has_its_own_points(name):
         assert found.mean()[1] > found.mean()[0] + 3
     with pytest.warns(LeaveoutWarning, match="their stratum has under 9 scored rows"):
         assert found.quantile(0.9)[2] == np.inf
-    assert found.cdf(1.0)[2] == 0.5
+    with pytest.warns(LeaveoutWarning, match="1 of 3 rows is just u, .* the first at row 2"):
+        assert found.cdf(1.0)[2] == 0.5
+
+
+def test_a_row_that_the_relative_score_cannot_place_gets_warnings():
+    X, y = skewed(7, 200)
+    model = ConformalRegressor(**MODELS["relative"]).fit(X, y)
+    found = model.predict_distribution(np.vstack([X[0], -1e3 * X[0]]))
+    with pytest.warns(LeaveoutWarning, match="1 of 2 rows is just u"):
+        found.cdf(1.0)
+    with pytest.warns(LeaveoutWarning, match="1 of 2 rows have an unbounded quantile"):
+        assert found.quantile(0.1)[1] == 0
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_labels_far_beyond_all_points_get_the_extreme_probabilities(name):
+    X, y = skewed(7, 200)
+    found = ConformalRegressor(**MODELS[name]).fit(X, y).predict_distribution(X[:3])
+    assert np.all(found.cdf(-1.7e308) < 0.02)
+    assert np.all(found.cdf(1.7e308) > 0.98)
 
 
 @pytest.mark.parametrize("name", ["adaptive quantile", "mapped ridge", "local"])

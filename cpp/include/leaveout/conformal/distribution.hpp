@@ -18,7 +18,7 @@ namespace leaveout::conformal {
 
 // One distribution for each test row. It never changes, so several threads may use it at once, and
 // copies share their memory. A row has no points if its stratum has no scores, or if the model can
-// say nothing of it. Its quantiles are then infinite, and its mean and CRPS are NaN.
+// say nothing of it. Its quantiles are then infinite, its mean and CRPS are NaN, and its cdf is u.
 class Distribution {
  public:
   Index rows() const;

@@ -50,7 +50,11 @@ class RidgeSource final : public Distribution::Source {
     std::vector<PointCounts> counts(y.size());
     const auto rank = [&](const RowFrame& frame, std::span<double> scores) {
       const double mapped = fit_.options.target.forward(y[frame.row]);
-      if (std::isinf(mapped)) return;
+      if (std::isinf(mapped)) {
+        const Index below = mapped > 0 ? std::ssize(scores) : 0;
+        counts[frame.row] = {below, below + frame.n_unknown, std::ssize(scores) + frame.n_unknown};
+        return;
+      }
       const double distance = mapped - fit_.target_offset - frame.center;
       const double slack = ridge_slack(fit_, std::abs(distance), frame.center);
       const double least = (distance - slack) / frame.stretch;
