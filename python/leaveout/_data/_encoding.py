@@ -28,13 +28,20 @@ class Encoder(Saved, Keeper):
     so inner products and distances between rows do not depend on which rows it was fitted on.
     """
 
-    def __init__(self, X: Table) -> None:
+    def __init__(self, X: Table, *, skip_unreadable: bool = False) -> None:
         columns = Columns(X)
         self.names = columns.names
         # For each input column, its categories, or None if it is numeric.
         self.categories: list[list[Key] | None] = [None] * columns.shape[1]
         for position, column in columns.others():
-            self.categories[position] = _find_categories(column)
+            try:
+                self.categories[position] = _find_categories(column)
+                if skip_unreadable and self.categories[position] is None:
+                    to_floats("X", column.values)
+            except (TypeError, ValueError):
+                if not skip_unreadable:
+                    raise
+                self.categories[position] = []
 
     @property
     def sources(self) -> Integers:

@@ -5,12 +5,14 @@ import pandas as pd
 import pytest
 from catboost import CatBoostRegressor
 from scipy import sparse
+from sklearn.compose import make_column_transformer
+from sklearn.dummy import DummyRegressor
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from xgboost import XGBRegressor
 
 import leaveout as lo
@@ -236,6 +238,57 @@ def test_widths_adapt_on_any_x_that_the_model_takes(name):
     data = convert(X[:9000]), y[:9000], convert(X[9000:]), y[9000:], X[9000:, 0]
     assert spread_by_quarter(ConformalRegressor(model), *data).min() < 0.8
     assert spread_by_quarter(ConformalRegressor(model, adaptive=True), *data).min() > 0.85
+
+
+def noisy_above_zero(seed, n):
+    random = np.random.default_rng(seed)
+    x = random.uniform(-1, 1, n)
+    return x, np.where(x > 0, 5, 0.05) * random.normal(size=n)
+
+
+ODD_COLUMNS = {
+    "dates": lambda n: pd.date_range("2020", periods=n),
+    "names": lambda n: [f"row {k}" for k in range(n)],
+    "lists": lambda n: [[k] for k in range(n)],
+    "one word": lambda n: np.array([*range(n - 1), "none"], object),
+    "one list": lambda n: pd.Series([*"ab" * (n // 2 - 1), "a", {"b": []}]),
+    "infinity": lambda n: np.r_[np.arange(n - 1), np.inf],
+}
+
+
+@pytest.mark.parametrize("as_step", [False, True])
+@pytest.mark.parametrize("name", ODD_COLUMNS)
+def test_a_column_that_the_model_drops_spoils_no_noise_scale(name, as_step):
+    x, y = noisy_above_zero(12, 6000)
+    X = pd.DataFrame({"x": x, "odd": ODD_COLUMNS[name](6000)})
+    keep = make_column_transformer(("passthrough", ["x"]))
+    options = {"estimator": DummyRegressor(), "preprocessor": keep}
+    if as_step:
+        options = {"estimator": make_pipeline(keep, DummyRegressor())}
+    for rows in (slice(None), slice(-1)):
+        model = ConformalRegressor(**options, adaptive=True).fit(X[rows], y[rows])
+        ends = model.predict_interval(X)
+        assert lo.mean_width(ends[x > 0.5]) > 5 * lo.mean_width(ends[x < -0.5])
+        np.testing.assert_array_equal(ends[:-1], model.predict_interval(X[:-1]))
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_the_noise_reads_what_the_preprocessor_gives(is_sparse):
+    x, y = noisy_above_zero(13, 3000)
+    X = pd.DataFrame({"side": np.where(x > 0, "up", "down"), "leak": np.abs(y)})
+    step = OneHotEncoder(sparse_output=is_sparse), ["side"]
+    keep = make_column_transformer(step, sparse_threshold=1)
+    model = ConformalRegressor(DummyRegressor(), preprocessor=keep, adaptive=True).fit(X, y)
+    ends = model.predict_interval(X)
+    assert lo.mean_width(ends[x > 0]) > 5 * lo.mean_width(ends[x < 0])
+    np.testing.assert_array_equal(ends, model.predict_interval(X.assign(leak=np.nan)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_widths_do_not_overshoot_where_the_noise_jumps(seed):
+    x, y = noisy_above_zero(seed, 12_000)
+    model = ConformalRegressor(DummyRegressor(), adaptive=True).fit(x[:, None], y)
+    assert np.ptp(model.predict_interval(x[:, None]), axis=1).max() < 2.5 * (2 * 1.645 * 5)
 
 
 @pytest.mark.parametrize("size", [1e-9, 1e9])

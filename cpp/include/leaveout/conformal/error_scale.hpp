@@ -2,7 +2,8 @@
 //
 // σ follows the size that nine in ten errors stay below. Its logarithm is a sum of gentle curves in
 // the prediction, in the distance between two quantiles, and in each column of x if there is an x.
-// It is flat beyond the values that were seen, so no row can drive it far.
+// It is flat beyond the values that were seen, and stays below the largest errors, so no row can
+// drive it far.
 #pragma once
 
 #include <cstdint>

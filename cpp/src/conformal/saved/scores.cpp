@@ -10,7 +10,7 @@ LEAVEOUT_FIELDS(conformal::SplitScores, LEAVEOUT_FIELD(score), LEAVEOUT_FIELD(fr
                 LEAVEOUT_FIELD(from_low), LEAVEOUT_FIELD(strata), LEAVEOUT_FIELD(is_signed),
                 LEAVEOUT_FIELD(typical_size));
 LEAVEOUT_FIELDS(conformal::ErrorScale::State, LEAVEOUT_FIELD(score), LEAVEOUT_FIELD(fill),
-                LEAVEOUT_FIELD(ramps), LEAVEOUT_FIELD(typical_size));
+                LEAVEOUT_FIELD(ramps), LEAVEOUT_FIELD(typical_size), LEAVEOUT_FIELD(most_log));
 
 }  // namespace leaveout::saving
 
@@ -44,7 +44,8 @@ template <>
 ErrorScale restore<ErrorScale>(const saving::Record& saved, const Execution& /*execution*/) {
   using State = ErrorScale::State;
   auto state = std::make_shared<const State>(read_whole<State>(saved));
-  bool is_sound = core::all_finite(state->fill) && std::isfinite(state->typical_size);
+  bool is_sound = core::all_finite(state->fill) && std::isfinite(state->typical_size) &&
+                  std::abs(state->most_log) <= State::kLargestLog;
   for (const Ramp& ramp : state->ramps) {
     is_sound &= ramp.input >= 0 && ramp.input < State::kBandInputs + std::ssize(state->fill) &&
                 ramp.low < ramp.high && std::isfinite(ramp.high - ramp.low) &&

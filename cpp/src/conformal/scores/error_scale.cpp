@@ -48,6 +48,24 @@ double input_at(const State& state, const OutputBand& band, MatrixView x, Index 
   return std::clamp(value, -kLargestInput, kLargestInput);
 }
 
+// Where the noise jumps, the ramps overshoot on the noisy side. So σ is capped at the largest size
+// that nine in ten errors stay below, among the 10, 20, 40, … rows with the highest σ.
+double most_log(const Spread& spread, MatrixView inputs, VectorView errors) {
+  std::vector<std::pair<double, double>> rows(inputs.rows);
+  for (Index i = 0; i < inputs.rows; ++i) {
+    rows[i] = {spread.at(inputs.row(i)).size, std::abs(errors[i])};
+  }
+  std::ranges::sort(rows, std::greater{});
+  double largest = 0;
+  for (Index count = 10; count < 2 * inputs.rows; count *= 2) {
+    Vector sizes(std::min(count, inputs.rows));
+    for (Index i = 0; i < std::ssize(sizes); ++i) sizes[i] = rows[i].second;
+    largest = std::max(largest, core::select(sizes, 9 * std::ssize(sizes) / 10));
+  }
+  return std::clamp(std::log(largest) - spread.constant.size, -State::kLargestLog,
+                    State::kLargestLog);
+}
+
 }  // namespace
 
 ErrorScale::ErrorScale(std::shared_ptr<const State> state) : state_(std::move(state)) {}
@@ -58,7 +76,6 @@ const State& ErrorScale::state() const {
 }
 
 ErrorScales ErrorScale::predict(const ModelOutputs& outputs, MatrixView x) const {
-  constexpr double kMostLog = 200;
   const State& fit = state();
   const Index rows = require_rows(fit.score, outputs, x);
   core::require(x.cols == std::ssize(fit.fill), "X has ", x.cols,
@@ -75,8 +92,8 @@ ErrorScales ErrorScale::predict(const ModelOutputs& outputs, MatrixView x) const
       doubt +=
           std::abs(ramp.size) * (ramp.at(value + 2 * band.room) - ramp.at(value - 2 * band.room));
     }
-    scales.noise_scales[i] = std::exp(std::clamp(log_scale, -kMostLog, kMostLog));
-    scales.noise_doubts[i] = std::min(doubt, 2 * kMostLog);
+    scales.noise_scales[i] = std::exp(std::clamp(log_scale, -State::kLargestLog, fit.most_log));
+    scales.noise_doubts[i] = std::min(doubt, 2 * State::kLargestLog);
   }
   return scales;
 }
@@ -104,9 +121,10 @@ ErrorScale fit_error_scale(ConformityScore score, const ModelOutputs& outputs, V
   if (typical == 0) return ErrorScale(std::move(state));
   // One σ serves both sides, so the errors take turns at each.
   for (Index i = 0; i < n; ++i) errors[i] /= i % 2 == 0 ? typical : -typical;
-  state->ramps =
-      fit_spread(inputs.view().middle_rows(0, n), State::kBandInputs, errors, kLeastErrorRows)
-          .ramps;
+  const MatrixView used = inputs.view().middle_rows(0, n);
+  const Spread spread = fit_spread(used, State::kBandInputs, errors, kLeastErrorRows);
+  state->ramps = spread.ramps;
+  if (!spread.ramps.empty()) state->most_log = most_log(spread, used, errors);
   return ErrorScale(std::move(state));
 }
 

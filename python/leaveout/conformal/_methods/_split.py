@@ -50,17 +50,9 @@ class Split(Method):
             warn_if_memorised("the fitted model", outputs.predictions, y)
         described = self.score.describe(outputs, {})
         if self.error_noise is not None and len(y) > 0:
-            described = self.score.describe(outputs, self._noise_of_scored(problem, described))
+            noise = self.error_noise.predict(described, partition.scored_rows(problem.X))
+            described = self.score.describe(outputs, noise)
         self.scores = _engine.SplitCalibration(self.score.rule, described, y, partition.strata)
-
-    def _noise_of_scored(self, problem: Problem, outputs: dict[str, Any]) -> dict[str, Floats]:
-        assert self.error_noise is not None
-        try:
-            return self.error_noise.predict(outputs, self.fit.partition.scored_rows(problem.X))
-        except ValueError:
-            # The error should name the row by its place among all rows.
-            self.error_noise.encode(problem.X)
-            raise
 
     @classmethod
     def takes(cls, score: Score) -> bool:

@@ -129,7 +129,8 @@ def fit_with_errors(
     fit, table = fit_on_learning_rows(plain, trial, run)
     rows = errors.learning_rows(problem.X, problem.y)
     outputs = fit.learner.ask(table if refits else fit.inputs.transform(rows.X))
-    noise = ErrorNoise.learn(problem.score.rule, rows, problem.score.describe(outputs, {}))
+    described = problem.score.describe(outputs, {})
+    noise = ErrorNoise.learn(problem.score.rule, rows, described, fit.inputs.preprocessor)
     if refits and 10 * errors.n_learning > partition.n_learning:
         fit, table = fit_on_learning_rows(plain, partition, run)
     elif refits:
