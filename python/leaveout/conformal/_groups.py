@@ -49,10 +49,18 @@ def _from_intervals(by: str, intervals: Floats) -> Floats:
     lower, upper = intervals.T
     with np.errstate(invalid="ignore", over="ignore"):
         if by == "width":
-            return (upper - lower).astype(np.float32).astype(float)
+            return _merge_close(upper - lower)
         middle = np.where(np.isinf(upper), lower, lower / 2 + upper / 2)
     middle = np.where(np.isinf(lower), upper, middle)
     return np.where(np.isinf(middle), np.nan, middle)
+
+
+def _merge_close(widths: Floats) -> Floats:
+    """Rounding blurs equal widths. If all lie in tight clusters, each cluster is one value."""
+    distinct, codes = np.unique(widths, return_inverse=True)
+    starts = np.r_[True, distinct[1:] > 1.001 * distinct[:-1]]
+    least = distinct[starts][np.cumsum(starts) - 1]
+    return least[codes] if np.all(distinct <= 1.01 * least) else widths
 
 
 def _missing(values: NDArray[Any]) -> NDArray[np.bool_]:

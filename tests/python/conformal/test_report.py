@@ -87,6 +87,18 @@ def test_groups_get_plain_names(by, groups, first):
     assert table["n_rows"][1:].sum() == 400
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_widths_that_differ_by_rounding_are_one_group(dtype):
+    middles = np.random.default_rng(0).uniform(0, 1e4, 1000).astype(dtype)
+    radii = np.where(np.arange(1000) < 300, 10.1, 30.3).astype(dtype)
+    ends = np.column_stack([middles - radii, middles + radii])
+    assert lo.coverage_report(middles, ends, by="width").table["n_rows"].tolist() == [
+        1000,
+        300,
+        700,
+    ]
+
+
 def test_text_stays_text_and_many_groups_show_the_worst():
     by = np.where(X[:, 0] > 3, "<b>$a^$\nb", np.arange(400).astype(str))
     report = lo.coverage_report(Y, ENDS, by=by)
