@@ -25,11 +25,17 @@ pytestmark = pytest.mark.filterwarnings("ignore::leaveout.LeaveoutWarning")
 GIVEN = {
     "split": Column(0),
     "selector_split": Column(0),
+    "quantile": (Column(0), Column(1)),
     "levelset_regressor": [Column(0), Column(1)],
 }
 REFUSED = {
     **dict.fromkeys(["bagging", "full", "multi_split", "exchangeable_split"], "Mean"),
-    **{"split_strata": "Mean", "rove_classifier": "Mean", "own_model": "OwnMean"},
+    **{
+        "split_strata": "Mean",
+        "relative": "Mean",
+        "rove_classifier": "Mean",
+        "own_model": "OwnMean",
+    },
     **{"preprocessed": "Doubler", "subclass": "Subclass", "beta": "halving"},
 }
 # They hold models of scikit-learn's that the user never named.

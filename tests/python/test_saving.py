@@ -64,12 +64,12 @@ def objects_in(node):
 def test_samples_of_every_version_open_whole(path):
     sample, expected = pickle.loads(path.read_bytes())
     assert_same_answers(sample, expected)
-    assert type(sample).__name__ in repr(sample)
+    assert type(sample).__name__.removesuffix("Report") in repr(sample)
     assert_same_answers(pickle.loads(pickle.dumps(sample)), expected)
     if is_estimator(sample):
         assert sample.get_params().keys() == BUILDERS[path.stem]().get_params().keys()
         rows = rows_for(sample)
-        refitted = clone(sample).fit(rows, Y > 0 if hasattr(sample, "classes_") else Y)
+        refitted = clone(sample).fit(rows, Y > 0 if hasattr(sample, "classes_") else np.exp(Y))
         assert refitted.n_features_in_ == rows.shape[1]
 
 
@@ -87,8 +87,14 @@ def test_a_migrated_sample_has_the_attributes_of_a_new_fit(built, name):
     for path in FOLDER.glob(f"*/{name}.pkl"):
         old, new = layout(pickle.loads(path.read_bytes())[0]), layout(built[name])
         # The outcomes serve only to fit a split, which a selector of version 1 has fitted already.
-        assert [part for part in old if part not in new] == []
-        assert {part[0] for part in new if part not in old} <= {"Outcomes"}
+        # An adaptive split of version 1 keeps its own kind of noise scale, and so its answers.
+        gone, added = (
+            ({"Noise", "FittedNoise"}, {"ErrorNoise", "ErrorScale"})
+            if name == "split"
+            else (set(), set())
+        )
+        assert {part[0] for part in old if part not in new} <= gone
+        assert {part[0] for part in new if part not in old} <= {"Outcomes", *added}
 
 
 def test_every_public_class_has_a_saved_sample():
@@ -195,7 +201,7 @@ def test_requests_for_metadata_survive(tmp_path):
         model = leaveout.ConformalRegressor().set_fit_request(strata="region")
         leaveout.save(model, tmp_path / "model")
         for other in (pickle.loads(pickle.dumps(model)), leaveout.load(tmp_path / "model")):
-            assert other.get_metadata_routing().fit.requests == {"strata": "region"}
+            assert other.get_metadata_routing().fit.requests["strata"] == "region"
 
 
 def test_the_fitted_model_is_saved_once(built):

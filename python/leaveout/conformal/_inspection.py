@@ -75,6 +75,14 @@ def require_tune(model: Any) -> None:
         )
 
 
+def require_intervals(estimator: Any) -> None:
+    if not hasattr(estimator, "predict_interval"):
+        raise ValueError(
+            f"estimator is a {type(estimator).__name__}, which has no predict_interval; put "
+            "ConformalRegressor outermost, and pass earlier steps as its preprocessor"
+        )
+
+
 def needs_fitting(preprocessor: Any) -> bool:
     if preprocessor is not None and not may_offer(preprocessor, "transform"):
         raise ValueError(

@@ -13,6 +13,7 @@ from leaveout._data._numpy import to_numpy
 from leaveout._guarantee import warn
 from leaveout._options import check_choice, check_fraction, check_fractions
 from leaveout._types import Floats, Table
+from leaveout.conformal._inspection import require_intervals
 
 
 def conformal_quantile(scores: ArrayLike, confidence_level: float = 0.9) -> float:
@@ -91,11 +92,7 @@ class _IntervalScorer:
     confidence_level: float
 
     def __call__(self, estimator: Any, X: Table, y: ArrayLike) -> float:
-        if not hasattr(estimator, "predict_interval"):
-            raise ValueError(
-                f"estimator is a {type(estimator).__name__}, which has no predict_interval; put "
-                "ConformalRegressor outermost, and pass earlier steps as its preprocessor"
-            )
+        require_intervals(estimator)
         intervals = estimator.predict_interval(X, self.confidence_level)
         if self.metric == "coverage":
             return coverage(y, intervals)

@@ -26,7 +26,7 @@ def test_one_file_inspects_models():
 
 
 def test_one_file_chooses_the_rows_that_are_learned_from():
-    chooses = r"draw_pilot|draw_split|draw_error_rows|_engine\.draw_folds|_selection\.symmetric_sample|LearningRows\("
+    chooses = r"draw_(pilot|split|error_rows)|_engine\.draw_folds|\.symmetric_sample|LearningRows\("
     assert files_with(chooses) == {"_parts/_partition.py"}
 
 

@@ -151,7 +151,7 @@ def test_summaries():
         (lambda: coverage([1, 2], [[0, 1]]), "y has 2 rows but intervals has 1"),
         (lambda: coverage([1], [[np.nan, 1]]), "at row 0"),
         (lambda: mean_width([[2, 1]]), r"holds \(2, 1\) at row 0"),
-        (lambda: mean_width(np.zeros((3, 2, 2))), r"intervals\[:, :, k\]"),
+        (lambda: mean_width(np.zeros((3, 3, 2))), r"or \(rows, 2, levels\)"),
         (lambda: mean_width(np.zeros((0, 2))), "at least one row"),
     ],
 )

@@ -95,7 +95,8 @@ def test_plot_shows_names_as_typed_and_marks_misses():
     ax.figure.canvas.draw()
     assert ax.get_ylabel() == r"\$a^\$"
     lower, upper = model.predict_interval(X[50:]).T
-    assert len(ax.collections[-1].get_offsets()) == np.sum((y[50:] < lower) | (y[50:] > upper))
+    (missed,) = (marks for marks in ax.collections if marks.get_label() == "missed")
+    assert len(missed.get_offsets()) == np.sum((y[50:] < lower) | (y[50:] > upper))
 
 
 @pytest.mark.parametrize("kernel", ["linear", "matern", "poly", "auto"])
