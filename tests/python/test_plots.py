@@ -93,6 +93,17 @@ def test_each_stratum_shows_its_coverage():
     assert [text.split()[-1] for text in legend_of(PLOTS["strata against x"]())[-3:]] == shares
 
 
+@pytest.mark.parametrize("sizes", [(3, 9, 88), (88, 9, 3), (48, 2, 2, 48)])
+def test_the_names_of_narrow_strata_do_not_overlap(sizes):
+    strata = np.resize(np.repeat(np.arange(len(sizes)), sizes), 1000)
+    model = lo.ConformalRegressor(Reads(0)).fit(X[:1000], Y[:1000], strata=strata)
+    ax = model.plot(X[:1000], Y[:1000], strata=strata)
+    ax.figure.canvas.draw()
+    boxes = [tick.get_window_extent() for tick in ax.get_xticklabels()]
+    assert len(boxes) == len(sizes)
+    assert boxes[0].count_overlaps(boxes[1:]) == boxes[-1].count_overlaps(boxes[:-1]) == 0
+
+
 def test_the_selection_plot_zooms_on_its_picks():
     picks = SELECTOR.select(X[3000:], fdr=0.2).sum()
     ax = PLOTS["selection"]()

@@ -43,10 +43,10 @@ def plot_candidates(
     ax.bar(range(len(shares)), shares, color=MAIN)
     ax.bar(winner, shares[winner], color=ACCENT, label=f"winner, fitted on {sizes[winner]:,} rows")
     ax.axhline(0.5, color=MUTED, linestyle="--", linewidth=1, label="half of the votes")
-    ax.set_ylim(0, 1.15 * max(0.55, shares.max()))
+    ax.set_ylim(0, 1.3 * max(0.55, shares.max()))
     ax.locator_params(axis="x", integer=True)
     span = f", from {sizes[0]:,} rows to {sizes[-1]:,}" if sizes[0] != sizes[-1] else ""
     ax.set_xlabel("candidate" + span)
     ax.set_ylabel(f"share of the votes, ε = {plain_number(epsilon)}")
-    ax.legend(frameon=False, loc="upper right", ncols=2)
+    ax.legend(frameon=False, loc="upper right")
     return ax

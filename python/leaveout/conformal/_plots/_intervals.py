@@ -173,5 +173,8 @@ def _mark_strata(ax: "Axes", rows: Rows, members: list[Integers]) -> None:
         + rows.describe(members[k])
         for k in largest
     ]
-    ax.set_xticks([(ends[k] + ends[k + 1]) / 2 for k in largest], names, fontsize="small")
+    # The names of narrow strata are pushed apart, first to the right and then back from the edge.
+    steps = np.arange(len(largest)) * min(0.09, 1 / len(largest)) * ends[-1]
+    places = np.maximum.accumulate((ends[:-1] + ends[1:])[largest] / 2 - steps)
+    ax.set_xticks(np.minimum(places, ends[-1] - steps[-1]) + steps, names, fontsize="small")
     ax.set_xlim(ends[0], ends[-1])
