@@ -1,12 +1,16 @@
 """Encoding for rows that a user's model takes, of which the engine reads only what it can."""
 
+import contextlib
+
 import numpy as np
 
 from leaveout import _core
-from leaveout._data._arrays import to_floats
+from leaveout._data._arrays import reads_as_number, to_floats
 from leaveout._data._categories import Key
+from leaveout._data._disguises import holds_numbers_for_text
 from leaveout._data._encoding import Encoder
 from leaveout._data._table import Column, Columns
+from leaveout._guarantee import warn
 from leaveout._types import Floats, Table
 
 
@@ -20,7 +24,37 @@ def encode_leniently(encoder: Encoder, X: Table) -> Floats:
             raise
     size = 16.0 * columns.shape[0] * len(encoder.sources)
     _core.require_memory(size, "encoding X", "merge rare categories")
-    return np.hstack([_block(columns[k], found) for k, found in enumerate(encoder.categories)])
+    blocks = []
+    for position, found in enumerate(encoder.categories):
+        column = columns[position]
+        if found is None and column.holds_categories:
+            column = _parse_text(column)
+        elif found:
+            with contextlib.suppress(TypeError, ValueError):  # Cells that can be no category.
+                if not column.is_nested and holds_numbers_for_text(column, found):
+                    _warn_of_changed_kind(column, "numbers", "categories")
+        blocks.append(_block(column, found))
+    return np.hstack(blocks)
+
+
+def _parse_text(column: Column) -> Column:
+    """One stray cell makes text of a whole column in a file, and a model may still read it."""
+    cells, unread = column.values.astype(object), 0
+    for row, cell in enumerate(cells):
+        if isinstance(cell, str | bytes):
+            is_number = reads_as_number(cell)
+            cells[row] = float(cell) if is_number else np.nan
+            unread += not is_number and len(cell.strip()) > 0
+    if 2 * unread > len(cells):
+        _warn_of_changed_kind(column, "text", "numbers")
+    return Column(column.name, cells)
+
+
+def _warn_of_changed_kind(column: Column, now: str, at_fit: str) -> None:
+    warn(
+        f"column '{column.name}' of X holds {now}, but at fit it held {at_fit}, so the widths "
+        "cannot follow it and coverage may fall; pass it in the same form"
+    )
 
 
 def _block(column: Column, found: list[Key] | None) -> Floats:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from catboost import CatBoostRegressor
 from scipy import sparse
@@ -270,6 +271,33 @@ def test_a_column_that_the_model_drops_spoils_no_noise_scale(name, as_step):
         ends = model.predict_interval(X)
         assert lo.mean_width(ends[x > 0.5]) > 5 * lo.mean_width(ends[x < -0.5])
         np.testing.assert_array_equal(ends[:-1], model.predict_interval(X[:-1]))
+
+
+def coerce(frame):
+    return pd.DataFrame({"x": pd.to_numeric(np.asarray(frame["x"]), errors="coerce")}).fillna(0)
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_the_noise_reads_numbers_that_a_stray_cell_made_text_of(library):
+    x, y = noisy_above_zero(14, 2000)
+    lenient = make_pipeline(FunctionTransformer(coerce), DummyRegressor())
+    X = library.DataFrame({"x": x})
+    model = ConformalRegressor(lenient, adaptive=True).fit(X, y)
+    ends = model.predict_interval(library.DataFrame({"x": ["?", *map(repr, x[1:].tolist())]}))
+    np.testing.assert_array_equal(ends[1:], model.predict_interval(X)[1:])
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "words"),
+    [("x", ["1,5"] * 3, "text, but at fit it held numbers"), ("side", [0, 1, 0], "numbers, but")],
+)
+def test_the_noise_warns_of_a_column_that_comes_in_another_form(column, values, words):
+    x, y = noisy_above_zero(15, 2000)
+    X = pd.DataFrame({"x": x, "side": np.where(x > 0, "up", "down")})
+    lenient = make_pipeline(FunctionTransformer(coerce), DummyRegressor())
+    model = ConformalRegressor(lenient, adaptive=True).fit(X, y)
+    with pytest.warns(lo.LeaveoutWarning, match=f"column '{column}' of X holds {words}"):
+        model.predict_interval(X[:3].assign(**{column: values}))
 
 
 @pytest.mark.parametrize("is_sparse", [False, True])
