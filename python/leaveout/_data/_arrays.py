@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from leaveout import _core
 from leaveout._data._numpy import as_column, to_numpy
-from leaveout._data._rows import count_rows, require_same_rows
+from leaveout._data._rows import count_rows, require_same_rows, writable_copy
 from leaveout._types import Floats
 
 TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
@@ -104,7 +104,7 @@ def predict_with_epsilon(model: Any, X: Any) -> tuple[Floats, float]:
     if rows == 0:
         return np.empty(0), 0.0
     name = f"the prediction of {type(model).__name__}"
-    answer = as_column(name, model.predict(X))
+    answer = as_column(name, model.predict(writable_copy(X)))
     predictions = as_vector(name, answer)
     require_same_rows(name, len(predictions), "X", rows)
     return predictions, epsilon_of(answer)

@@ -54,10 +54,19 @@ def take_rows(data: Any, rows: Integers) -> Any:
         return take_rows(to_numpy("the data", data), rows)
     # The names of their columns may repeat, which narwhals refuses.
     if is_pandas(data):
-        return data.take(rows)
+        # pandas shares the memory if it takes all rows in order, and scikit-learn may write to it.
+        return data.take(rows).copy() if len(rows) == len(data) else data.take(rows)
     if is_arrow(data):
         return without_views(data).take(rows)
     return nw.from_native(data, allow_series=True)[rows].to_native()
+
+
+def writable_copy(rows: Any) -> Any:
+    """What a user's model gets in place of rows that are read again, since some work in place."""
+    if isinstance(rows, np.ndarray):
+        return rows.copy(order="K") if rows.flags.writeable else rows
+    copy = getattr(rows, "copy", None) or getattr(rows, "clone", None)
+    return rows if copy is None else copy()
 
 
 def append_row(table: Any, row: Any) -> Any:

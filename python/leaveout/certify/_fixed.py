@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from leaveout._core import certify as core
 from leaveout._data._arrays import as_vector
 from leaveout._data._numpy import as_column
-from leaveout._data._rows import count_rows, require_same_rows
+from leaveout._data._rows import count_rows, require_same_rows, writable_copy
 from leaveout._options import check_choice, check_fraction
 from leaveout._running import engine
 from leaveout._types import Table
@@ -103,7 +103,7 @@ def certify_classifier(
     if len(labels) == 0:
         raise ValueError("X has 0 rows; at least 1 is required")
     name = f"the prediction of {type(estimator).__name__}"
-    predicted = as_column(name, estimator.predict(X))
+    predicted = as_column(name, estimator.predict(writable_copy(X)))
     require_same_rows(name, len(predicted), "y", len(labels))
     codes, truth = encode_together(name, predicted[:, None], labels)
     errors = as_vector("errors", codes[:, 0] != truth)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaveout._data._numpy import as_column, is_missing, to_numpy
-from leaveout._data._rows import count_rows, require_same_rows
+from leaveout._data._rows import count_rows, require_same_rows, writable_copy
 from leaveout._guarantee import warn
 from leaveout._parallel import run_all
 from leaveout._types import Floats, Integers, Table
@@ -85,9 +85,13 @@ def predict_all(
     if rows == 0:
         return np.empty((0, len(hypotheses)))
 
+    # A function may read one column of many, so a copy for each would cost far more than it does.
+    for_functions = writable_copy(X) if any(map(callable, hypotheses)) else None
+
     def column(index: int) -> NDArray[Any]:
+        hypothesis = hypotheses[index]
         try:
-            answer = ask(hypotheses[index], X)
+            answer = ask(hypothesis, for_functions if callable(hypothesis) else writable_copy(X))
         except Exception as error:
             error.add_note(f"raised by candidate {index} of hypotheses")
             raise

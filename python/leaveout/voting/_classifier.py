@@ -20,7 +20,7 @@ from leaveout._core import voting as core
 from leaveout._data._arrays import as_matrix
 from leaveout._data._labels import encode_labels
 from leaveout._data._numpy import as_column
-from leaveout._data._rows import count_rows, require_same_rows
+from leaveout._data._rows import count_rows, require_same_rows, writable_copy
 from leaveout._guarantee import warn
 from leaveout._types import Floats, Integers, RandomState, Table
 from leaveout._user_models import is_regressor, may_offer, require_predict, seeded_clone, tags_of
@@ -145,13 +145,15 @@ class ROVEClassifier(ClassifierMixin, VotingEstimator):
     def predict(self, X: Table) -> NDArray[Any]:
         """The winner's label for each row."""
         X = self._prepare(X)
-        return _labels(self.estimator_, X) if count_rows("X", X) else self.classes_[:0]
+        return (
+            _labels(self.estimator_, writable_copy(X)) if count_rows("X", X) else self.classes_[:0]
+        )
 
     @available_if(_winner_has("predict_proba"))
     def predict_proba(self, X: Table) -> Floats:
         """The winner's probabilities, with a column for each of `classes_`."""
         X = self._prepare(X)
-        return _probabilities(self.estimator_, X, self.classes_)
+        return _probabilities(self.estimator_, writable_copy(X), self.classes_)
 
     @available_if(_winner_has("decision_function"))
     def decision_function(self, X: Table) -> Floats:
@@ -159,7 +161,7 @@ class ROVEClassifier(ClassifierMixin, VotingEstimator):
         X = self._prepare(X)
         if count_rows("X", X) == 0:
             return np.empty((0, len(self.classes_)) if len(self.classes_) > 2 else 0)
-        return self.estimator_.decision_function(X)
+        return self.estimator_.decision_function(writable_copy(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

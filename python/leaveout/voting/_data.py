@@ -1,6 +1,5 @@
 """Users' data of any container type, and subsamples of it in the same type."""
 
-import copy
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +9,13 @@ from scipy import sparse
 from leaveout._core import voting as core
 from leaveout._data._frames import is_arrow, is_series
 from leaveout._data._numpy import to_numpy
-from leaveout._data._rows import count_rows, keeps_its_type, require_same_rows, take_rows
+from leaveout._data._rows import (
+    count_rows,
+    keeps_its_type,
+    require_same_rows,
+    take_rows,
+    writable_copy,
+)
 from leaveout._types import Integers
 
 # Up to this size of the data, a second subsample in memory is a small price for reading it less.
@@ -92,9 +97,7 @@ def _is_plain(part: Any) -> bool:
 
 
 def _protected(part: Any) -> Any:
-    if type(part) is np.ndarray:
-        return part.view()
-    return part.copy() if sparse.issparse(part) else copy.copy(part)
+    return part.view() if type(part) is np.ndarray else writable_copy(part)
 
 
 def _indexable(name: str, part: Any) -> Any:

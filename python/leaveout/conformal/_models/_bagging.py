@@ -180,8 +180,7 @@ class StableBagging(RandomisedModel):
         values = impute(self._tuning_, values)
 
         def ask(bag: int) -> Floats:
-            # Some models work in place.
-            return predict_vector(self.estimators_[bag], values.copy())
+            return predict_vector(self.estimators_[bag], values)
 
         return _engine.bagged_mean(ask, len(self.estimators_), len(values), *self.prediction_range_)
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from leaveout import _core
 from leaveout._data._encoded import encode
 from leaveout._data._encoding import Encoder
-from leaveout._data._rows import count_rows, require_same_rows
+from leaveout._data._rows import count_rows, require_same_rows, writable_copy
 from leaveout._saving import Attributes, Saved
 from leaveout._types import Floats, Table
 from leaveout._user_models import CategoryTypes, seeded_clone
@@ -75,8 +75,7 @@ class Inputs(Saved):
     def _preprocess(self, X: Table) -> Table:
         rows = count_rows("X", X)
         try:
-            # Some transformers work in place.
-            table = self.preprocessor.transform(X.copy() if hasattr(X, "copy") else X)
+            table = self.preprocessor.transform(writable_copy(X))
         except ValueError as error:
             error.add_note(
                 "The preprocessor was fitted on a part of the rows, so it must accept values that "

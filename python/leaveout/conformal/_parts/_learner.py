@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from leaveout import _core
 from leaveout._data._arrays import as_vector, epsilon_of, predict_vector, predict_with_epsilon
-from leaveout._data._rows import append_row, count_rows, require_same_rows, take_rows
+from leaveout._data._rows import append_row, count_rows, require_same_rows, take_rows, writable_copy
 from leaveout._saving import Saved
 from leaveout._types import Floats, Table
 from leaveout._user_models import (
@@ -99,7 +99,7 @@ class Learner(Saved):
         rows = count_rows("X", table)
         if rows == 0 or (wanted is None and "class_scores" not in self.offers):
             return self.ask(table)
-        method, scores = class_scores(self.model, table, wanted)
+        method, scores = class_scores(self.model, writable_copy(table), wanted)
         name = f"the {method} of {self.name}"
         values = as_vector(name, scores)
         require_same_rows(name, len(values), "X", rows)

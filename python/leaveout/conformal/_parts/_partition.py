@@ -9,6 +9,7 @@ import numpy as np
 from leaveout._core import conformal as _engine
 from leaveout._core import selection as _selection
 from leaveout._data._encoded import Encoded, take
+from leaveout._data._rows import writable_copy
 from leaveout._saving import Attributes, Saved, hold_in_engine
 from leaveout._types import Booleans, Floats, Integers, Table
 
@@ -26,6 +27,9 @@ class LearningRows:
     # Of the whole training set.
     n_rows: int
     positions: Integers
+
+    def copy(self) -> "LearningRows":
+        return LearningRows(writable_copy(self.X), self.y.copy(), self.n_rows, self.positions)
 
 
 @dataclass(frozen=True, eq=False)

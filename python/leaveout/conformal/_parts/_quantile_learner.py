@@ -6,7 +6,7 @@ import numpy as np
 
 from leaveout._data._arrays import as_vector, epsilon_of, predict_with_epsilon
 from leaveout._data._numpy import to_numpy
-from leaveout._data._rows import count_rows
+from leaveout._data._rows import count_rows, writable_copy
 from leaveout._types import Table
 from leaveout.conformal._inspection import Offer, is_pair, members_of, offers_of
 from leaveout.conformal._parts._learner import Learner
@@ -33,7 +33,7 @@ class QuantileLearner(Learner):
         self, rows: LearningRows, table: Table, settings: Settings, arguments: dict[str, Any]
     ) -> Learner:
         fitted = tuple(
-            Learner(member).fit_part(rows, table, settings, arguments).model
+            Learner(member).fit_part(rows.copy(), table, settings, arguments).model
             if "refits" in offers_of(member)
             else member
             for member in members_of(self.model)
@@ -45,7 +45,9 @@ class QuantileLearner(Learner):
             (low, first), (high, second) = (predict_with_epsilon(m, table) for m in self.model)
             return Outputs(low, max(first, second), high)
         name, rows = f"the prediction of {self.name}", count_rows("X", table)
-        answer = to_numpy(name, self.model.predict(table)) if rows > 0 else np.empty((0, 2))
+        answer = np.empty((0, 2))
+        if rows > 0:
+            answer = to_numpy(name, self.model.predict(writable_copy(table)))
         if answer.shape != (rows, 2):
             raise ValueError(
                 f'{name} has shape {answer.shape}, but conformity_score="quantile" needs '
