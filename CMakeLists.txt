@@ -4,6 +4,7 @@ project(leaveout VERSION 0.1.0 LANGUAGES CXX)
 option(LEAVEOUT_PYTHON "Build the Python extension" OFF)
 option(LEAVEOUT_TESTS "Build the C++ tests" OFF)
 option(LEAVEOUT_WERROR "Treat compiler warnings as errors" OFF)
+option(LEAVEOUT_UNITY "Compile the files of a folder as one, which speeds up a whole build" ON)
 option(LEAVEOUT_EMULATE_AVX512 "Build the 8-lane kernels from AVX2 instructions, to test them" OFF)
 set(LEAVEOUT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
@@ -33,6 +34,7 @@ endif()
 find_package(Threads REQUIRED)
 include(third_party/eigen.cmake)
 include(third_party/json.cmake)
+include(cpp/cmake/unity.cmake)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
 list(FILTER engine_sources EXCLUDE REGEX "/cpp/src/kernels/")
@@ -51,6 +53,10 @@ target_precompile_headers(leaveout PRIVATE ${standard_headers})
 # Only this file may use the JSON library.
 set_source_files_properties(cpp/src/saving/json.cpp PROPERTIES
   INCLUDE_DIRECTORIES "${LEAVEOUT_JSON_INCLUDE}")
+leaveout_compile_by_folder(leaveout)
+# These define macros that no other file should see.
+set_source_files_properties(cpp/src/saving/json.cpp cpp/src/core/resources.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
 
 include(cpp/cmake/kernels.cmake)
 include(cpp/cmake/install.cmake)

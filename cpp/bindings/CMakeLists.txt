@@ -6,6 +6,7 @@ pybind11_add_module(_core NO_EXTRAS ${binding_sources})
 target_link_libraries(_core PRIVATE leaveout)
 target_include_directories(_core PRIVATE ../src)
 target_precompile_headers(_core PRIVATE <pybind11/numpy.h> <pybind11/stl.h>)
+set_target_properties(_core PROPERTIES UNITY_BUILD ${LEAVEOUT_UNITY} UNITY_BUILD_BATCH_SIZE 8)
 if(NOT MSVC)
   # Glue code gains nothing from optimisation and is slow to compile with it.
   target_compile_options(_core PRIVATE -O1)

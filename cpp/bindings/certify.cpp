@@ -26,7 +26,7 @@ Estimated as_estimated(const Model& model) {
   return Estimated(std::make_shared<Model>(model));
 }
 
-void bind_models(py::module_& module) {
+void bind_dependence_models(py::module_& module) {
   py::class_<Dependence>(module, "Dependence")
       .def("beta", &Dependence::beta, py::call_guard<py::gil_scoped_release>())
       .def("estimated", &Dependence::estimated);
@@ -83,7 +83,7 @@ void bind_certify(py::module_&& module) {
   module.attr("ERROR_METHODS") = names_of<ErrorMethod>();
   module.attr("INTERVAL_METHODS") = names_of<IntervalMethod>();
   module.attr("VOTE_METHODS") = names_of<VoteMethod>();
-  bind_models(module);
+  bind_dependence_models(module);
   module.def("spaced_sample",
              [](Index n, const Dependence& model, const Record& options, const Execution& run) {
                return to_record(without_gil(

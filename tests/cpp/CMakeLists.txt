@@ -7,6 +7,7 @@ if(NOT MSVC AND NOT LEAVEOUT_SANITIZE)
   target_compile_options(leaveout_tests PRIVATE -O1)
 endif()
 target_precompile_headers(leaveout_tests PRIVATE ${standard_headers})
+leaveout_compile_by_folder(leaveout_tests)
 add_test(NAME engine_even COMMAND leaveout_tests _ 0)
 add_test(NAME engine_odd COMMAND leaveout_tests _ 1)
 

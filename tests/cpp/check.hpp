@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -11,6 +12,8 @@
 #include "leaveout/matrix.hpp"
 
 namespace leaveout::test {
+
+inline constexpr double kInf = std::numeric_limits<double>::infinity();
 
 bool add(const char* name, void (*body)());
 [[noreturn]] void fail(const char* file, int line, const std::string& what);

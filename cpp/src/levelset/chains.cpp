@@ -11,7 +11,7 @@
 namespace leaveout::levelset {
 namespace {
 
-constexpr Index kBlockRows = 96;
+constexpr Index kChainRows = 96;
 constexpr int kWarmUp = 60;
 constexpr int kSettling = 12;
 // A trajectory lasts about a quarter of the period of a Gaussian target, or the most steps allowed.
@@ -26,7 +26,7 @@ Chains::Chains(const Ball& ball, double excess, core::Random random, const Execu
       random_(random),
       now_{Matrix(ball.dimension() + 2, kChains), Matrix(ball.dimension() + 2, kChains)},
       velocity_(ball.dimension() + 2, kChains),
-      margins_(kBlockRows, kChains),
+      margins_(kChainRows, kChains),
       partial_(ball.dimension(), kChains) {
   const Index d = ball.dimension();
   for (Index j = 0; j < d; ++j) std::ranges::fill(now_.position.row(j), ball.center[j]);
@@ -74,9 +74,9 @@ void Chains::evaluate(State& state, const Execution& execution) {
   const auto product = kernels::tiles().product;
   state.losses.fill(0);
   std::fill_n(state.pull.data(), d * kChains, 0.0);
-  for (Index first = 0; first < rows; first += kBlockRows) {
-    if (first % (256 * kBlockRows) == 0) core::checkpoint(execution);
-    const Index count = std::min(kBlockRows, rows - first);
+  for (Index first = 0; first < rows; first += kChainRows) {
+    if (first % (256 * kChainRows) == 0) core::checkpoint(execution);
+    const Index count = std::min(kChainRows, rows - first);
     product(ball_->rows.row(first).data(), d, count, d, false, state.position.data(), kChains,
             margins_.data());
     // The skipped row gets a vast margin, which gives it no loss and no slope.

@@ -14,7 +14,7 @@
 namespace leaveout::levelset {
 namespace {
 
-using Labels = std::span<const std::int64_t>;
+using ClassCodes = std::span<const std::int64_t>;
 
 // Few enough for a byte to count a task's matches.
 constexpr Index kTaskRows = 248;
@@ -25,7 +25,7 @@ struct Scan {
   std::array<Vote, 2> range = {std::numeric_limits<Vote>::max(), std::numeric_limits<Vote>::min()};
   std::vector<Index> matches;
 
-  void add(View<const Vote> votes, Labels y) {
+  void add(View<const Vote> votes, ClassCodes y) {
     const kernels::LabelLoops<Vote>& loops = kernels::labels();
     std::vector<std::uint8_t> recent(votes.cols);
     std::array<Vote, 2> seen = range;
@@ -42,7 +42,8 @@ struct Scan {
 
 // The span of the votes, and each candidate's errors against `y` if that is not empty.
 template <class Vote>
-std::pair<LabelSpan, Vector> scan(View<const Vote> votes, Labels y, const Execution& execution) {
+std::pair<LabelSpan, Vector> scan(View<const Vote> votes, ClassCodes y,
+                                  const Execution& execution) {
   std::vector<Scan<Vote>> scans(core::worker_count(execution));
   core::parallel_blocks(execution, votes.rows, kTaskRows, [&](Index begin, Index end, int worker) {
     scans[worker].add(votes.middle_rows(begin, end - begin),
@@ -65,7 +66,7 @@ std::pair<LabelSpan, Vector> scan(View<const Vote> votes, Labels y, const Execut
 
 // Leaves each row out if `y` is given, and then adds to the losses of each tolerance.
 template <class Vote>
-std::vector<std::int64_t> elect_rows(View<const Vote> votes, Labels y, LabelSpan span,
+std::vector<std::int64_t> elect_rows(View<const Vote> votes, ClassCodes y, LabelSpan span,
                                      const LevelSets& sets, std::span<const Index> shells,
                                      Vector& tolerance_losses, const Execution& execution) {
   const int workers = core::worker_count(execution);
@@ -73,7 +74,7 @@ std::vector<std::int64_t> elect_rows(View<const Vote> votes, Labels y, LabelSpan
   std::vector<Ballot> ballots(workers, Ballot(shells));
   std::vector<std::int64_t> winners(votes.rows);
   const auto elect_block = [&](Index begin, Index end, int worker) {
-    counters[worker].count(begin, end, [&](Index i, View<const Index> counts, Labels labels) {
+    counters[worker].count(begin, end, [&](Index i, View<const Index> counts, ClassCodes labels) {
       if (y.empty()) {
         winners[i] = labels[ballots[worker].elect(counts)];
         return;
@@ -89,7 +90,7 @@ std::vector<std::int64_t> elect_rows(View<const Vote> votes, Labels y, LabelSpan
 }
 
 template <class Vote>
-MlsaResult<std::int64_t> fit(View<const Vote> votes, Labels y, const Tolerances& tolerances,
+MlsaResult<std::int64_t> fit(View<const Vote> votes, ClassCodes y, const Tolerances& tolerances,
                              const Execution& execution) {
   core::require_shape("predictions", votes);
   require_candidates(votes.rows, votes.cols);
@@ -122,7 +123,7 @@ MlsaResult<std::int64_t> fit(View<const Vote> votes, Labels y, const Tolerances&
 
 }  // namespace
 
-MlsaResult<std::int64_t> mlsa_votes(const Votes& votes, Labels y, const Tolerances& tolerances,
+MlsaResult<std::int64_t> mlsa_votes(const Votes& votes, ClassCodes y, const Tolerances& tolerances,
                                     const Execution& execution) {
   return std::visit([&](auto view) { return fit(view, y, tolerances, execution); }, votes);
 }

@@ -2,11 +2,15 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
 namespace leaveout::saving {
+
+// Arrays are copied in pieces, each summed while it is still in the processor's cache.
+inline constexpr std::ptrdiff_t kPieceBytes = 1 << 17;
 
 class Checksum {
  public:

@@ -8,12 +8,6 @@
 #include "saving/header.hpp"
 
 namespace leaveout::saving {
-namespace {
-
-// A piece stays in the processor's cache while it is summed and written.
-constexpr Index kPieceBytes = Index{1} << 17;
-
-}  // namespace
 
 Packer::Packer(const Record& record) {
   require_little_endian();

@@ -16,8 +16,6 @@
 namespace leaveout::saving {
 namespace {
 
-// A piece is summed while it is still in the processor's cache.
-constexpr Index kPieceBytes = Index{1} << 17;
 // The bytes up to the end of the checksum.
 constexpr std::size_t kOpeningBytes = kChecksumOffset + Checksum::kDigits;
 

@@ -14,10 +14,10 @@
 
 using namespace leaveout;
 using namespace leaveout::conformal;
+using test::kInf;
 
 namespace {
 
-constexpr double kInf = std::numeric_limits<double>::infinity();
 constexpr std::array kTails = {Tail::both, Tail::upper, Tail::lower};
 
 double outward(double score, Tail tail) {

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <limits>
 #include <set>
 
 #include "check.hpp"
@@ -13,10 +12,9 @@
 
 using namespace leaveout;
 using namespace leaveout::conformal;
+using test::kInf;
 
 namespace {
-
-constexpr double kInf = std::numeric_limits<double>::infinity();
 
 // The predictions of a model that is the mean of the labels, each clipped to ±limit.
 Vector fit_mean(Vector y, double limit) {

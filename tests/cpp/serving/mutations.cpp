@@ -6,6 +6,7 @@
 #include <cstring>
 #include <limits>
 
+#include "check.hpp"
 #include "conformal/serving/contents.hpp"
 #include "core/random.hpp"
 #include "leaveout/errors.hpp"
@@ -16,7 +17,6 @@ namespace {
 using saving::Array;
 using saving::Record;
 
-constexpr double kInf = std::numeric_limits<double>::infinity();
 constexpr std::array kNumbers = {0.0,
                                  -1.0,
                                  0.5,
