@@ -1,4 +1,4 @@
-"""Runs clang-tidy on every C++ file of a build folder, once each and on all cores."""
+"""Runs clang-tidy on every C++ unit of a build folder, once each and on all cores."""
 
 import json
 import os
@@ -21,7 +21,7 @@ def check(folder: str, source: str) -> bool:
 def main() -> int:
     # A kernel is compiled for each CPU level; the last of its commands is the baseline's.
     entries = json.loads(Path(sys.argv[1], "compile_commands.json").read_text())
-    # Without gcc's precompiled headers, this also checks that each file includes what it needs.
+    # Without gcc's precompiled headers, this also checks that each unit includes what it needs.
     commands = {
         entry["file"]: entry | {"command": re.sub(r" -include \S+", "", entry["command"])}
         for entry in entries
@@ -30,7 +30,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(commands.values())))
         passed = list(pool.map(lambda source: check(folder, source), commands))
-    print(f"clang-tidy: {sum(passed)} of {len(passed)} files are clean")
+    print(f"clang-tidy: {sum(passed)} of {len(passed)} units are clean")
     return 0 if passed and all(passed) else 1
 
 

@@ -10,3 +10,8 @@ function(leaveout_compile_by_folder target)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
+
+if(LEAVEOUT_UNITY)
+  # gcc takes each file of a unit for a header that other units may include too.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
