@@ -54,6 +54,7 @@ def main():
     project = tomllib.loads(Path("source/pyproject.toml").read_text())
     oldest = [need.replace(">=", "~=") + ".0" for need in project["project"]["dependencies"]]
     oldest.append("polars<2")  # The oldest scikit-learn cannot read frames of a later one.
+    oldest.append("pyarrow<26")  # Later ones may need NumPy 2, and do not say so to pip.
     python = environment("oldest", f"{wheel}[plot]", *oldest, *project["dependency-groups"]["test"])
     run(python, main_job)
     run(python, "-m", "pytest", "-q", "--numprocesses=auto", "source/tests/python")

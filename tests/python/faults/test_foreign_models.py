@@ -205,6 +205,8 @@ def frames(kinds, x):
     ],
 )
 def test_the_selector_uses_categories_and_bears_new_ones(model, container):
+    if container == "arrow" and getattr(model, "categorical_features", None) == ["k"]:
+        pytest.importorskip("sklearn", "1.7", reason="it cannot read the names of an Arrow table")
     selector = ConformalSelector(model).fit(frames(kinds, X[:, 0])[container], outcome)
     p_values = selector.p_values(frames(kinds, X[:, 0])[container])
     assert p_values[kinds == "b"].mean() < p_values[kinds != "b"].mean() / 2
