@@ -107,7 +107,7 @@ void read_into(const Record& record, T& value) {
     value = {};
     if (record.is_nothing()) return;
     const Array& array = record.array(element_of<typename T::value_type>(), 1);
-    value = T(static_cast<T::pointer>(array.data), array.size());
+    value = T(static_cast<typename T::pointer>(array.data), array.size());
   } else if constexpr (Sequence<T>) {
     value.clear();
     if constexpr (std::is_arithmetic_v<typename T::value_type>) {

@@ -18,7 +18,7 @@ Index covered_in_turn(Matrix x, Vector y, const HuberOptions& options, double le
   Index covered = 0;
   for (Index turn = 0; turn <= n; ++turn) {
     std::rotate(x.data(), x.data() + x.cols(), x.data() + x.rows() * x.cols());
-    std::ranges::rotate(y, y.begin() + 1);
+    std::rotate(y.begin(), y.begin() + 1, y.end());
     const VectorView labels = VectorView(y).first(n);
     const HuberFit fit = fit_huber(x.view().middle_rows(0, n), labels, options);
     const Matrix ends =

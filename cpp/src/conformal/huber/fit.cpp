@@ -197,7 +197,7 @@ RidgeFit predictor_of(const HuberFit& fit) {
   if (predictor.dual) {
     // The dual form of ridge always has an intercept, and has it last.
     if (!fit.options.fit_intercept) weights.insert(weights.begin(), 0.0);
-    std::ranges::rotate(weights, weights.begin() + 1);
+    std::rotate(weights.begin(), weights.begin() + 1, weights.end());
   }
   return predictor;
 }

@@ -32,8 +32,8 @@ bool is_never_negative(VectorView values) {
 }
 
 bool has_over_two_values(VectorView values) {
-  const auto [low, high] = std::ranges::minmax(values);
-  return std::ranges::any_of(values, [&](double value) { return low < value && value < high; });
+  const auto ends = std::ranges::minmax(values);
+  return std::ranges::any_of(values, [&](double x) { return ends.min < x && x < ends.max; });
 }
 
 }  // namespace

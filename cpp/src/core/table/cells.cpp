@@ -50,7 +50,7 @@ Category category_in_single_precision(const Cell& cell) {
 std::vector<Category> ordered_categories(std::vector<Category> categories) {
   const bool has_missing = std::erase(categories, std::nullopt) > 0;
   std::ranges::sort(categories);
-  categories.erase(std::ranges::unique(categories).begin(), categories.end());
+  categories.erase(std::unique(categories.begin(), categories.end()), categories.end());
   if (has_missing) categories.emplace_back();
   return categories;
 }
