@@ -6,7 +6,7 @@ import pytest
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, QuantileRegressor, Ridge
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import leaveout as lo
 
@@ -84,3 +84,15 @@ def test_working_in_place_changes_nothing(name, container):
     for expected, found in zip(answers(True), answers(False), strict=True):
         np.testing.assert_allclose(found, expected, rtol=1e-9)
     np.testing.assert_array_equal(X, ROWS)
+
+
+def halve(rows):
+    rows /= 2
+    return rows
+
+
+def test_a_preprocessor_may_write_to_rows_that_came_read_only():
+    X = ROWS.copy()
+    X.flags.writeable = False
+    found, _ = intervals(Ridge(), X, preprocessor=FunctionTransformer(halve))
+    np.testing.assert_allclose(found, intervals(Ridge(), ROWS / 2)[0])

@@ -64,7 +64,7 @@ def take_rows(data: Any, rows: Integers) -> Any:
 def writable_copy(rows: Any) -> Any:
     """What a user's model gets in place of rows that are read again, since some work in place."""
     if isinstance(rows, np.ndarray):
-        return rows.copy(order="K") if rows.flags.writeable else rows
+        return rows.copy(order="K")
     copy = getattr(rows, "copy", None) or getattr(rows, "clone", None)
     return rows if copy is None else copy()
 

@@ -1,6 +1,7 @@
 """The sign that a fitted model has seen the rows that are meant to test it."""
 
 import contextlib
+import copy
 import warnings
 from typing import Any
 
@@ -34,7 +35,7 @@ def warn_if_a_part_memorised(name: str, model: Any, X: Table, y: Floats) -> bool
         predictions = None
         # A part that takes the output of an earlier step may refuse X in any way.
         with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
-            predictions = predict_vector(part, X)
+            predictions = predict_vector(part, copy.deepcopy(X))
         if predictions is not None and warn_if_memorised(
             f"a frozen part of {name}", predictions, y
         ):
