@@ -24,17 +24,18 @@ def encode_leniently(encoder: Encoder, X: Table) -> Floats:
             raise
     size = 16.0 * columns.shape[0] * len(encoder.sources)
     _core.require_memory(size, "encoding X", "merge rare categories")
-    blocks = []
-    for position, found in enumerate(encoder.categories):
-        column = columns[position]
-        if found is None and column.holds_categories:
-            column = _parse_text(column)
-        elif found:
-            with contextlib.suppress(TypeError, ValueError):  # Cells that can be no category.
-                if not column.is_nested and holds_numbers_for_text(column, found):
-                    _warn_of_changed_kind(column, "numbers", "categories")
-        blocks.append(_block(column, found))
-    return np.hstack(blocks)
+    fitted = enumerate(encoder.categories)
+    return np.hstack([_block(_as_at_fit(columns[k], found), found) for k, found in fitted])
+
+
+def _as_at_fit(column: Column, found: list[Key] | None) -> Column:
+    """It warns where the column cannot be brought back to its form at fit."""
+    if found is None:
+        return _parse_text(column) if column.holds_categories else column
+    with contextlib.suppress(TypeError, ValueError):  # Cells that can be no category.
+        if found and not column.is_nested and holds_numbers_for_text(column, found):
+            _warn_of_changed_kind(column, "numbers", "categories")
+    return column
 
 
 def _parse_text(column: Column) -> Column:

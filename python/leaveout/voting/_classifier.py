@@ -145,9 +145,9 @@ class ROVEClassifier(ClassifierMixin, VotingEstimator):
     def predict(self, X: Table) -> NDArray[Any]:
         """The winner's label for each row."""
         X = self._prepare(X)
-        return (
-            _labels(self.estimator_, writable_copy(X)) if count_rows("X", X) else self.classes_[:0]
-        )
+        if count_rows("X", X) == 0:
+            return self.classes_[:0]
+        return _labels(self.estimator_, writable_copy(X))
 
     @available_if(_winner_has("predict_proba"))
     def predict_proba(self, X: Table) -> Floats:
