@@ -13,7 +13,7 @@ namespace {
 using namespace leaveout;
 using namespace leaveout::conformal;
 
-constexpr double kInfinite = std::numeric_limits<double>::infinity();
+using test::kInf;
 
 TEST(five_residuals_give_a_distribution) {
   const Vector zeros(5);
@@ -26,7 +26,7 @@ TEST(five_residuals_give_a_distribution) {
   const Matrix quantiles = distribution.quantiles(Vector{0.5, 0.8, 0.9});
   CHECK_NEAR(quantiles(0, 0), 10, 1e-6);
   CHECK_NEAR(quantiles(0, 1), 14, 1e-6);
-  CHECK(quantiles(0, 2) == kInfinite);
+  CHECK(quantiles(0, 2) == kInf);
   const Matrix equal_tails = distribution.predict_interval(Vector{0.6}, Side::both);
   CHECK_NEAR(equal_tails(0, 0), 8, 1e-6);
   CHECK_NEAR(equal_tails(0, 1), 14, 1e-6);
@@ -51,11 +51,11 @@ TEST(the_search_among_folds_finds_every_rank) {
       outputs.push_back({{&centers[v], 1}});
     }
     std::ranges::sort(uppers);
-    uppers.push_back(kInfinite);
+    uppers.push_back(kInf);
     for (Index k = 0; k < std::ssize(uppers); ++k) {
       const double level = (static_cast<double>(k) + 0.5) / static_cast<double>(uppers.size());
       const Matrix ends = cross_intervals(folds, outputs, {{level}, Side::upper});
-      CHECK(ends(0, 0) == -kInfinite);
+      CHECK(ends(0, 0) == -kInf);
       CHECK_NEAR(ends(0, 1), uppers[k], 1e-5);
     }
   }

@@ -10,7 +10,7 @@
 namespace leaveout::voting {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
+using test::kInf;
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 // Candidates by votes.
@@ -40,7 +40,7 @@ RoveResult<Index> vote_on(const Matrix& losses, const RoveOptions& options, int 
 }
 
 TEST(voting_rove_matches_brute_force_on_extreme_losses) {
-  const Vector extremes = {kInfinity, -kInfinity, 1e308, -1e308, 1e15, 5e-324, 0};
+  const Vector extremes = {kInf, -kInf, 1e308, -1e308, 1e15, 5e-324, 0};
   core::Random random(1);
   for (int trial = 0; trial < 60; ++trial) {
     const Index count = 1 + random.below(19);
@@ -54,7 +54,7 @@ TEST(voting_rove_matches_brute_force_on_extreme_losses) {
     for (Index j = 0; j < count; ++j) options.candidate_sizes.push_back(j + 1);
 
     const RovePlan plan(n, options);
-    double epsilon = kInfinity;
+    double epsilon = kInf;
     for (Vector gaps : slow_gaps(losses, options.split ? plan.calibration() : plan.votes())) {
       std::ranges::sort(gaps);
       epsilon = std::min(epsilon, gaps[(options.n_votes + 1) / 2 - 1]);
