@@ -6,6 +6,7 @@
 #include <map>
 
 #include "conformal/calibration/strata.hpp"
+#include "conformal/scores/shortfall.hpp"
 #include "conformal/scores/state.hpp"
 #include "core/checks.hpp"
 #include "leaveout/conformal/cross.hpp"
@@ -17,11 +18,7 @@ Guarantee cross_guarantee(std::span<const SplitCalibration> folds, bool is_parti
   const auto size_of = [](const SplitCalibration& fold) {
     return std::ssize(fold.state().given.from_high);
   };
-  struct Counts {
-    double folds = 0;
-    double scores = 0;
-  };
-  std::map<Index, Counts> strata;
+  std::map<Index, FoldCounts> strata;
   bool per_stratum = false;
   bool are_alike = is_partition;
   for (const SplitCalibration& fold : folds) {
@@ -36,10 +33,9 @@ Guarantee cross_guarantee(std::span<const SplitCalibration> folds, bool is_parti
   double shortfall = 0;
   bool rests_on_alike_folds = false;
   for (const auto& [stratum, counts] : strata) {
-    const auto [v, n] = counts;
-    if (n == 0) continue;
-    const double for_any = 2 * (v - 1) / (n + v);
-    const double for_alike = are_alike ? (1 - v / n) / (v + 1) : kInfinity;
+    if (counts.scores == 0) continue;
+    const double for_any = counts.shortfall_of_any();
+    const double for_alike = are_alike ? counts.shortfall_of_alike() : kInfinity;
     rests_on_alike_folds |= for_alike < for_any;
     shortfall = std::max(shortfall, std::min(for_any, for_alike));
   }
@@ -53,14 +49,17 @@ Guarantee cross_guarantee(std::span<const SplitCalibration> folds, bool is_parti
       " for c = 0.9), on average over the training rows and the test row",
       per_stratum ? ", within each stratum" : "",
       "; it is usually about c, but that is not proven, for one side or for two");
-  if (!rests_on_alike_folds) return guarantee;
-  if (size_of(folds[0]) > 1) {
+  if (rests_on_alike_folds) assume_alike_folds(guarantee, size_of(folds[0]));
+  return guarantee;
+}
+
+void assume_alike_folds(Guarantee& guarantee, Index fold_size) {
+  if (fold_size > 1) {
     guarantee.assumptions.emplace_back("the rows are drawn independently from one distribution");
   }
   guarantee.assumptions.emplace_back(
       "the fit ignores the order of its rows, or else the folds are random and this is an average "
       "over them");
-  return guarantee;
 }
 
 }  // namespace leaveout::conformal
