@@ -24,7 +24,7 @@ std::span<const T> vector_or_empty(const std::optional<ArrayOf<T>>& array) {
 template <class Held>
 py::class_<Held> bind_held(const py::module_& module, const char* name) {
   return py::class_<Held>(module, name)
-      .def("saved", [](const Held& held) { return conformal::saved_form(held); })
+      .def("saved", [](const Held& held) { return saved_form(held); })
       .def_static("restore",
                   [](const Record& saved, const Execution& run) {
                     return without_gil([&] { return conformal::restore<Held>(saved, run); });

@@ -4,6 +4,16 @@
 #include "core/checks.hpp"
 
 namespace leaveout::conformal {
+namespace {
+
+bool is_empty_set(const LabelSets& sets, Index row, Index level) {
+  for (Index label = 0; label < sets.classes(); ++label) {
+    if (sets(row, label, level)) return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 LabelSets::LabelSets(Index rows, Index classes, Index levels)
     : rows_(rows), classes_(classes), levels_(levels) {
@@ -30,12 +40,16 @@ LabelSets empty_sets(const SetRequest& request, Index n_test, Index n_classes) {
   return {n_test, n_classes, std::ssize(request.confidence_levels)};
 }
 
+bool has_empty_set(const LabelSets& sets, Index row) {
+  for (Index level = 0; level < sets.levels(); ++level) {
+    if (is_empty_set(sets, row, level)) return true;
+  }
+  return false;
+}
+
 void fill_empty_sets(LabelSets& sets, Index row, Index predicted) {
   for (Index level = 0; level < sets.levels(); ++level) {
-    std::uint8_t any = sets(row, predicted, level);
-    for (Index label = 0; label < sets.classes() && any == 0; ++label)
-      any = sets(row, label, level);
-    if (any == 0) sets(row, predicted, level) = 1;
+    if (is_empty_set(sets, row, level)) sets(row, predicted, level) = 1;
   }
 }
 

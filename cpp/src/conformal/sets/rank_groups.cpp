@@ -9,16 +9,39 @@
 
 namespace leaveout::conformal {
 
-RankGroups::RankGroups(std::span<const Index> labels, Index n_classes, Strata strata,
-                       bool class_conditional)
-    : n_classes_(n_classes),
-      class_conditional_(class_conditional),
-      labels_(labels.begin(), labels.end()) {
+void require_class_labels(std::span<const Index> labels, Index n_classes) {
   core::require_count("the number of classes", n_classes, 1, kMostClasses);
   for (Index i = 0; i < std::ssize(labels); ++i) {
     core::require(labels[i] >= 0 && labels[i] < n_classes, "labels holds ", labels[i], " at row ",
                   i, "; number the classes from 0 to ", n_classes - 1);
   }
+}
+
+Index least_reaching(Index n_scores, double confidence_level) {
+  return n_scores + 1 - conformal_rank(n_scores, confidence_level);
+}
+
+SetCounts counts_of_groups(std::span<const GroupSize> groups, Index n_classes,
+                           bool class_conditional, double confidence_level) {
+  SetCounts counts{.n_needed = scores_needed(confidence_level)};
+  for (const GroupSize& group : groups) counts.n_unknown += group.n_infinite;
+  for (Index label = 0; label < n_classes; ++label) {
+    const GroupSize& group = groups[class_conditional ? label : 0];
+    counts.n_scores.push_back(group.n_scores);
+    if (group.n_infinite >= least_reaching(group.n_scores, confidence_level)) {
+      counts.always_in.push_back(label);
+    }
+  }
+  counts.any_label = !class_conditional && !counts.always_in.empty();
+  return counts;
+}
+
+RankGroups::RankGroups(std::span<const Index> labels, Index n_classes, Strata strata,
+                       bool class_conditional)
+    : n_classes_(n_classes),
+      class_conditional_(class_conditional),
+      labels_(labels.begin(), labels.end()) {
+  require_class_labels(labels, n_classes);
   const RowsByStratum scored = rows_by_stratum("strata", strata, std::ssize(labels));
   const Index per_stratum = class_conditional ? n_classes : 1;
   const Index n_groups = (std::ssize(scored) + 1) * per_stratum;
@@ -38,30 +61,18 @@ Index RankGroups::first_group(Index stratum) const {
   return found == first_groups_.end() ? 0 : found->second;
 }
 
-Index RankGroups::least_to_keep(Index group, double confidence_level) const {
-  const Index n = std::ssize(members_[group]);
-  return n + 1 - conformal_rank(n, confidence_level);
-}
-
 SetCounts RankGroups::counts(double confidence_level, Index stratum,
                              std::span<const Index> unknown_classes) const {
   std::vector<bool> is_unknown(n_classes_);
   for (const Index label : unknown_classes) is_unknown.at(label) = true;
-  SetCounts counts{.n_needed = scores_needed(confidence_level)};
+  std::vector<GroupSize> sizes(class_conditional_ ? n_classes_ : 1);
   const Index first = first_group(stratum);
-  Index n_infinite = 0;
-  for (Index label = 0; label < n_classes_; ++label) {
-    const Index group = first + offset_of(label);
-    if (class_conditional_ || label == 0) {
-      n_infinite = std::ranges::count_if(
-          members_[group], [&](Index row) -> bool { return is_unknown[labels_[row]]; });
-      counts.n_unknown += n_infinite;
-    }
-    counts.n_scores.push_back(std::ssize(members_[group]));
-    if (n_infinite >= least_to_keep(group, confidence_level)) counts.always_in.push_back(label);
+  for (Index k = 0; k < std::ssize(sizes); ++k) {
+    sizes[k].n_scores = std::ssize(members_[first + k]);
+    for (const Index row : members_[first + k])
+      sizes[k].n_infinite += is_unknown[labels_[row]] ? 1 : 0;
   }
-  counts.any_label = !class_conditional_ && !counts.always_in.empty();
-  return counts;
+  return counts_of_groups(sizes, n_classes_, class_conditional_, confidence_level);
 }
 
 }  // namespace leaveout::conformal

@@ -12,6 +12,23 @@ namespace leaveout::conformal {
 
 inline constexpr Index kMostClasses = 100'000;
 
+void require_class_labels(std::span<const Index> labels, Index n_classes);
+
+// A label is kept if at least this many of the scored rows reach its score: n + 1 − k.
+Index least_reaching(Index n_scores, double confidence_level);
+inline double p_value_of(Index n_scores, Index n_reaching) {
+  return static_cast<double>(1 + n_reaching) / static_cast<double>(1 + n_scores);
+}
+
+struct GroupSize {
+  Index n_scores = 0;
+  Index n_infinite = 0;
+};
+
+// From the groups of one stratum: one for each class if class-conditional, and otherwise one.
+SetCounts counts_of_groups(std::span<const GroupSize> groups, Index n_classes,
+                           bool class_conditional, double confidence_level);
+
 class RankGroups {
  public:
   RankGroups() = default;
@@ -30,10 +47,11 @@ class RankGroups {
     return first_group(stratum) + offset_of(label);
   }
 
-  // A label is kept if at least this many of its group's rows reach its score: n + 1 − k.
-  Index least_to_keep(Index group, double confidence_level) const;
+  Index least_to_keep(Index group, double confidence_level) const {
+    return least_reaching(std::ssize(members_[group]), confidence_level);
+  }
   double p_value(Index group, Index n_reaching) const {
-    return static_cast<double>(1 + n_reaching) / static_cast<double>(1 + members_[group].size());
+    return p_value_of(std::ssize(members_[group]), n_reaching);
   }
 
   // The scored rows of `unknown_classes` are those that score +∞.
@@ -51,6 +69,8 @@ class RankGroups {
 // Checks the request, and returns empty sets of its shape.
 LabelSets empty_sets(const SetRequest& request, Index n_test, Index n_classes);
 
+// Whether the row has one at any level.
+bool has_empty_set(const LabelSets& sets, Index row);
 // Puts `predicted` into each of the row's sets that is empty. Threads may fill different rows.
 void fill_empty_sets(LabelSets& sets, Index row, Index predicted);
 

@@ -1,0 +1,125 @@
+// A scored row needs the score of one label, which takes no sorting. A test row needs all, but the
+// scores rise with the rank, so its labels leave a heap only until one passes the limit.
+#include "conformal/sets/label_scores.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "conformal/calibration/rounding.hpp"
+#include "conformal/calibration/strata.hpp"
+#include "core/checks.hpp"
+
+namespace leaveout::conformal {
+namespace {
+
+constexpr double kRoundingErrors = 32;
+constexpr double kDoubleEpsilon = 0x1p-52;
+// How far rounding in half precision can carry a probability past 0 or 1.
+constexpr double kProbabilitySlack = 1e-3;
+
+double rounding_tolerance(const ClassOutputs& outputs) {
+  return kRoundingErrors * std::max(outputs.epsilon, kDoubleEpsilon);
+}
+
+double draw_at(const SetOptions& options, const ClassOutputs& outputs, Index row) {
+  return needs_draws(options.score) ? outputs.draws[row] : 0;
+}
+
+// `mass` is that of the labels before this one, and its own share of the draw.
+double score_at_rank(const SetOptions& options, Index rank, double mass) {
+  if (options.score == SetScore::top_k) return static_cast<double>(rank);
+  if (options.score == SetScore::aps) return mass;
+  const Index excess = std::max<Index>(0, rank - options.raps_free_ranks);
+  return mass + options.raps_penalty * static_cast<double>(excess);
+}
+
+// Scored rows add their probabilities up in another order, which costs a rounding error for each.
+double rank_tolerance(const SetOptions& options, const ClassOutputs& outputs, VectorView row) {
+  if (options.score == SetScore::top_k) return 0;
+  const double total = std::max(1.0, std::reduce(row.begin(), row.end()));
+  const double penalty = options.score == SetScore::raps ? options.raps_penalty : 0;
+  return rounding_tolerance(outputs) * total +
+         kDoubleEpsilon * static_cast<double>(row.size()) * (total + penalty);
+}
+
+}  // namespace
+
+void require_class_outputs(const SetOptions& options, const ClassOutputs& outputs) {
+  const MatrixView probabilities = outputs.probabilities;
+  core::require_shape("probabilities", probabilities);
+  core::require(probabilities.cols == std::ssize(options.model_classes), "probabilities has ",
+                probabilities.cols, " columns; it needs one for each of the model's ",
+                options.model_classes.size(), " classes");
+  require_epsilon(outputs.epsilon);
+  if (!needs_draws(options.score)) return;
+  core::require_same_rows("draws", std::ssize(outputs.draws), "probabilities", probabilities.rows);
+  for (Index i = 0; i < probabilities.rows; ++i) {
+    core::require(outputs.draws[i] >= 0 && outputs.draws[i] <= 1, "draws holds ", outputs.draws[i],
+                  " at row ", i, "; it must be from 0 to 1");
+  }
+}
+
+void require_probabilities(const ClassOutputs& outputs, Index row) {
+  for (const double value : outputs.probabilities.row(row)) {
+    core::require(std::abs(value - 0.5) <= 0.5 + kProbabilitySlack, "the probabilities hold ",
+                  value, " at row ", row, "; the model must give numbers from 0 to 1");
+  }
+}
+
+double score_of_column(const SetOptions& options, const ClassOutputs& outputs, Index row,
+                       Index column) {
+  const VectorView probabilities = outputs.probabilities.row(row);
+  const double own = probabilities[column];
+  if (options.score == SetScore::lac) return 1 - own;
+  Index rank = 1;
+  double before = 0;
+  for (Index k = 0; k < std::ssize(probabilities); ++k) {
+    const bool is_before = k < column ? probabilities[k] >= own : probabilities[k] > own;
+    rank += is_before ? 1 : 0;
+    before += is_before ? std::max(probabilities[k], 0.0) : 0;
+  }
+  return score_at_rank(options, rank, before + draw_at(options, outputs, row) * std::max(own, 0.0));
+}
+
+VectorView TrialScorer::score(const SetOptions& options, const ClassOutputs& outputs, Index row,
+                              double limit) {
+  require_probabilities(outputs, row);
+  scores_.assign(options.n_classes, kInfinity);
+  if (options.score != SetScore::lac) {
+    score_by_rank(options, outputs, row, limit);
+    return scores_;
+  }
+  const VectorView probabilities = outputs.probabilities.row(row);
+  const double tolerance = rounding_tolerance(outputs);
+  for (Index k = 0; k < std::ssize(probabilities); ++k) {
+    scores_[options.model_classes[k]] = (1 - probabilities[k]) - tolerance;
+  }
+  return scores_;
+}
+
+void TrialScorer::score_by_rank(const SetOptions& options, const ClassOutputs& outputs, Index row,
+                                double limit) {
+  const VectorView probabilities = outputs.probabilities.row(row);
+  candidates_.resize(probabilities.size());
+  for (Index k = 0; k < std::ssize(probabilities); ++k) candidates_[k] = {probabilities[k], k};
+  const auto ranks_later = [](const Candidate& a, const Candidate& b) {
+    return a.probability != b.probability ? a.probability < b.probability : a.column > b.column;
+  };
+  const double tolerance = rank_tolerance(options, outputs, probabilities);
+  const double draw = draw_at(options, outputs, row);
+  std::make_heap(candidates_.begin(), candidates_.end(), ranks_later);
+  double before = 0;
+  for (Index rank = 1; !candidates_.empty(); ++rank) {
+    const Candidate next = candidates_.front();
+    const double mass = std::max(next.probability, 0.0);
+    const double score = score_at_rank(options, rank, before + draw * mass) - tolerance;
+    if (score > limit) return;
+    scores_[options.model_classes[next.column]] = score;
+    before += mass;
+    std::pop_heap(candidates_.begin(), candidates_.end(), ranks_later);
+    candidates_.pop_back();
+  }
+}
+
+}  // namespace leaveout::conformal

@@ -1,0 +1,57 @@
+// A row's draw is a hash of its cells. Each cell is hashed with its column, and the hashes add up.
+// A zero adds nothing, so sparse and dense rows agree.
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "core/checks.hpp"
+#include "core/random.hpp"
+#include "leaveout/conformal/set_calibration.hpp"
+
+namespace leaveout::conformal {
+namespace {
+
+std::uint64_t hash_of_cell(Index column, double value) {
+  // NaN has many patterns of bits. It shares one hash with all that a float cannot hold.
+  const bool fits = std::abs(value) <= std::numeric_limits<float>::max();
+  const float narrow = fits ? static_cast<float>(value) : std::numeric_limits<float>::infinity();
+  const std::uint64_t cell =
+      (static_cast<std::uint64_t>(column) << 32) | std::bit_cast<std::uint32_t>(narrow);
+  return narrow == 0 ? 0 : core::scramble(cell);
+}
+
+double draw_of_hash(std::uint64_t hash, std::uint64_t seed) {
+  return core::Random(seed, hash).uniform();
+}
+
+}  // namespace
+
+Vector row_draws(MatrixView x, std::uint64_t seed) {
+  core::require_shape("X", x);
+  Vector draws(x.rows);
+  for (Index i = 0; i < x.rows; ++i) {
+    std::uint64_t hash = 0;
+    for (Index k = 0; k < x.cols; ++k) hash += hash_of_cell(k, x(i, k));
+    draws[i] = draw_of_hash(hash, seed);
+  }
+  return draws;
+}
+
+Vector row_draws(std::span<const Index> row_starts, std::span<const Index> columns,
+                 VectorView values, std::uint64_t seed) {
+  core::require_same_rows("columns", std::ssize(columns), "values", std::ssize(values));
+  Vector draws;
+  for (Index i = 0; i + 1 < std::ssize(row_starts); ++i) {
+    const Index begin = row_starts[i];
+    const Index end = row_starts[i + 1];
+    core::require(begin >= 0 && begin <= end && end <= std::ssize(values), "row ", i,
+                  " of the sparse X spans the entries from ", begin, " to ", end, " of ",
+                  values.size(), "; row_starts must rise from 0 to their number");
+    std::uint64_t hash = 0;
+    for (Index k = begin; k < end; ++k) hash += hash_of_cell(columns[k], values[k]);
+    draws.push_back(draw_of_hash(hash, seed));
+  }
+  return draws;
+}
+
+}  // namespace leaveout::conformal

@@ -1,0 +1,115 @@
+// Scores held-out rows, and sorts the scores of each group.
+#include "leaveout/conformal/set_calibration.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "conformal/calibration/strata.hpp"
+#include "conformal/sets/label_scores.hpp"
+#include "conformal/sets/state.hpp"
+#include "core/checks.hpp"
+#include "core/parallel.hpp"
+#include "core/statistics.hpp"
+
+namespace leaveout::conformal {
+namespace {
+
+constexpr Index kNoColumn = -1;
+constexpr double kMostRapsPenalty = 1e6;
+
+// Checks the options, and returns each class's column.
+std::vector<Index> columns_of_classes(const SetOptions& options) {
+  core::require_count("the number of classes", options.n_classes, 1, kMostClasses);
+  core::require(options.raps_penalty >= 0 && options.raps_penalty <= kMostRapsPenalty,
+                "raps_penalty=", options.raps_penalty, " must be from 0 to ", kMostRapsPenalty);
+  core::require_count("raps_free_ranks", options.raps_free_ranks, 0, kMostClasses);
+  core::require(!options.model_classes.empty(), "probabilities has no columns; give at least one");
+  std::vector<Index> columns(options.n_classes, kNoColumn);
+  for (Index k = 0; k < std::ssize(options.model_classes); ++k) {
+    const Index label = options.model_classes[k];
+    core::require(label >= 0 && label < options.n_classes && columns[label] == kNoColumn, "column ",
+                  k, " of the probabilities is for the class ", label,
+                  "; each needs a class of its own, from 0 to ", options.n_classes - 1);
+    columns[label] = k;
+  }
+  return columns;
+}
+
+SetOptions completed(SetOptions options, Index n_columns) {
+  core::require_count("the number of columns of probabilities", n_columns, 1, kMostClasses);
+  if (options.n_classes == 0) options.n_classes = n_columns;
+  if (options.model_classes.empty()) {
+    options.model_classes.resize(n_columns);
+    std::iota(options.model_classes.begin(), options.model_classes.end(), 0);
+  }
+  return options;
+}
+
+ScoredLabels score_labels(const ClassOutputs& outputs, std::span<const Index> labels,
+                          const SetOptions& options, Strata strata, const Execution& execution) {
+  const std::vector<Index> columns = columns_of_classes(options);
+  require_class_outputs(options, outputs);
+  const Index n = std::ssize(labels);
+  core::require_same_rows("labels", n, "probabilities", outputs.probabilities.rows);
+  require_class_labels(labels, options.n_classes);
+  Vector scores(n);
+  const auto score_rows = [&](Index begin, Index end, int /*worker*/) {
+    for (Index i = begin; i < end; ++i) {
+      require_probabilities(outputs, i);
+      const Index column = columns[labels[i]];
+      scores[i] = column == kNoColumn ? kInfinity : score_of_column(options, outputs, i, column);
+    }
+  };
+  core::parallel_blocks(execution, n, rows_per_task(options.n_classes), score_rows);
+  return {
+      options, {labels.begin(), labels.end()}, {strata.begin(), strata.end()}, std::move(scores)};
+}
+
+}  // namespace
+
+SetCalibration::State::State(ScoredLabels scored)
+    : given(std::move(scored)),
+      groups(given.labels, given.options.n_classes, given.strata, given.options.class_conditional),
+      sorted(groups.size()) {
+  columns_of_classes(given.options);
+  core::require_same_rows("scores", std::ssize(given.scores), "labels", std::ssize(given.labels));
+  core::require_no_nan("scores", given.scores);
+  for (Index group = 0; group < groups.size(); ++group) {
+    sorted[group] = core::gather<double>(given.scores, groups.members(group));
+    std::ranges::sort(sorted[group]);
+  }
+}
+
+Index SetCalibration::State::n_reaching(Index group, double score) const {
+  const Vector& scores = sorted[group];
+  return scores.end() - std::ranges::lower_bound(scores, score);
+}
+
+SetCalibration::SetCalibration(const ClassOutputs& outputs, std::span<const Index> labels,
+                               const SetOptions& options, Strata strata, const Execution& execution)
+    : state_(std::make_shared<const State>(score_labels(
+          outputs, labels, completed(options, outputs.probabilities.cols), strata, execution))) {}
+
+SetCalibration::SetCalibration(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+const SetCalibration::State& SetCalibration::state() const {
+  core::require(state_ != nullptr, "this SetCalibration was moved from; make it again");
+  return *state_;
+}
+
+LabelSets SetCalibration::predict_set(const ClassOutputs& outputs, const SetRequest& request,
+                                      const Execution& execution) const {
+  return cross_sets({this, 1}, {&outputs, 1}, request, execution);
+}
+
+Matrix SetCalibration::p_values(const ClassOutputs& outputs, Strata test_strata,
+                                const Execution& execution) const {
+  return cross_p_values({this, 1}, {&outputs, 1}, test_strata, execution);
+}
+
+SetCounts SetCalibration::counts(double confidence_level, Index stratum) const {
+  return cross_counts({this, 1}, confidence_level, stratum);
+}
+
+}  // namespace leaveout::conformal
