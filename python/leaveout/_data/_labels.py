@@ -25,6 +25,16 @@ def encode_labels(name: str, data: Any, *, warn: bool = False) -> tuple[NDArray[
     return _unboxed(classes), codes.astype(np.int64, copy=False)
 
 
+def positions_among(labels: NDArray[Any], known: NDArray[Any]) -> Integers:
+    """Each label's position in `known`, or −1."""
+    if labels.dtype.kind == known.dtype.kind and labels.dtype.kind in "Mm":
+        # As Python objects, the same time in two units would differ.
+        unit = np.promote_types(labels.dtype, known.dtype)
+        labels, known = labels.astype(unit), known.astype(unit)
+    position = {label: k for k, label in enumerate(known.tolist())}
+    return np.array([position.get(label, -1) for label in labels.tolist()], np.int64)
+
+
 def _unboxed(classes: NDArray[Any]) -> NDArray[Any]:
     """Booleans and numbers in a type of their own, since scikit-learn refuses them as objects."""
     if classes.dtype != object or {kind_of_label(label) for label in classes} != {"numbers"}:

@@ -1,7 +1,8 @@
 """The one way in for users' models: what they offer and know, and how they are copied and fed."""
 
 from leaveout._user_models._categories import CategoryTypes, has_only_numbers
-from leaveout._user_models._class_scores import class_score_method, class_scores
+from leaveout._user_models._class_labels import fit_classifier, labels_for_models
+from leaveout._user_models._class_scores import all_class_scores, class_score_method, class_scores
 from leaveout._user_models._copies import fresh_copy, rebuilt, seeded_clone
 from leaveout._user_models._fit_params import FitParams
 from leaveout._user_models._frames import (
@@ -28,9 +29,11 @@ from leaveout._user_models._training import frozen_parts, refit_assumptions, war
 __all__ = [
     "CategoryTypes",
     "FitParams",
+    "all_class_scores",
     "class_score_method",
     "class_scores",
     "classes_of",
+    "fit_classifier",
     "fresh_copy",
     "frozen_parts",
     "has_only_numbers",
@@ -38,6 +41,7 @@ __all__ = [
     "is_foreign",
     "is_prefitted",
     "is_regressor",
+    "labels_for_models",
     "may_offer",
     "may_pick_columns",
     "needs_category_types",

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.frozen import FrozenEstimator
 
-from leaveout._data._numpy import as_column
+from leaveout._data._numpy import as_column, to_numpy
 from leaveout._user_models._offers import classes_of
 from leaveout._user_models._parts import parameters_of, parts_of
 
@@ -48,6 +48,23 @@ def class_scores(model: Any, X: Any, wanted: Any) -> tuple[str, NDArray[Any]]:
     if position == 1:
         return method, scores
     return method, 1 - scores if method == "predict_proba" else -scores
+
+
+def all_class_scores(model: Any, X: Any) -> tuple[str, NDArray[Any]]:
+    """The method that was asked, and its answer: a column for each class, or one for the second."""
+    name, method = type(model).__name__, class_score_method(model)
+    if method is None:
+        raise ValueError(
+            f"{name} has neither predict_proba nor decision_function, so its labels cannot be "
+            "ranked; pass a classifier that has one"
+        )
+    if method != "predict_proba" and _by_pairs(model):
+        raise ValueError(
+            f"{name} gives a margin for each pair of classes, and none for a class; set "
+            'decision_function_shape="ovr"'
+        )
+    scores = to_numpy(f"the {method} of {name}", getattr(model, method)(X))
+    return method, scores[:, None] if scores.ndim == 1 else scores
 
 
 def _require_two(name: str, count: int) -> None:

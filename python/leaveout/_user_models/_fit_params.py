@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from leaveout._data._numpy import to_numpy
 from leaveout._data._rows import count_rows, require_same_rows, take_rows
 from leaveout._guarantee import warn
-from leaveout._types import Floats, Integers, Table
+from leaveout._types import Integers, Table
 
 HELD_APART = "nothing in fit_params, such as an early-stopping set, holds a row passed to fit"
 OWN_ROW = "each row's entry in fit_params, such as its weight, depends on that row alone"
@@ -69,7 +70,7 @@ class FitParams:
             arguments[name] = value
         return arguments
 
-    def warn_if_shared(self, X: Table, y: Floats) -> None:
+    def warn_if_shared(self, X: Table, y: NDArray[Any]) -> None:
         """Whether an early-stopping set was cut from the rows that are passed to `fit`."""
         for name, (X_apart, y_apart) in self._sets_apart():
             if _holds_rows_of(X_apart, y_apart, X, y):
@@ -92,6 +93,19 @@ class FitParams:
                 )
 
 
+def with_labels_apart(arguments: dict[str, Any], recode: Callable[[Any], Any]) -> dict[str, Any]:
+    """The arguments of a fit, with the labels of each early-stopping set recoded."""
+    recoded = dict(arguments)
+    for name, value in arguments.items():
+        own = _own_name(name)
+        if own in _APART.values() and value is not None:
+            recoded[name] = tuple(map(recode, value)) if type(value) is tuple else recode(value)
+        elif own == "eval_set" and (pairs := _pairs(value)):
+            moved = [(X, recode(y)) for X, y in pairs]
+            recoded[name] = moved if isinstance(value, list) else moved[0]
+    return recoded
+
+
 def _own_name(name: str) -> str:
     """Without the steps of a Pipeline that it is meant for."""
     return name.rpartition("__")[2]
@@ -111,10 +125,12 @@ def _pairs(value: Any) -> list[tuple[Any, Any]]:
     return [tuple(item) for item in items] if are_pairs else []
 
 
-def _holds_rows_of(X_apart: Table, y_apart: Any, X: Table, y: Floats) -> bool:
+def _holds_rows_of(X_apart: Table, y_apart: Any, X: Table, y: NDArray[Any]) -> bool:
     """Whether most of its rows, in a sample, are just once in X. Repeated rows prove nothing."""
     labels = None if y_apart is None else to_numpy("y", y_apart).ravel()
-    if labels is None or labels.dtype.kind not in "biuf" or len(labels) != count_rows("X", X_apart):
+    if labels is None or len(labels) != count_rows("X", X_apart):
+        return False
+    if (labels.dtype.kind in "biuf") != (y.dtype.kind in "biuf"):
         return False
     sample = np.unique(np.linspace(0, len(labels), _MOST_COMPARED_ROWS, endpoint=False, dtype=int))
     lone = 0

@@ -1,6 +1,7 @@
 """Prediction intervals and selection from one fit."""
 
 from leaveout.conformal._bound import StabilityBound
+from leaveout.conformal._classifier import ConformalClassifier
 from leaveout.conformal._distribution import PredictiveDistribution
 from leaveout.conformal._metrics import (
     conformal_quantile,
@@ -19,6 +20,7 @@ from leaveout.conformal._report import CoverageReport, coverage_report
 from leaveout.conformal._selector import ConformalSelector
 
 __all__ = [
+    "ConformalClassifier",
     "ConformalRegressor",
     "ConformalSelector",
     "CoverageReport",

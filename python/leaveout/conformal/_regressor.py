@@ -1,6 +1,5 @@
 """The estimator that users call for intervals."""
 
-import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
@@ -8,10 +7,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from leaveout._base import Estimator, all_or_nothing, explains_memory_errors
+from leaveout._base import all_or_nothing, explains_memory_errors
 from leaveout._core import conformal as _engine
 from leaveout._data._columns import check_columns, record_columns
 from leaveout._guarantee import guarantee_from
@@ -29,11 +27,11 @@ from leaveout._saving import Attributes
 from leaveout._types import Floats, Integers, RandomState, Table
 from leaveout._user_models import FitParams
 from leaveout.conformal._distribution import PredictiveDistribution
-from leaveout.conformal._inspection import is_given_fitted, members_of
 from leaveout.conformal._label_range import NO_LIMITS, WITHIN_RANGE, read_label_range
-from leaveout.conformal._methods import choose_method, require_place_for_fit_params
+from leaveout.conformal._methods import Method, choose_method
 from leaveout.conformal._models._base import read_labels
 from leaveout.conformal._models._ridge import StableRidge
+from leaveout.conformal._parts._choice import require_place_for_fit_params
 from leaveout.conformal._parts._doubts import warn_after_fit, warn_before_fit
 from leaveout.conformal._parts._fit import assumptions_of
 from leaveout.conformal._parts._learners import learner_for_score
@@ -44,12 +42,13 @@ from leaveout.conformal._points import SplitPoints
 from leaveout.conformal._scores import choose_score
 from leaveout.conformal._strata import explain_infinite, match_strata, read_strata
 from leaveout.conformal._version_1 import upgrade_regressor
+from leaveout.conformal._wrapper import Wrapper
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class ConformalRegressor(RegressorMixin, Estimator):
+class ConformalRegressor(RegressorMixin, Wrapper):
     """Prediction intervals that hold their label with at least the probability asked for.
 
     Put it outermost. Steps before it in a Pipeline would see the training rows and not the test
@@ -124,6 +123,7 @@ class ConformalRegressor(RegressorMixin, Estimator):
         The distinct strata seen at fit.
     """
 
+    _method_: Method
     # For subclasses whose own constructor is older than these parameters.
     conformity_score = "auto"
     label_range: Any = None
@@ -350,27 +350,6 @@ class ConformalRegressor(RegressorMixin, Estimator):
         kind = "interval" if side == "both" else f"{side} bound"
         y_label = getattr(y, "name", None) or "y"
         return plot_intervals(rows, f"{100 * level:g}% {kind}", x_label, y_label, ax)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        reader = self._model() if self.preprocessor is None else self.preprocessor
-        with contextlib.suppress(AttributeError, TypeError):  # A user's object may have no tags.
-            tags.input_tags = get_tags(reader).input_tags
-        return tags
-
-    def _given_models(self) -> list[Any]:
-        return [model for model in members_of(self.estimator) if is_given_fitted(model)]
-
-    def _saved_attributes(self) -> Attributes:
-        attributes = super()._saved_attributes()
-        if "_method_" in attributes and self.estimator_ is self._method_.fit.learner.estimator:
-            del attributes["estimator_"]
-        return attributes
-
-    def _restore_saved(self, attributes: Attributes) -> None:
-        super()._restore_saved(attributes)
-        if "_method_" in attributes and "estimator_" not in attributes:
-            self.estimator_ = self._method_.fit.learner.estimator
 
     @classmethod
     def _from_version_1(cls, attributes: Attributes) -> Attributes:

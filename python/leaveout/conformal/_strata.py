@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from leaveout._data._labels import encode_labels
+from leaveout._data._labels import encode_labels, positions_among
 from leaveout._data._rows import require_same_rows
 from leaveout._guarantee import warn
 from leaveout._types import Floats, Integers
@@ -23,22 +23,17 @@ def read_strata(strata: ArrayLike | None, rows: int) -> tuple[NDArray[Any] | Non
 
 
 def match_strata(
-    strata: ArrayLike | None, rows: int, fitted: NDArray[Any] | None
+    strata: ArrayLike | None, rows: int, fitted: NDArray[Any] | None, call: str = "predict_interval"
 ) -> Integers | None:
     """Each test row's position among the strata seen at fit, or −1."""
     names, codes = read_strata(strata, rows)
     if names is None or codes is None or fitted is None:
         if names is not fitted:
-            given, missing = "fit", "predict_interval"
+            given, missing = "fit", call
             given, missing = (given, missing) if names is None else (missing, given)
             raise ValueError(f"strata was passed to {given} but not to {missing}; pass it to both")
         return None
-    if names.dtype.kind == fitted.dtype.kind and names.dtype.kind in "Mm":
-        # As Python objects, the same time in two units would differ.
-        unit = np.promote_types(names.dtype, fitted.dtype)
-        names, fitted = names.astype(unit), fitted.astype(unit)
-    position = {name: k for k, name in enumerate(fitted.tolist())}
-    return np.array([position.get(name, -1) for name in names.tolist()], np.int64)[codes]
+    return positions_among(names, fitted)[codes]
 
 
 def explain_infinite(ends: Floats, method: Method, query: Query, strata: ArrayLike | None) -> None:

@@ -12,7 +12,6 @@ from leaveout.conformal._methods._replace_one import ReplaceOne
 from leaveout.conformal._methods._split import Split
 from leaveout.conformal._parts._choice import choose
 from leaveout.conformal._parts._learner import Learner
-from leaveout.conformal._parts._problem import Problem
 from leaveout.conformal._scores import SCORES, Score
 
 # "auto" is the first that the model and the score allow.
@@ -41,18 +40,3 @@ def choose_method(name: str, learner: Learner, score: Score) -> type[Method]:
                 f"conformity_score={scores}, or method={methods}"
             )
     return choose(name, proven, learner)
-
-
-def require_place_for_fit_params(problem: Problem, method: type[Method]) -> None:
-    if not problem.fit_params:
-        return
-    learner = problem.learner
-    if "refits" not in learner.offers:
-        reason = f"the {learner.name} is fitted already; pass them to its own fit, before freezing"
-    elif learner.needs_table:
-        reason = f"{learner.name} takes none; leave them out, or wrap a model that does"
-    elif method.fits_once_for_all:
-        reason = f'method={method.name!r} must treat all rows alike; use "split" or "cross"'
-    else:
-        return
-    raise ValueError(f"fit_params were given, but {reason}")

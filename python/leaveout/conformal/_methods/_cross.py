@@ -11,8 +11,8 @@ from leaveout._running import engine
 from leaveout._types import Floats
 from leaveout.conformal._methods._many_splits import ManySplits
 from leaveout.conformal._methods._split import Split
-from leaveout.conformal._parts._folds import GIVEN_FOLDS, Folds
-from leaveout.conformal._parts._partition import RANDOM_ORDER, Partition
+from leaveout.conformal._parts._folds import READ_THE_DATA, Folds, assume_of_folds
+from leaveout.conformal._parts._partition import Partition
 from leaveout.conformal._parts._problem import Problem, Query
 
 
@@ -36,19 +36,10 @@ class Cross(ManySplits):
 
     def guarantee(self, problem: Problem) -> Guarantee:
         found = super().guarantee(problem)
-        if not self.fold_assumptions:
-            return found
-        # No seed draws a user's folds, so no average over seeds makes up for sorted rows.
-        void = (RANDOM_ORDER, GIVEN_FOLDS) if self.folds_read_the_data else (RANDOM_ORDER,)
-        named = (*found.assumptions, *self.fold_assumptions)
-        return replace(found, assumptions=tuple(text for text in named if text not in void))
+        return assume_of_folds(found, self.fold_assumptions, self.folds_read_the_data)
 
     def gap(self) -> str | None:
-        return (
-            "cv reads X or y to choose its folds; if it did not"
-            if self.folds_read_the_data
-            else None
-        )
+        return READ_THE_DATA if self.folds_read_the_data else None
 
     def why_infinite(self, level: float, stratum: int, side: str) -> dict[str, Any]:
         return _engine.why_infinite(self._scores, level, stratum, side)
@@ -71,11 +62,5 @@ class Cross(ManySplits):
 
 def _fit_fold(problem: Problem, fold: Partition, is_shown: bool) -> Split:
     split = Split(problem, is_shown=is_shown, partition=fold)
-    # A flag for every row in every fold would be too many for jackknife+.
-    kept = (
-        replace(fold, learning=None)
-        if is_shown
-        else Partition.all_scored(fold.n_scored, fold.strata)
-    )
-    split.fit = replace(split.fit, partition=kept)
+    split.fit = replace(split.fit, partition=fold.as_kept(is_shown))
     return split

@@ -1,21 +1,13 @@
 """What the methods that are made of many splits share."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from leaveout._data._rows import count_rows, take_rows
-from leaveout._parallel import run_all
 from leaveout.conformal._methods._base import Method
 from leaveout.conformal._methods._split import Split
-from leaveout.conformal._parts._fit import Fit
-from leaveout.conformal._parts._problem import Problem, Query, Settings
+from leaveout.conformal._parts._fit import Fit, fit_each
+from leaveout.conformal._parts._problem import Problem, Query
 from leaveout.conformal._scores import Score
-
-# Values held at once, over all splits.
-MOST_HELD = 4_000_000
 
 
 class ManySplits(Method):
@@ -26,14 +18,7 @@ class ManySplits(Method):
     def run_splits(
         self, problem: Problem, work: Any, tasks: Iterable[tuple[Any, ...]], count: int
     ) -> None:
-        """Each task is a seed, and then the arguments of `work` that follow its problem."""
-        n_jobs, verbose = problem.settings.n_jobs, problem.settings.verbose
-        threads = None if n_jobs is None else 1
-        calls = (
-            (replace(problem, settings=Settings(seed, threads, False), cv=None), *rest)
-            for seed, *rest in tasks
-        )
-        self.splits = run_all(work, calls, count, "splits", n_jobs, verbose)
+        self.splits = fit_each(problem, work, tasks, count)
 
     @classmethod
     def takes(cls, score: Score) -> bool:
@@ -55,11 +40,4 @@ class ManySplits(Method):
 
     def parts(self, query: Query, held_per_row: int) -> Iterator[Query]:
         """Few enough rows at a time that each split can hold this many values for each."""
-        rows = np.arange(count_rows("X", query.X))
-        size = max(1, MOST_HELD // (len(self.splits) * held_per_row))
-        if len(rows) <= size:
-            yield query
-            return
-        for part in np.split(rows, rows[size::size]):
-            strata = None if query.strata is None else query.strata[part]
-            yield replace(query, X=take_rows(query.X, part), strata=strata)
+        return query.parts(len(self.splits) * held_per_row)

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from leaveout._options import check_choice
 from leaveout.conformal._parts._learner import Learner
+from leaveout.conformal._parts._problem import Problem
 
 Recipe = TypeVar("Recipe", bound=type[Any])
 
@@ -21,3 +22,18 @@ def choose(name: str, recipes: Sequence[Recipe], learner: Learner) -> Recipe:
     raise ValueError(
         f"method={name!r} does not work with {learner.name}; use " + " or ".join(map(repr, names))
     )
+
+
+def require_place_for_fit_params(problem: Problem, method: type[Any]) -> None:
+    if not problem.fit_params:
+        return
+    learner = problem.learner
+    if "refits" not in learner.offers:
+        reason = f"the {learner.name} is fitted already; pass them to its own fit, before freezing"
+    elif learner.needs_table:
+        reason = f"{learner.name} takes none; leave them out, or wrap a model that does"
+    elif method.fits_once_for_all:
+        reason = f'method={method.name!r} must treat all rows alike; use "split" or "cross"'
+    else:
+        return
+    raise ValueError(f"fit_params were given, but {reason}")

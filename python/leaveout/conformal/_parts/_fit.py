@@ -1,5 +1,6 @@
 """The ways to fit that keep scores exchangeable. Every method starts with one of them."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,6 +8,7 @@ from leaveout import _core
 from leaveout._core import conformal as _engine
 from leaveout._data._encoded import Encoded, encode
 from leaveout._data._frames import has_columns
+from leaveout._parallel import run_all
 from leaveout._saving import Saved
 from leaveout._types import Floats, Table
 from leaveout._user_models import (
@@ -22,7 +24,7 @@ from leaveout.conformal._parts._inputs import Inputs
 from leaveout.conformal._parts._learner import Learner, Rows
 from leaveout.conformal._parts._noise import Noise
 from leaveout.conformal._parts._partition import Partition
-from leaveout.conformal._parts._problem import Problem
+from leaveout.conformal._parts._problem import Problem, Settings
 
 
 @dataclass(frozen=True)
@@ -154,6 +156,19 @@ def fit_locally(problem: Problem, run: _core.Execution) -> tuple[Fit, Floats]:
     return Fit(partition, inputs, learner), surveyed.values[partition.scored]
 
 
+def fit_each(
+    problem: Problem, work: Callable[..., Any], tasks: Iterable[tuple[Any, ...]], count: int
+) -> list[Any]:
+    """For many splits. A task is a seed, and then the arguments of `work` after its problem."""
+    n_jobs, verbose = problem.settings.n_jobs, problem.settings.verbose
+    threads = None if n_jobs is None else 1
+    calls = (
+        (replace(problem, settings=Settings(seed, threads, False), cv=None), *rest)
+        for seed, *rest in tasks
+    )
+    return run_all(work, calls, count, "splits", n_jobs, verbose)
+
+
 def split_assumptions(learner: Learner) -> tuple[str, ...]:
     """What `fit_on_learning_rows` rests on."""
     settings = (FIXED_SETTINGS,) if "refits" in learner.offers else ()
@@ -185,6 +200,7 @@ def _learn_preprocessor(problem: Problem, learner: Learner, partition: Partition
     if not needs_fitting(problem.preprocessor):
         return inputs
     rows = partition.learning_rows(problem.X, problem.y)
+    rows = replace(rows, y=problem.as_given(rows.y))
     return inputs.with_preprocessor(problem.preprocessor, rows, problem.settings.seed)
 
 

@@ -2,20 +2,23 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from leaveout._core import conformal as _engine
+from leaveout._guarantee import Guarantee
 from leaveout._options import is_sequence
 from leaveout._types import Integers
 from leaveout._user_models import seeded_clone
-from leaveout.conformal._parts._partition import Partition
+from leaveout.conformal._parts._partition import RANDOM_ORDER, Partition
 from leaveout.conformal._parts._problem import Problem
 
 GIVEN_FOLDS = "the folds were chosen without looking at X or y"
 SHUFFLED = "rows are in random order, so neither sorted nor a time series"
+READ_THE_DATA = "cv reads X or y to choose its folds; if it did not"
 _FORMS = "a number of folds from 2 on, a splitter such as LeaveOneOut(), or (train, test) pairs"
 
 
@@ -76,6 +79,16 @@ class Folds:
             self.is_partition &= is_rest and not was_scored[test].any()
             was_scored[test] = True
             yield fold
+
+
+def assume_of_folds(found: Guarantee, assumptions: tuple[str, ...], read_data: bool) -> Guarantee:
+    """Adds the `assumptions` of some `Folds`, and drops those that do not hold for them."""
+    if not assumptions:
+        return found
+    # No seed draws a user's folds, so no average over seeds makes up for sorted rows.
+    void = (RANDOM_ORDER, GIVEN_FOLDS) if read_data else (RANDOM_ORDER,)
+    named = (*found.assumptions, *assumptions)
+    return replace(found, assumptions=tuple(text for text in named if text not in void))
 
 
 def _split_blindly(splitter: Any, n_rows: int) -> Iterator[Any]:

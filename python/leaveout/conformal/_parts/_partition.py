@@ -101,6 +101,12 @@ class Partition(Saved):
         scored = roles >= 0
         return cls(scored, roles[scored] if stratified else None)
 
+    def as_kept(self, is_shown: bool) -> "Partition":
+        """Of a fold. A flag for every row in every fold would be too many for jackknife+."""
+        if is_shown:
+            return Partition(self.scored, self.strata)
+        return Partition.all_scored(self.n_scored, self.strata)
+
     def roles(self) -> Integers | None:
         """The reverse of `from_engine`. None if all rows give scores in one stratum."""
         if self.strata is None and not self.has_learning_rows:

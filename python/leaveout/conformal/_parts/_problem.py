@@ -1,10 +1,15 @@
 """The checked arguments of a fit and of a prediction."""
 
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from leaveout import _core
+from leaveout._data._rows import count_rows, take_rows
 from leaveout._running import engine
 from leaveout._types import Floats, Integers, Table
 from leaveout._user_models import FitParams
@@ -12,6 +17,9 @@ from leaveout.conformal._scores import Absolute, Score
 
 if TYPE_CHECKING:
     from leaveout.conformal._parts._learner import Learner
+
+# Values held at once by a prediction that asks many models.
+MOST_HELD = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,10 @@ class Problem:
     cv: Any = None
     fit_params: FitParams = field(default_factory=FitParams)
 
+    def as_given(self, y: Floats) -> NDArray[Any]:
+        """Some of `y`, in the form that a user's preprocessor expects."""
+        return y
+
 
 @dataclass(frozen=True)
 class Query:
@@ -55,7 +67,27 @@ class Query:
     # Of selection, where each row has its own.
     thresholds: Floats | None = None
     side: str = "both"
+    allow_empty: bool = False
 
     def request(self) -> dict[str, Any]:
         """The engine's `SplitRequest`."""
         return {"confidence_levels": self.levels, "side": self.side, "strata": self.strata}
+
+    def set_request(self) -> dict[str, Any]:
+        """The engine's `SetRequest`."""
+        return {
+            "confidence_levels": self.levels,
+            "test_strata": self.strata,
+            "allow_empty": self.allow_empty,
+        }
+
+    def parts(self, held_per_row: int) -> Iterator["Query"]:
+        """Few enough rows at a time that this many values can be held for each."""
+        rows = np.arange(count_rows("X", self.X))
+        size = max(1, MOST_HELD // held_per_row)
+        if len(rows) <= size:
+            yield self
+            return
+        for part in np.split(rows, rows[size::size]):
+            strata = None if self.strata is None else self.strata[part]
+            yield replace(self, X=take_rows(self.X, part), strata=strata)

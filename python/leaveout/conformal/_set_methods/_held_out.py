@@ -1,0 +1,123 @@
+"""What split and cross-conformal sets share: models that are scored on rows they never saw."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from leaveout._core import sets as _engine
+from leaveout._data._row_numbers import row_numbers
+from leaveout._running import engine
+from leaveout._saving import Saved, hold_in_engine
+from leaveout._types import Booleans, Floats, Table
+from leaveout.conformal._assumptions import SAME_RANKS
+from leaveout.conformal._parts._fit import Fit, fit_on_learning_rows, split_assumptions
+from leaveout.conformal._parts._outputs import Outputs
+from leaveout.conformal._parts._partition import Partition
+from leaveout.conformal._parts._problem import Query
+from leaveout.conformal._parts._set_problem import SetProblem
+from leaveout.conformal._set_methods._base import SetMethod
+
+hold_in_engine(_engine.SetCalibration)
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredFold(Saved):
+    """A model, and its scores on the rows that it was not fitted on."""
+
+    fit: Fit
+    scores: _engine.SetCalibration
+
+
+def score_fold(
+    problem: SetProblem, partition: Partition, draws: Floats | None
+) -> tuple[ScoredFold, Outputs]:
+    """`draws` are those of all rows. Also returns the model's outputs for the scored rows."""
+    with problem.settings.engine() as run:
+        fit, table = fit_on_learning_rows(problem, partition, run, encode_text=True)
+        outputs, scored = fit.learner.ask(table), partition.scored
+        options = {
+            "score": "lac" if problem.set_score == "auto" else problem.set_score,
+            "class_conditional": problem.class_conditional,
+            "raps_penalty": problem.raps_penalty,
+            "raps_free_ranks": problem.raps_free_ranks,
+            "n_classes": len(problem.classes),
+            "model_classes": fit.learner.known,
+        }
+        answer = (outputs.values, None if draws is None else draws[scored], outputs.epsilon)
+        labels = problem.codes[scored]
+        scores = _engine.SetCalibration(answer, labels, options, partition.strata, run)
+    return ScoredFold(fit, scores), outputs
+
+
+class HeldOutSets(SetMethod):
+    """A split is the case of one fold."""
+
+    fits_once_for_all = False
+    folds: list[ScoredFold]
+
+    def __init__(self, problem: SetProblem) -> None:
+        self.n_classes = len(problem.classes)
+        # That of the rows' draws, if the score has any.
+        self.seed = problem.settings.seed if problem.set_score in ("aps", "raps") else None
+
+    @classmethod
+    def takes(cls, score: str) -> bool:
+        return True
+
+    @property
+    def fit(self) -> Fit:  # type: ignore[override]
+        return self.folds[0].fit
+
+    @property
+    def scores(self) -> list[_engine.SetCalibration]:
+        return [fold.scores for fold in self.folds]
+
+    def draws(self, X: Table) -> Floats | None:
+        """From the rows as the user gave them, since a preprocessor may round by batch."""
+        if self.seed is None:
+            return None
+        if not sparse.issparse(X):
+            return _engine.row_draws(row_numbers(X), self.seed)
+        rows = X.tocsr(copy=True)
+        rows.sum_duplicates()
+        return _engine.sparse_row_draws(rows.indptr, rows.indices, rows.data, self.seed)
+
+    def _answers(self, X: Table) -> list[tuple[Floats, Floats | None, float]]:
+        asked = [fold.fit.learner.ask(fold.fit.inputs.transform(X)) for fold in self.folds]
+        draws = self.draws(X)
+        return [(outputs.values, draws, outputs.epsilon) for outputs in asked]
+
+    def _in_parts(self, query: Query, compute: Any) -> Any:
+        """`compute` takes some of the rows, the models' answers for them and an execution."""
+        parts = [query] if len(self.folds) == 1 else query.parts(len(self.folds) * self.n_classes)
+        with engine(query.n_jobs) as run:
+            results = [compute(part, self._answers(part.X), run) for part in parts]
+        return results[0] if len(results) == 1 else np.concatenate(results)
+
+    def sets(self, query: Query) -> Booleans:
+        return self._in_parts(
+            query,
+            lambda part, found, run: _engine.cross_sets(
+                self.scores, found, part.set_request(), run
+            ),
+        )
+
+    def p_values(self, query: Query) -> Floats:
+        return self._in_parts(
+            query,
+            lambda part, found, run: _engine.cross_p_values(self.scores, found, part.strata, run),
+        )
+
+    def probabilities(self, query: Query) -> Floats:
+        return self._in_parts(
+            query, lambda part, found, run: _engine.mean_probabilities(self.scores, found)
+        )
+
+    def counts(self, level: float, stratum: int) -> dict[str, Any]:
+        return _engine.cross_counts(self.scores, level, stratum)
+
+    def assumptions(self, problem: SetProblem) -> tuple[str, ...]:
+        of_ranks = () if problem.set_score in ("auto", "lac") else (SAME_RANKS,)
+        return (*split_assumptions(problem.learner), *of_ranks, *problem.fit_params.assumptions)

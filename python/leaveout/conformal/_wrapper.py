@@ -1,0 +1,42 @@
+"""What the conformal regressor and classifier do alike with the model that they wrap."""
+
+import contextlib
+from typing import Any
+
+from sklearn.utils import get_tags
+
+from leaveout._base import Estimator
+from leaveout._saving import Attributes
+from leaveout.conformal._inspection import is_given_fitted, members_of
+
+
+class Wrapper(Estimator):
+    """`estimator_` is the model of the fitted `_method_`, and is saved only as a part of that."""
+
+    estimator: Any
+    preprocessor: Any
+    _method_: Any
+
+    def _model(self) -> Any:
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        reader = self._model() if self.preprocessor is None else self.preprocessor
+        with contextlib.suppress(AttributeError, TypeError):  # A user's object may have no tags.
+            tags.input_tags = get_tags(reader).input_tags
+        return tags
+
+    def _given_models(self) -> list[Any]:
+        return [model for model in members_of(self.estimator) if is_given_fitted(model)]
+
+    def _saved_attributes(self) -> Attributes:
+        attributes = super()._saved_attributes()
+        if "_method_" in attributes and self.estimator_ is self._method_.fit.learner.estimator:
+            del attributes["estimator_"]
+        return attributes
+
+    def _restore_saved(self, attributes: Attributes) -> None:
+        super()._restore_saved(attributes)
+        if "_method_" in attributes and "estimator_" not in attributes:
+            self.estimator_: Any = self._method_.fit.learner.estimator
