@@ -16,7 +16,8 @@ from leaveout.conformal._models._mlp import StableMLP
 from leaveout.conformal._models._ridge import StableRidge
 from leaveout.conformal._models._sgd import StableSGD
 from leaveout.conformal._regressor import ConformalRegressor
-from leaveout.conformal._report import CoverageReport, coverage_report
+from leaveout.conformal._report import coverage_report
+from leaveout.conformal._report_table import CoverageReport, SetCoverageReport
 from leaveout.conformal._selector import ConformalSelector
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "ConformalSelector",
     "CoverageReport",
     "PredictiveDistribution",
+    "SetCoverageReport",
     "StabilityBound",
     "StableBagging",
     "StableHuber",

@@ -19,6 +19,16 @@ def read_classes(y: ArrayLike, rows: int) -> tuple[NDArray[Any], Integers]:
     """The distinct labels in sorted order, and each row's position among them."""
     classes, codes = encode_labels("y", y, warn=True)
     require_same_rows("y", len(codes), "X", rows)
+    require_class_labels(classes, codes)
+    if len(classes) > _engine.MOST_CLASSES:
+        raise ValueError(
+            f"y has {len(classes):,} classes, and at most {_engine.MOST_CLASSES:,} are allowed; if "
+            "it is a quantity, use ConformalRegressor"
+        )
+    return classes, codes
+
+
+def require_class_labels(classes: NDArray[Any], codes: Integers) -> None:
     if classes.dtype.kind == "c":
         raise ValueError("Complex data not supported: y must hold class labels; convert it")
     for code, label in enumerate(classes.tolist()):
@@ -27,12 +37,6 @@ def read_classes(y: ArrayLike, rows: int) -> tuple[NDArray[Any], Integers]:
                 f"Unknown label type: y is continuous, with {label} at row "
                 f"{np.argmax(codes == code)}; use ConformalRegressor, or pass class labels"
             )
-    if len(classes) > _engine.MOST_CLASSES:
-        raise ValueError(
-            f"y has {len(classes):,} classes, and at most {_engine.MOST_CLASSES:,} are allowed; if "
-            "it is a quantity, use ConformalRegressor"
-        )
-    return classes, codes
 
 
 def require_classifier(model: Any) -> None:

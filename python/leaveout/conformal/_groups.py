@@ -22,22 +22,25 @@ MOST_VALUES = 20
 class Groups:
     """`codes` numbers each row's group, in the order of `names`."""
 
-    def __init__(self, by: Any, intervals: Floats, n_bands: int) -> None:
+    def __init__(self, by: Any, results: NDArray[Any], n_bands: int) -> None:
+        """`results` are intervals or sets, at one level."""
+        are_sets = results.dtype == bool
         if isinstance(by, str):
-            self.title = check_choice("by", by, ("prediction", "width"))
-            values, keeps_values = _from_intervals(by, intervals), False
+            self.title = check_choice("by", by, ("size",) if are_sets else ("prediction", "width"))
+            values = results.sum(axis=1) if are_sets else _from_intervals(by, results)
+            keeps_values = False
         else:
             self.title = str(getattr(by, "name", None) or "group")
             values = as_column("by", by)
             keeps_values = is_series(by) and is_category(as_series(by).dtype)
-        require_same_rows("by", len(values), "intervals", len(intervals))
+        require_same_rows("by", len(values), "sets" if are_sets else "intervals", len(results))
         missing = _missing(values)
         distinct, codes = encode_labels("by", values[~missing])
         self.are_bands = len(distinct) > MOST_VALUES and not keeps_values and _is_ordered(distinct)
         if self.are_bands:
             self.names, codes = _bands(distinct, codes, n_bands)
         else:
-            self.names = [_name(value, exactly=not isinstance(by, str)) for value in distinct]
+            self.names = [group_name(value, exactly=not isinstance(by, str)) for value in distinct]
         self.codes = np.full(len(values), len(self.names), np.int64)
         self.codes[~missing] = codes
         if missing.any():
@@ -81,13 +84,15 @@ def _bands(distinct: NDArray[Any], codes: Integers, n_bands: int) -> tuple[list[
     spans = [(distinct[held.min()], distinct[held.max()]) for held in ends]
     # Short numbers are used only if they tell the bands apart.
     for exactly in (False, True):
-        names = [" to ".join(dict.fromkeys(_name(end, exactly) for end in span)) for span in spans]
-        if len({_name(low, exactly) for low, _ in spans}) == len(spans):
+        names = [
+            " to ".join(dict.fromkeys(group_name(end, exactly) for end in span)) for span in spans
+        ]
+        if len({group_name(low, exactly) for low, _ in spans}) == len(spans):
             break
     return names, bands
 
 
-def _name(value: Any, exactly: bool) -> str:
+def group_name(value: Any, exactly: bool) -> str:
     if isinstance(value, np.datetime64):
         return str(np.datetime_as_string(value, unit="auto"))
     if not isinstance(value, float | np.floating):

@@ -1,6 +1,6 @@
 """The plot of a coverage report."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +11,18 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+class ReportWords(NamedTuple):
+    # Such as "interval" and "width".
+    result: str
+    extent: str
+    # What the groups are groups of, which of them are shown, and the name of each shown line.
+    heading: str
+    note: str
+    names: list[str]
+
+
 def plot_report(
-    table: dict[str, NDArray[Any]],
-    by_level: list[list[int]],
-    by: str | None,
-    note: str,
-    ax: "Axes | None",
+    table: dict[str, NDArray[Any]], by_level: list[list[int]], words: ReportWords, ax: "Axes | None"
 ) -> "Axes":
     """`by_level` lists the lines of the table that are shown, the one for all rows first."""
     lines = np.concatenate(by_level)
@@ -36,19 +42,19 @@ def plot_report(
     levels = [table["confidence_level"][own[0]] for own in by_level]
     ax.vlines(levels, ends[:-1], ends[1:], color=MUTED, linestyle="--", label="asked for")
 
-    ax.set_yticks(place, [as_typed(shortened(name)) for name in shown["group"]])
+    ax.set_yticks(place, [as_typed(shortened(name)) for name in words.names])
     ax.set_ylim(ends[-1], ends[0])
-    sizes = zip(shown["n_rows"], shown["mean_width"], strict=True)
+    sizes = zip(shown["n_rows"], shown[f"mean_{words.extent}"], strict=True)
     beside = ax.secondary_yaxis("right")
     beside.set_yticks(
-        place, [f"{n:,} rows, width {plain_number(w)}" for n, w in sizes], color="#555555"
+        place, [f"{n:,} rows, {words.extent} {plain_number(w)}" for n, w in sizes], color="#555555"
     )
     beside.tick_params(length=0)
     beside.spines["right"].set_visible(False)
     ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%" if 0 <= share <= 1 else "")
-    title = f"Coverage of {', '.join(f'{100 * level:g}%' for level in levels)} intervals"
-    ax.set_title(title + (f"\nin {note}" if note else ""), pad=24)
-    ax.set(xlabel="share of labels inside their interval", ylabel=as_typed(by or ""))
+    title = f"Coverage of {', '.join(f'{100 * level:g}%' for level in levels)} {words.result}s"
+    ax.set_title(title + (f"\nin {words.note}" if words.note else ""), pad=24)
+    ax.set(xlabel=f"share of labels inside their {words.result}", ylabel=as_typed(words.heading))
     ax.legend(
         loc="lower center", bbox_to_anchor=(0.5, 0.99), ncols=3, frameon=False, borderaxespad=0
     )
