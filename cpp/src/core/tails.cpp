@@ -103,6 +103,17 @@ double spectral_upper(double rate, double rows, double gap, double delta) {
   return bisect(rate, 1, [&](double mean) { return chain_rate(rate, mean, gap) > limit; });
 }
 
+double binomial_at_most(double errors, double rows, double p) {
+  if (errors >= rows) return 1;
+  return beta_distribution(rows - errors, errors + 1, 1 - p, p) * (1 + tolerance(rows));
+}
+
+double hoeffding_bentkus(double total, double rows, double p) {
+  if (total >= rows * p) return 1;
+  const double hoeffding = std::exp(-rows * kl(total / rows, p)) * (1 + tolerance(rows));
+  return std::min(hoeffding, std::numbers::e * binomial_at_most(std::ceil(total), rows, p));
+}
+
 double normal_critical_value(double delta) {
   return bisect(0, 40, [&](double z) { return std::erfc(z / std::numbers::sqrt2) <= delta; });
 }

@@ -24,6 +24,13 @@ double clopper_pearson_upper(double errors, double rows, double delta);
 // mean can be ruled out.
 double spectral_upper(double rate, double rows, double gap, double delta);
 
+// The probability of `errors` or fewer in `rows`, if each row errs with probability p.
+double binomial_at_most(double errors, double rows, double p);
+
+// A bound on the probability that `rows` independent values in [0, 1], whose mean is p, sum to
+// `total` or less. It is the smaller of Hoeffding's and Bentkus's.
+double hoeffding_bentkus(double total, double rows, double p);
+
 // The size that a standard normal or Student's t exceeds with probability delta.
 double normal_critical_value(double delta);
 double student_critical_value(double degrees, double delta);
