@@ -1,0 +1,19 @@
+// What is proven about a threshold, in words.
+#pragma once
+
+#include "conformal/risk/losses.hpp"
+
+namespace leaveout::conformal {
+
+enum class RiskMetric { recall, precision, loss };
+
+struct RiskClaim {
+  RiskMetric metric = RiskMetric::loss;
+  Trend trend = Trend::mixed;
+  bool has_many_labels = false;
+  bool passed = false;
+};
+
+Guarantee risk_guarantee(const RiskClaim& claim, const RiskOptions& options);
+
+}  // namespace leaveout::conformal
