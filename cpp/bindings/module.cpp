@@ -12,6 +12,7 @@ void bind_saving(py::module_&& module);
 void bind_conformal(py::module_&& module);
 void bind_selection(py::module_&& module);
 void bind_sets(py::module_&& module);
+void bind_risk(py::module_&& module);
 
 void bind_voting(py::module_&& module);
 
@@ -90,6 +91,7 @@ PYBIND11_MODULE(_core, module) {
   bind_conformal(module.def_submodule("conformal"));
   bind_selection(module.def_submodule("selection"));
   bind_sets(module.def_submodule("sets"));
+  bind_risk(module.def_submodule("risk"));
 
   bind_voting(module.def_submodule("voting"));
 

@@ -157,6 +157,8 @@ BUILDERS = {
     "selector_refits": lambda: lo.ConformalSelector(lo.StableHuber(), method="replace_one").fit(
         MIXED, Y
     ),
+    "outliers": lambda: lo.ConformalOutlierDetector().fit(MIXED),
+    "risk": lambda: lo.control_risk(X[:, 0], Y > 0, metric="recall", target=0.8),
     "move": lambda: lo.move(lambda rows: bool(rows.mean() > -1), Y),
     "rove": lambda: lo.rove(np.mean, squared_distance, Y, n_candidates=5),
     "rove_regressor": lambda: lo.ROVERegressor(n_candidates=5).fit(MIXED, Y),

@@ -25,6 +25,7 @@ INDEPENDENT = {"dependence": lo.Independent()}
 INTERVALS = np.column_stack([Y - 1, Y + 1])
 FUNCTIONS = {
     "conformal_quantile": {"scores": Y},
+    "control_risk": {"scores": Y, "y": Y > 0, "metric": "recall", "target": 0.8},
     "coverage": {"y": Y, "intervals": INTERVALS},
     "coverage_report": {"y": Y, "intervals": INTERVALS, "by": LABELS},
     "interval_scorer": {},
@@ -56,6 +57,7 @@ FUNCTIONS = {
 ESTIMATORS = {
     "ConformalRegressor": ({}, Y),
     "ConformalSelector": ({}, Y),
+    "ConformalOutlierDetector": ({}, None),
     "StableRidge": ({"kernel": "poly"}, Y),
     "StableHuber": ({}, Y),
     "StableSGD": ({}, Y),
@@ -158,6 +160,8 @@ calls = [
     lambda: lo.ConformalRegressor().fit(X, Y).predict_interval(huge(10**6, 2), [0.5] * 1000),
     lambda: lo.ConformalSelector().fit(X, Y).select(huge(10**10, 2)),
     lambda: lo.conformal_quantile(huge(10**10)),
+    lambda: lo.control_risk(huge(10**10), huge(10**10), metric="recall", target=0.9),
+    lambda: lo.ConformalOutlierDetector().fit(huge(10**6, 10**4)),
     lambda: lo.move(len, Y, n_subsamples=10**12),
     lambda: lo.rove(np.mean, squared_distance, Y, n_candidates=10**6, n_votes=10**6),
     lambda: lo.ROVERegressor().fit(np.tile(wide, (10, 1)), Y[:20]),

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, QuantileRegressor, Ridge
+from sklearn.neighbors import KernelDensity
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
@@ -36,6 +37,10 @@ def selection(model, X, method):
     return [fitted.p_values(X[:3])]
 
 
+def outliers(scaled, X):
+    return [lo.ConformalOutlierDetector(scaled(KernelDensity())).fit(X[:400]).p_values(X)]
+
+
 def vote_on_classes(scaled, X):
     fitted = lo.ROVEClassifier(scaled(LogisticRegression()), n_candidates=3, n_votes=5)
     fitted.fit(X[:400], Y > 0)
@@ -64,6 +69,7 @@ CALLS = {
     ),
     "quantiles": quantiles,
     "selection": lambda scaled, X: selection(scaled(LogisticRegression()), X, "split"),
+    "outliers": outliers,
     "vote": lambda scaled, X: [
         lo.ROVERegressor(scaled(Ridge()), n_candidates=3, n_votes=5).fit(X[:400], Y).predict(X)
     ],

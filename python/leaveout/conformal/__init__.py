@@ -15,17 +15,22 @@ from leaveout.conformal._models._huber import StableHuber
 from leaveout.conformal._models._mlp import StableMLP
 from leaveout.conformal._models._ridge import StableRidge
 from leaveout.conformal._models._sgd import StableSGD
+from leaveout.conformal._outliers._detector import ConformalOutlierDetector
 from leaveout.conformal._regressor import ConformalRegressor
 from leaveout.conformal._report import coverage_report
 from leaveout.conformal._report_table import CoverageReport, SetCoverageReport
+from leaveout.conformal._risk._control import control_risk
+from leaveout.conformal._risk._result import RiskThreshold
 from leaveout.conformal._selector import ConformalSelector
 
 __all__ = [
     "ConformalClassifier",
+    "ConformalOutlierDetector",
     "ConformalRegressor",
     "ConformalSelector",
     "CoverageReport",
     "PredictiveDistribution",
+    "RiskThreshold",
     "SetCoverageReport",
     "StabilityBound",
     "StableBagging",
@@ -34,6 +39,7 @@ __all__ = [
     "StableRidge",
     "StableSGD",
     "conformal_quantile",
+    "control_risk",
     "coverage",
     "coverage_report",
     "interval_score",

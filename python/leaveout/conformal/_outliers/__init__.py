@@ -1,0 +1,1 @@
+"""Outlier tests around any detector."""

@@ -1,0 +1,1 @@
+"""A threshold on scores that controls recall, precision or a loss."""
