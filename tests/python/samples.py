@@ -157,6 +157,7 @@ BUILDERS = {
     "selector_refits": lambda: lo.ConformalSelector(lo.StableHuber(), method="replace_one").fit(
         MIXED, Y
     ),
+    "venn_abers": lambda: lo.VennAbersClassifier(Mean()).fit(X, Y > 0),
     "outliers": lambda: lo.ConformalOutlierDetector().fit(MIXED),
     "risk": lambda: lo.control_risk(X[:, 0], Y > 0, metric="recall", target=0.8),
     "move": lambda: lo.move(lambda rows: bool(rows.mean() > -1), Y),

@@ -33,6 +33,7 @@ REFUSED = {
     **{
         "split_strata": "Mean",
         "relative": "Mean",
+        "venn_abers": "Mean",
         "rove_classifier": "Mean",
         "own_model": "OwnMean",
     },

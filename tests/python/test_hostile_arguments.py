@@ -58,6 +58,7 @@ ESTIMATORS = {
     "ConformalRegressor": ({}, Y),
     "ConformalSelector": ({}, Y),
     "ConformalOutlierDetector": ({}, None),
+    "VennAbersClassifier": ({"estimator": Mean()}, Y > 0),
     "StableRidge": ({"kernel": "poly"}, Y),
     "StableHuber": ({}, Y),
     "StableSGD": ({}, Y),

@@ -37,6 +37,11 @@ def selection(model, X, method):
     return [fitted.p_values(X[:3])]
 
 
+def probabilities(scaled, X):
+    fitted = lo.VennAbersClassifier(scaled(LogisticRegression())).fit(X[:400], Y > 0)
+    return fitted.predict_proba_interval(X), fitted.predict_proba(X)
+
+
 def outliers(scaled, X):
     return [lo.ConformalOutlierDetector(scaled(KernelDensity())).fit(X[:400]).p_values(X)]
 
@@ -69,6 +74,7 @@ CALLS = {
     ),
     "quantiles": quantiles,
     "selection": lambda scaled, X: selection(scaled(LogisticRegression()), X, "split"),
+    "probabilities": probabilities,
     "outliers": outliers,
     "vote": lambda scaled, X: [
         lo.ROVERegressor(scaled(Ridge()), n_candidates=3, n_votes=5).fit(X[:400], Y).predict(X)

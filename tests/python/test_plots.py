@@ -33,6 +33,7 @@ PLOTS = {
     "report": lambda: lo.coverage_report(Y, MODEL.predict_interval(FRAME), by=STRATA).plot(),
     "selection": lambda: SELECTOR.plot(X[3000:], fdr=0.2),
     "risk": lambda: lo.control_risk(X[:, 0], Y > 4e6, metric="recall", target=0.9).plot(),
+    "reliability": lambda: BUILDERS["venn_abers"]().plot(X[:, :2], Y > 4e6),
     "outliers": lambda: lo.ConformalOutlierDetector().fit(X[:500]).plot(2 * X[500:600]),
     **{
         name: lambda name=name: BUILDERS[name]().plot() for name in ("move", "rove", "mlsa", "vote")

@@ -22,6 +22,7 @@ from leaveout.conformal._report_table import CoverageReport, SetCoverageReport
 from leaveout.conformal._risk._control import control_risk
 from leaveout.conformal._risk._result import RiskThreshold
 from leaveout.conformal._selector import ConformalSelector
+from leaveout.conformal._venn_abers import VennAbersClassifier
 
 __all__ = [
     "ConformalClassifier",
@@ -38,6 +39,7 @@ __all__ = [
     "StableMLP",
     "StableRidge",
     "StableSGD",
+    "VennAbersClassifier",
     "conformal_quantile",
     "control_risk",
     "coverage",

@@ -51,7 +51,7 @@ def test_the_default_is_the_mean_distance_to_five_neighbors():
     X = CLEAN * [1, 1e6, 1e-6] + [1e3, 0, 0]
     new = NEW * [1, 1e6, 1e-6] + [1e3, 0, 0]
     model = ConformalOutlierDetector().fit(X)
-    scored = model._fit_.partition.scored
+    scored = model._method_.fit.partition.scored
 
     def scores(rows):
         distances = cdist(rows, X[~scored], "seuclidean", V=X[~scored].var(axis=0))
@@ -77,7 +77,7 @@ def mixed_frame(rows, seed):
 def test_p_values_are_valid_with_each_scored_row_as_the_new_one(estimator):
     """Rare categories, missing values and ties must not set a scored row apart from a new one."""
     frame = mixed_frame(41, 0)
-    scored = ConformalOutlierDetector(estimator).fit(frame[:40])._fit_.partition.scored
+    scored = ConformalOutlierDetector(estimator).fit(frame[:40])._method_.fit.partition.scored
     p_values = []
     for new in [*np.flatnonzero(scored), 40]:
         order = np.arange(41)

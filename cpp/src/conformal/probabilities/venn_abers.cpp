@@ -125,9 +125,8 @@ Guarantee venn_abers_guarantee(const VennAbersFit& fit) {
   guarantee.assumptions = {"the calibration rows and the test row are exchangeable"};
   if (fit.columns.size() > 1) {
     guarantee.statement =
-        "nothing is proven of probabilities that are merged from each class against the rest and "
-        "scaled to sum to 1; only the member of each class's pair that the true label picks is "
-        "calibrated";
+        "nothing is proven for more than two classes: each is calibrated against the rest, and the "
+        "merged probabilities are scaled to sum to 1";
     return guarantee;
   }
   guarantee.kind = GuaranteeKind::finite_sample;

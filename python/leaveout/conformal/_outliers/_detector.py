@@ -1,34 +1,27 @@
 """The estimator that users call for outliers."""
 
-import contextlib
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from leaveout._base import Estimator, all_or_nothing, explains_memory_errors
+from leaveout._base import all_or_nothing, explains_memory_errors
 from leaveout._core import conformal as _conformal
-from leaveout._core import risk as _engine
 from leaveout._core import selection as _selection
 from leaveout._data._columns import check_columns, record_columns
-from leaveout._guarantee import guarantee_from, warn
+from leaveout._guarantee import warn
 from leaveout._options import check_fraction, draw_seed
 from leaveout._running import check_n_jobs, engine
 from leaveout._types import Booleans, Floats, Integers, RandomState, Table
 from leaveout._user_models import FitParams, warn_if_trained
 from leaveout.conformal._outliers._learners import detector_for, is_given_fitted
-from leaveout.conformal._parts._fit import (
-    assumptions_of,
-    fit_on_learning_rows,
-    split_assumptions,
-    split_rows,
-)
+from leaveout.conformal._outliers._split import OutlierSplit
+from leaveout.conformal._parts._choice import require_place_for_fit_params
 from leaveout.conformal._parts._problem import Problem, Settings
 from leaveout.conformal._plots._selection import plot_selection
+from leaveout.conformal._wrapper import Wrapper
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,7 +29,7 @@ if TYPE_CHECKING:
 _CORRECTION = "benjamini_hochberg"
 
 
-class ConformalOutlierDetector(Estimator):
+class ConformalOutlierDetector(Wrapper):
     """Finds rows that are unlike some clean ones, with few false alarms.
 
     Parameters
@@ -99,6 +92,9 @@ class ConformalOutlierDetector(Estimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    def _model(self) -> Any:
+        return self.estimator
+
     @all_or_nothing
     def fit(self, X: Table, y: Any = None, *, fit_params: Mapping[str, Any] | None = None) -> Self:
         """Learn from clean rows, and calibrate.
@@ -126,25 +122,11 @@ class ConformalOutlierDetector(Estimator):
             calibration_size=check_fraction("calibration_size", self.calibration_size),
             fit_params=FitParams.read(fit_params, rows),
         )
-        if fit_params and "refits" not in learner.offers:
-            raise ValueError("fit_params has no use, as the estimator is fitted already; drop it")
-        partition = split_rows(problem, least_scores=0)
-        if partition.n_scored == 0 or ("refits" in learner.offers and partition.n_learning == 0):
-            raise ValueError(
-                f"X has {rows} sample(s), too few to split at calibration_size="
-                f"{self.calibration_size}; add rows"
-            )
+        require_place_for_fit_params(problem, OutlierSplit)
         warn_if_trained("preprocessor", self.preprocessor)
-        with settings.engine() as run:
-            self._fit_, table = fit_on_learning_rows(problem, partition, run, encode_text=True)
-            self._scores_ = np.sort(self._fit_.learner.strangeness(table, run).values)
-        self.estimator_, self.n_calibration_ = self._fit_.learner.estimator, partition.n_scored
-        self.offset_ = math.nextafter(rate, 1)
-        guarantee = guarantee_from(_engine.outlier_guarantee())
-        assumed = (*split_assumptions(learner), *partition.assumptions, *assumptions_of(problem))
-        assumed += problem.fit_params.assumptions
-        assumptions = dict.fromkeys([*guarantee.assumptions, *assumed])
-        self.guarantee_ = replace(guarantee, assumptions=tuple(assumptions))
+        method = self._method_ = OutlierSplit(problem)
+        self.estimator_, self.n_calibration_ = method.fit.learner.estimator, len(method.scores)
+        self.offset_, self.guarantee_ = math.nextafter(rate, 1), method.guarantee(problem)
         return self
 
     @explains_memory_errors
@@ -154,8 +136,7 @@ class ConformalOutlierDetector(Estimator):
         if check_columns(self, X) == 0:
             return np.empty(0)
         with engine(self.n_jobs, self.verbose) as run:
-            test = self._fit_.learner.strangeness(self._fit_.inputs.transform(X), run)
-            return _engine.outlier_p_values(self._scores_, test.values, test.epsilon, run)
+            return self._method_.p_values(X, run)
 
     def q_values(self, X: Table) -> Floats:
         """For each row, the smallest `fdr` at which `select` picks it from this batch, or 1.
@@ -226,12 +207,8 @@ class ConformalOutlierDetector(Estimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.estimator_type = "outlier_detector"
-        first = self.estimator if self.preprocessor is None else self.preprocessor
-        if first is None:
+        if self.estimator is None and self.preprocessor is None:
             tags.input_tags.allow_nan = True
-            return tags
-        with contextlib.suppress(AttributeError, TypeError):  # A user's object may have no tags.
-            tags.input_tags = get_tags(first).input_tags
         return tags
 
     def _given_models(self) -> list[Any]:

@@ -119,6 +119,10 @@ class Neighbors(Detector, Keeper):
         return frozenset({"refits"})
 
     @property
+    def name(self) -> str:
+        return "the default detector"
+
+    @property
     def estimator(self) -> Any:
         return None
 
@@ -133,8 +137,6 @@ class Neighbors(Detector, Keeper):
     def fit_part(
         self, rows: LearningRows, table: Table, settings: Settings, arguments: dict[str, Any]
     ) -> Learner:
-        if arguments:
-            raise ValueError("the default detector takes no fit_params; pass an estimator too")
         # A category that only a scored row has gets no column, as a test row's gets none.
         return Neighbors(rows.X.narrowed())
 

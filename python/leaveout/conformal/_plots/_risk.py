@@ -24,7 +24,7 @@ def plot_risk(result: "RiskThreshold", ax: "Axes | None") -> "Axes":
     level = result.confidence_level
     how = "on average" if level is None else f"with {100 * level:g}% confidence"
     bound = "at most" if result.metric == "loss" else "at least"
-    title = f"{name} {bound} {plain_number(result.target, 6)} {how}: {found}"
+    title = f"{name} {bound} {plain_number(result.target, 6)} {how}\n{found}"
     ax.set(xlabel="threshold", ylabel=name, title=title)
     use_plain_numbers(ax.xaxis, ax.yaxis)
     ax.legend(loc="best", frameon=False)
