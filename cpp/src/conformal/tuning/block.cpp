@@ -86,7 +86,21 @@ class Block::Pass {
     return half_log;
   }
 
-  double inverse_at(Index i, Index j) const { return matrix_(std::min(i, j), std::max(i, j)); }
+  Matrix inverse() const {
+    Matrix full = Matrix::uninitialized(n_, n_);
+    for (Index i = 0; i < n_; ++i) {
+      for (Index j = 0; j < n_; ++j) full(i, j) = matrix_(std::min(i, j), std::max(i, j));
+    }
+    return full;
+  }
+
+  // For any loss, given its derivatives in the entries of C. They take the inverse's place.
+  void differentiate_entries(MatrixView derivatives, BlockSlopes& slopes) {
+    for (Index i = 0; i < n_; ++i) {
+      for (Index j = i; j < n_; ++j) matrix_(i, j) = derivatives(i, j) + derivatives(j, i);
+    }
+    differentiate(Vector(n_), slopes);
+  }
 
   Vector solve(VectorView y) const {
     Vector solved(n_);
@@ -254,14 +268,19 @@ BlockSlopes Block::evaluate(const Covariance& covariance, VectorView y,
   return slopes;
 }
 
+BlockSlopes Block::evaluate(const Covariance& covariance, const BlockLoss& loss,
+                            BlockScratch& scratch) const {
+  Pass pass(*this, covariance, scratch);
+  if (std::isinf(pass.invert())) return {.value = kInfinity};
+  Matrix derivatives = pass.inverse();
+  BlockSlopes slopes{.value = loss(derivatives)};
+  pass.differentiate_entries(derivatives, slopes);
+  return slopes;
+}
+
 Matrix Block::inverse(const Covariance& covariance, BlockScratch& scratch) const {
   Pass pass(*this, covariance, scratch);
-  if (std::isinf(pass.invert())) return {};
-  Matrix inverse = Matrix::uninitialized(x_.rows(), x_.rows());
-  for (Index i = 0; i < x_.rows(); ++i) {
-    for (Index j = 0; j < x_.rows(); ++j) inverse(i, j) = pass.inverse_at(i, j);
-  }
-  return inverse;
+  return std::isinf(pass.invert()) ? Matrix() : pass.inverse();
 }
 
 }  // namespace leaveout::conformal

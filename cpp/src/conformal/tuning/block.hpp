@@ -4,6 +4,7 @@
 // stands for the intercept, plus alpha·I.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "conformal/features/kernel_values.hpp"
@@ -43,6 +44,10 @@ struct BlockScratch {
   Vector spare;
 };
 
+// Another loss than the likelihood. Given C⁻¹, it returns its value and leaves in the matrix its
+// derivatives in the entries of C, which need not be symmetric.
+using BlockLoss = std::function<double(Matrix& inverse)>;
+
 class Block {
  public:
   Block(MatrixView x, std::vector<Index> rows);
@@ -52,6 +57,8 @@ class Block {
 
   // The value is infinite if C cannot be factored.
   BlockSlopes evaluate(const Covariance& covariance, VectorView y, BlockScratch& scratch) const;
+  BlockSlopes evaluate(const Covariance& covariance, const BlockLoss& loss,
+                       BlockScratch& scratch) const;
   // C⁻¹, or nothing if C cannot be factored.
   Matrix inverse(const Covariance& covariance, BlockScratch& scratch) const;
 
