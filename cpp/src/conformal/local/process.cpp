@@ -23,12 +23,28 @@ constexpr Index line_of(Index rank) { return kNeighbors - 1 - rank; }
 
 }  // namespace
 
+Neighborhood::Neighborhood(Index cols)
+    : points(kSize, cols), panel(cols, kPanel), values(kSize, kPanel) {}
+
+// Each panel goes against itself and the rows before it.
+void Neighborhood::fill(const Covariance& covariance, View<double> system) {
+  const double constant = covariance.constant;
+  for (Index first = 0; first < kSize; first += kPanel) {
+    const Index height = first + kPanel;
+    load_panel(points.view().middle_rows(first, kPanel), panel.data());
+    kernels::panels().squared_distances(points.data(), height, points.cols(), panel.data(),
+                                        values.data());
+    kernels::panels().radial(true, covariance.kernel.rough_weight, values.data(), height * kPanel,
+                             values.data(), nullptr, nullptr);
+    for (Index i = 0; i < height; ++i) {
+      std::ranges::transform(values.row(i), &system(i, first),
+                             [=](double value) { return value + constant; });
+    }
+  }
+}
+
 Reader::Reader(const Process& process)
-    : process_(process),
-      points_(kSize, process.tree.cols()),
-      panel_(process.tree.cols(), kPanel),
-      values_(kSize, kPanel),
-      system_(kSize, kWidth) {}
+    : process_(process), near_(process.tree.cols()), system_(kSize, kWidth) {}
 
 void Reader::gather(VectorView point, std::optional<HiddenLabel> hidden) {
   constexpr Index kMostLeaves = 64;
@@ -40,28 +56,15 @@ void Reader::gather(VectorView point, std::optional<HiddenLabel> hidden) {
       labels = labels.without(hidden->label);
     }
     if (std::ssize(known_) == kNeighbors) break;
-    process_.tree.copy_row(row, points_.row(line_of(std::ssize(known_))));
+    process_.tree.copy_row(row, near_.points.row(line_of(std::ssize(known_))));
     known_.push_back({distance, process_.trends[row], labels});
   }
-  std::ranges::copy(point, points_.row(kNeighbors).begin());
+  std::ranges::copy(point, near_.points.row(kNeighbors).begin());
 }
 
 void Reader::fill_system(double jitter) {
   const Covariance& covariance = process_.covariance;
-  const double constant = covariance.constant;
-  // Only the upper triangle is needed: each panel against itself and the rows before it.
-  for (Index first = 0; first < kSize; first += kPanel) {
-    const Index height = first + kPanel;
-    load_panel(points_.view().middle_rows(first, kPanel), panel_.data());
-    kernels::panels().squared_distances(points_.data(), height, points_.cols(), panel_.data(),
-                                        values_.data());
-    kernels::panels().radial(true, covariance.kernel.rough_weight, values_.data(), height * kPanel,
-                             values_.data(), nullptr, nullptr);
-    for (Index i = 0; i < height; ++i) {
-      std::ranges::transform(values_.row(i), &system_(i, first),
-                             [=](double value) { return value + constant; });
-    }
-  }
+  near_.fill(covariance, system_);
   const double shared = covariance.alpha - process_.twin_alpha;
   for (Index rank = 0; rank < kNeighbors; ++rank) {
     const Index i = line_of(rank);

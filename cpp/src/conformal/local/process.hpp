@@ -47,6 +47,18 @@ struct HiddenLabel {
   double label;
 };
 
+// A row's neighbours and then the row itself, with the memory to form their kernel matrix.
+struct Neighborhood {
+  explicit Neighborhood(Index cols);
+
+  // Writes the upper triangle, with the constant but without the linear and additive parts.
+  void fill(const Covariance& covariance, View<double> system);
+
+  Matrix points;
+  Matrix panel;
+  Matrix values;
+};
+
 // One thread's means of reading. The process must outlive it.
 class Reader {
  public:
@@ -70,9 +82,7 @@ class Reader {
   // Nearest first.
   std::vector<Known> known_;
   // The row itself is last, its nearest neighbour before it, and so on.
-  Matrix points_;
-  Matrix panel_;
-  Matrix values_;
+  Neighborhood near_;
   Matrix system_;
 };
 
