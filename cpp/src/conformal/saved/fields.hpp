@@ -1,6 +1,7 @@
 // The members and names under which the conformal models are saved.
 #pragma once
 
+#include "conformal/tuning/block.hpp"
 #include "leaveout/conformal/huber.hpp"
 #include "leaveout/conformal/noise.hpp"
 #include "leaveout/conformal/sgd.hpp"
@@ -25,6 +26,9 @@ LEAVEOUT_FIELDS(conformal::TargetMap, LEAVEOUT_FIELD(center), LEAVEOUT_FIELD(sca
 LEAVEOUT_FIELDS(conformal::Kernel, LEAVEOUT_FIELD(type), LEAVEOUT_FIELD(length_scales),
                 LEAVEOUT_FIELD(degree), LEAVEOUT_FIELD(linear_weight), LEAVEOUT_FIELD(rough_weight),
                 LEAVEOUT_FIELD(landmarks), LEAVEOUT_FIELD(additive_weights));
+
+LEAVEOUT_FIELDS(conformal::Covariance, LEAVEOUT_FIELD(kernel), LEAVEOUT_FIELD(alpha),
+                LEAVEOUT_FIELD(constant), LEAVEOUT_FIELD(amplitude));
 
 LEAVEOUT_FIELDS(conformal::RidgeOptions, LEAVEOUT_FIELD(alpha), LEAVEOUT_FIELD(fit_intercept),
                 LEAVEOUT_FIELD(kernel), LEAVEOUT_FIELD(scaling), LEAVEOUT_FIELD(target),

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <initializer_list>
 
-#include "conformal/saved/fields.hpp"
+#include "conformal/saved/parts.hpp"
 #include "conformal/saved/rebuild.hpp"
 
 namespace leaveout::conformal {
@@ -11,31 +11,9 @@ namespace {
 
 using saving::Record;
 
-// The members that are left out are never copied.
-template <class Fit>
-Record record_without(const Fit& fit, std::initializer_list<std::string_view> left_out) {
-  Record::Map entries;
-  saving::Fields<Fit>::each(fit, [&](const char* name, const auto& member) {
-    if (std::ranges::find(left_out, name) != left_out.end()) return;
-    entries.emplace_back(name, saving::to_record(member));
-  });
-  return {std::move(entries)};
-}
-
-// A matrix without columns takes no room in a file, so it may claim any number of rows. Copying
-// that many would never end.
-void require_columns(const Record& record) {
-  if (const auto* entries = std::get_if<Record::Map>(&record.value)) {
-    for (const auto& entry : *entries) require_columns(entry.second);
-  } else if (const auto* array = std::get_if<saving::Array>(&record.value)) {
-    core::require(array->shape.size() != 2 || array->shape[0] == 0 || array->shape[1] > 0,
-                  "the model is damaged: a matrix has rows but no columns; fit it again");
-  }
-}
-
 template <class Fit>
 Fit read_with_kernel(const Record& record) {
-  require_columns(record);
+  require_matrices_have_columns(record);
   auto fit = saving::read<Fit>(record);
   // Likewise, no landmarks may claim any number of columns.
   Matrix& landmarks = fit.options.kernel.landmarks;

@@ -1,19 +1,16 @@
 #include "conformal/saved/local.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "conformal/features/scaling.hpp"
 #include "conformal/local/state.hpp"
-#include "conformal/saved/fields.hpp"
+#include "conformal/saved/parts.hpp"
 #include "conformal/saved/ramp.hpp"
 
 namespace leaveout::saving {
 
 LEAVEOUT_FIELDS(conformal::LabelUnits, LEAVEOUT_FIELD(map), LEAVEOUT_FIELD(center),
                 LEAVEOUT_FIELD(unit));
-LEAVEOUT_FIELDS(conformal::Covariance, LEAVEOUT_FIELD(kernel), LEAVEOUT_FIELD(alpha),
-                LEAVEOUT_FIELD(constant), LEAVEOUT_FIELD(amplitude));
 LEAVEOUT_FIELDS(conformal::LogScales, LEAVEOUT_FIELD(size), LEAVEOUT_FIELD(tilt));
 LEAVEOUT_FIELDS(conformal::Spread, LEAVEOUT_FIELD(constant), LEAVEOUT_FIELD(ramps));
 LEAVEOUT_FIELDS(conformal::Narrowing, LEAVEOUT_FIELD(flattening), LEAVEOUT_FIELD(levelling),
@@ -45,29 +42,28 @@ bool all_at_least(VectorView values, double least) {
          std::ranges::all_of(values, [&](double v) { return v >= least; });
 }
 
-void require_process(const Process& process, MatrixView points) {
-  core::require_finite("the local model's rows", points);
+void require_process(const Process& process) {
+  const Index cols = process.tree.cols();
   for (const Vector* part : {&process.trends, &process.counts, &process.means, &process.scatters}) {
-    require_sound(std::ssize(*part) == points.rows && core::all_finite(*part), "labels");
+    require_sound(std::ssize(*part) == process.tree.size() && core::all_finite(*part), "labels");
   }
   require_sound(all_at_least(process.counts, 1) && all_at_least(process.scatters, 0), "labels");
   const auto& [kernel, alpha, constant, amplitude] = process.covariance;
-  require_kernel(kernel, points.cols);
-  require_sound(kernel.type == KernelType::matern &&
-                    std::ssize(kernel.length_scales) == points.cols &&
+  require_kernel(kernel, cols);
+  require_sound(kernel.type == KernelType::matern && std::ssize(kernel.length_scales) == cols &&
                     all_at_least(Vector{alpha, constant, amplitude, process.twin_alpha}, 0),
                 "kernel");
 }
 
-void require_state(const State& state, MatrixView points) {
-  require_sound(points.rows > 0 && points.cols > 0 && state.trend.rows.cols() == points.cols,
-                "sizes");
-  require_process(state.process, points);
-  require_scaling(state.scaling, points);
-  const auto is_column = [&](Index place) { return place >= 0 && place < points.cols; };
+void require_state(const State& state) {
+  const Index cols = state.process.tree.cols();
+  require_sound(state.trend.rows.cols() == cols, "sizes");
+  require_process(state.process);
+  require_scaling(state.scaling, {nullptr, 0, cols});
+  const auto is_column = [&](Index place) { return place >= 0 && place < cols; };
   require_sound(!state.places.empty() && std::ranges::all_of(state.places, is_column), "columns");
   const Kernel& global = state.trend.options.kernel;
-  require_sound(std::ssize(global.length_scales) == points.cols, "trend");
+  require_sound(std::ssize(global.length_scales) == cols, "trend");
   const auto& [map, center, unit] = state.units;
   require_sound(core::all_finite(Vector{map.center, center}) &&
                     all_at_least(Vector{map.scale, unit}, 0) && unit > 0 && map.low <= map.high,
@@ -77,8 +73,7 @@ void require_state(const State& state, MatrixView points) {
       state.trust, state.spread.constant.size, state.spread.constant.tilt, flattening, levelling,
       lean};
   for (const Ramp& ramp : state.spread.ramps) {
-    require_sound(ramp.input >= 0 && ramp.input < kClues + points.cols && ramp.low < ramp.high,
-                  "scales");
+    require_sound(ramp.input >= 0 && ramp.input < kClues + cols && ramp.low < ramp.high, "scales");
     weights.insert(weights.end(), {ramp.low, ramp.high, ramp.size, ramp.tilt});
   }
   require_sound(core::all_finite(weights), "scales");
@@ -88,17 +83,10 @@ void require_state(const State& state, MatrixView points) {
 
 Record saved_form(const LocalModel& model) {
   const State& state = model.state();
-  Record::Map parts;
-  saving::Fields<State>::each(state, [&](const char* name, const auto& member) {
-    parts.emplace_back(name, saving::to_record(member));
-  });
-  const RowTree& tree = state.process.tree;
-  Matrix points = Matrix::uninitialized(tree.size(), tree.cols());
-  for (Index i = 0; i < tree.size(); ++i) tree.copy_row(i, points.row(i));
   Record::Map entries;
-  entries.emplace_back("parts", Record{std::move(parts)});
+  entries.emplace_back("parts", record_without(state, {}));
   entries.emplace_back("trend", saved_form(state.trend));
-  entries.emplace_back("points", saving::to_record(std::move(points)));
+  entries.emplace_back("points", saved_tree(state.process.tree));
   return {std::move(entries)};
 }
 
@@ -106,13 +94,8 @@ template <>
 LocalModel restore<LocalModel>(const Record& saved, const Execution& execution) {
   auto state = std::make_shared<State>(saving::read<State>(saved.at("parts")));
   state->trend = restore<RidgeFit>(saved.at("trend"), execution);
-  const saving::Array& array = saved.at("points").array(saving::Element::f64, 2);
-  const MatrixView points(static_cast<const double*>(array.data), array.shape[0], array.shape[1]);
-  require_sound(points.cols > 0, "sizes");
-  require_state(*state, points);
-  std::vector<Index> order(points.rows);
-  std::iota(order.begin(), order.end(), 0);
-  state->process.tree = RowTree(points, Vector(points.cols, 1.0), order, execution);
+  state->process.tree = restore_tree(saved.at("points"), execution);
+  require_state(*state);
   return LocalModel(std::move(state));
 }
 
