@@ -6,7 +6,9 @@
 
 #include "conformal/calibration/strata.hpp"
 #include "core/checks.hpp"
+#include "core/parallel.hpp"
 #include "core/random.hpp"
+#include "leaveout/conformal/classifier.hpp"
 #include "leaveout/conformal/cross.hpp"
 #include "leaveout/conformal/error_scale.hpp"
 #include "leaveout/conformal/local.hpp"
@@ -39,7 +41,26 @@ Index rows_to_fit_locally(Index stratum_size, Index n_rows) {
   return stratum_size - std::max(all_scores * stratum_size / n_rows, least);
 }
 
+// With n scores, a level c is rounded up to a multiple of 1/(n + 1). The pilot gives up some rows
+// so that whole percentages, or else multiples of 5%, need no rounding.
+Index class_pilot_size(Index group_size, Index n_rows) {
+  if (group_size <= kScoresToKeep) return 0;
+  const Index most =
+      std::min({group_size / 2, kMostTuningRows * group_size / n_rows, group_size - kScoresToKeep});
+  for (const Index step : {100, 20}) {
+    const Index size = group_size + 1 - core::round_up(group_size - most + 1, step);
+    if (5 * size >= 3 * most) return size;
+  }
+  return most;
+}
+
 }  // namespace
+
+std::vector<Index> draw_class_pilot(Index n_rows, Strata groups, std::uint64_t seed) {
+  core::Random random(seed);
+  return hold_out(n_rows, groups, random,
+                  [&](Index size) { return class_pilot_size(size, n_rows); });
+}
 
 std::vector<Index> draw_pilot(Index n_rows, Strata strata, std::uint64_t seed) {
   core::Random random(seed);
