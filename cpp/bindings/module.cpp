@@ -13,6 +13,7 @@ void bind_conformal(py::module_&& module);
 void bind_selection(py::module_&& module);
 void bind_sets(py::module_&& module);
 void bind_risk(py::module_&& module);
+void bind_classifier(py::module_&& module);
 
 void bind_voting(py::module_&& module);
 
@@ -92,6 +93,7 @@ PYBIND11_MODULE(_core, module) {
   bind_selection(module.def_submodule("selection"));
   bind_sets(module.def_submodule("sets"));
   bind_risk(module.def_submodule("risk"));
+  bind_classifier(module.def_submodule("classifier"));
 
   bind_voting(module.def_submodule("voting"));
 

@@ -12,6 +12,7 @@ from leaveout._types import Integers, Table
 from leaveout._user_models import all_class_scores, classes_of, is_regressor, warn_if_trained
 from leaveout.conformal._inspection import is_given_fitted, needs_fitting, offers_of
 from leaveout.conformal._parts._class_learner import ClassLearner
+from leaveout.conformal._parts._default_class_learner import DefaultClassLearner
 from leaveout.conformal._parts._inputs import Inputs
 
 
@@ -57,6 +58,8 @@ def class_learner_for(
 ) -> ClassLearner:
     """Its `labels` are the classes of the fit. Call it once for each `fit`, since it may warn."""
     warn_if_trained("estimator", model)
+    if "own_sets" in offers_of(model):
+        return DefaultClassLearner(model, classes)
     if not is_given_fitted(model) or needs_fitting(preprocessor):
         return ClassLearner(model, classes)
     if (own := classes_of(model)) is None:

@@ -28,6 +28,7 @@ from leaveout._running import check_n_jobs
 from leaveout._types import Booleans, Floats, Integers, RandomState, Table
 from leaveout._user_models import FitParams, warn_if_trained
 from leaveout.conformal._classes import class_learner_for, read_classes, require_classifier
+from leaveout.conformal._models._classifier import KernelClassifier
 from leaveout.conformal._parts._choice import require_place_for_fit_params
 from leaveout.conformal._parts._problem import Query, Settings
 from leaveout.conformal._parts._set_problem import SetProblem
@@ -46,11 +47,17 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
     Parameters
     ----------
     estimator : classifier or None
-        Any with `predict_proba` or `decision_function`. A model that is fitted already comes as a
+        None is the default model, a kernel classifier that tunes itself and takes missing values.
+        Yours needs `predict_proba` or `decision_function`. One that is fitted already comes as a
         `FrozenEstimator`, or as any object with `predict`, one of those two, and no `fit`.
     method : str
-        "auto" is "split" for a model of yours.
+        "auto" is "exact" for the default model, and "local" above 4,000 rows. It is "split" for a
+        model of yours, or with a `conformity_score`.
 
+        - "exact": the default model's full conformal sets, from one fit on all rows, at most
+          20,000. It tunes on up to half of them, and the others give scores.
+        - "local": the default model for many rows, which predicts from each row's neighbours. It
+          holds out a fifth of the rows to calibrate on, or 2,000 to 2% of many.
         - "split": fits on some rows and calibrates on the rest, or on all for a fitted model.
         - "cross": cross-conformal, with a fit for each fold of `cv`. Every row gives a score. It
           usually covers as asked, but only about 2c − 1 is proven for the level c.
@@ -140,8 +147,9 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
         self.verbose = verbose
 
     def _model(self) -> Any:
-        # The built-in model belongs here, in place of None, which require_classifier refuses.
-        return self.estimator
+        if self.estimator is not None:
+            return self.estimator
+        return KernelClassifier(n_jobs=self.n_jobs, verbose=self.verbose and self.method != "cross")
 
     @all_or_nothing
     def fit(
@@ -173,7 +181,8 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
         warn_if_trained("preprocessor", self.preprocessor)
         if problem.fit_params:
             problem.fit_params.warn_if_shared(X, problem.classes[problem.codes])
-        self._method_, self.method_ = method(problem), method.name
+        self._method_ = method(problem)
+        self.method_ = self._method_.name
         self.classes_ = problem.classes
         self.estimator_ = self._method_.fit.learner.estimator
         self.guarantee_ = self._method_.guarantee(problem)
@@ -184,7 +193,9 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
     ) -> SetProblem:
         model = self._model()
         require_classifier(model)
-        rows = record_columns(self, X, any_shape=True)
+        rows = record_columns(
+            self, X, any_shape=self.estimator is not None or self.preprocessor is not None
+        )
         self.strata_, stratum_codes = read_strata(strata, rows)
         classes, codes = read_classes(y, rows)
         learner = class_learner_for(model, classes, X, self.preprocessor)

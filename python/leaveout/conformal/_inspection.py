@@ -6,15 +6,24 @@ from leaveout._options import is_auto
 from leaveout._saving import is_ours
 from leaveout._user_models import class_score_method, is_classifier, is_prefitted, may_offer
 from leaveout.conformal._models._base import BuiltInModel
+from leaveout.conformal._models._classifier import KernelClassifier
 from leaveout.conformal._models._huber import StableHuber
 from leaveout.conformal._models._ridge import StableRidge
 
 # What a model can give a method. "class_scores" are probabilities, margins or votes, "bounds" are
 # those of `StabilityBound`, "exact" is the closed form of ridge's refit with one more row,
 # "walks" follow Huber's refit as that row's label moves, and "neighbors" are the local model's.
-# "quantiles" are a low and a high one for each row.
+# "quantiles" are a low and a high one for each row, and "own_sets" the default classifier's.
 Offer = Literal[
-    "predictions", "quantiles", "class_scores", "refits", "bounds", "exact", "walks", "neighbors"
+    "predictions",
+    "quantiles",
+    "class_scores",
+    "refits",
+    "bounds",
+    "exact",
+    "walks",
+    "neighbors",
+    "own_sets",
 ]
 
 
@@ -34,6 +43,8 @@ def offers_of(model: Any) -> frozenset[Offer]:
                 offers.add("neighbors")
         elif isinstance(model, StableHuber):
             offers |= {"bounds", "walks"}
+        elif isinstance(model, KernelClassifier):
+            offers.add("own_sets")
         elif hasattr(model, "stability_bounds"):
             offers.add("bounds")
     return frozenset(offers)

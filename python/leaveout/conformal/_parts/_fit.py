@@ -156,6 +156,15 @@ def fit_locally(problem: Problem, run: _core.Execution) -> tuple[Fit, Floats]:
     return Fit(partition, inputs, learner), surveyed.values[partition.scored]
 
 
+def fit_default_classifier(problem: Problem, options: dict[str, Any], roles: dict[str, Any]) -> Fit:
+    """The engine drew the roles, and itself learns only from the rows that give no score."""
+    learner: Any = problem.learner
+    partition = Partition.from_engine(roles["strata"], roles["stratified"])
+    inputs = _learn_preprocessor(problem, learner, partition)
+    table = inputs.transform(problem.X)
+    return Fit(partition, inputs, learner.fit_with_roles(table, problem.y, options, roles))
+
+
 def fit_each(
     problem: Problem, work: Callable[..., Any], tasks: Iterable[tuple[Any, ...]], count: int
 ) -> list[Any]:

@@ -17,7 +17,7 @@ from leaveout.conformal._parts._set_problem import SetProblem
 class SetMethod(Saved):
     """A fitted way of making prediction sets. A query has at least one row."""
 
-    name: ClassVar[str]
+    name: str
     needs: ClassVar[frozenset[Offer]]
     # Whether the model is fitted on all rows alike, which leaves no place for `fit_params`.
     fits_once_for_all: ClassVar[bool] = True
