@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import load_diabetes
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
 
 from leaveout._types import Floats
 
@@ -20,11 +20,13 @@ REGRESSION_SETS = (
     "superconductivity_1000",
     "injury_claims",
 )
+SHIPPED = {"diabetes": load_diabetes, "digits": load_digits, "breast_cancer": load_breast_cancer}
 # Identifiers, dates, and columns that give the target away.
 DROPPED = {
     "injury_claims": ["AccDate", "ReportDate", "FinDate", "FinMth", "OpTime"],
     "campus_placement": ["sl_no", "salary"],
     "har_79_features": ["subject"],
+    "vowel": ["speaker"],
     "occupancy": ["date"],
     "bike_hourly": ["timestamp"],
 }
@@ -32,8 +34,8 @@ DROPPED = {
 
 def load(folder: Path | None, name: str) -> tuple[pd.DataFrame, pd.Series]:
     """Features and target, from `name.csv` or `name.csv.gz` with the target last."""
-    if name == "diabetes":
-        return load_diabetes(return_X_y=True, as_frame=True)
+    if name in SHIPPED:
+        return SHIPPED[name](return_X_y=True, as_frame=True)
     files = sorted(folder.glob(f"{name}.csv*")) if folder else []
     if not files:
         raise FileNotFoundError(f"{name}.csv is not in --data {folder}; see docs/benchmarks.md")
