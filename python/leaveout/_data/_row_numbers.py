@@ -3,14 +3,18 @@
 Numbers stay as they are, a missing value is NaN, and anything else becomes a checksum.
 """
 
+import datetime
+import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
 import joblib
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from leaveout._data._arrays import TIMES, to_floats
 from leaveout._data._frames import has_columns
@@ -19,15 +23,38 @@ from leaveout._data._table import Column, Columns
 from leaveout._types import Floats, Table
 
 
-def row_numbers(X: Table) -> Floats:
-    """Rows by columns. X may be any dense data that a user's model reads, such as documents."""
+def row_numbers(X: Table) -> Floats | sparse.csr_array:
+    """Rows by columns, for any data that a user's model reads, such as documents or images.
+
+    They are sparse, with no cell listed twice, if X is sparse or its rows differ in length.
+    """
     if has_columns(X):
         return _of_frame(Columns(X))
+    if sparse.issparse(X):
+        rows = sparse.csr_array(X, dtype=np.float64, copy=True)
+        rows.sum_duplicates()
+        return rows
     try:
         cells = to_numpy("X", X)
-    except ValueError:  # Its rows differ in length, as lists of words do.
-        cells = np.fromiter(X, object, len(X))
-    return _of_cells(cells.reshape(len(cells), int(np.prod(cells.shape[1:]))))
+    except ValueError:
+        return _of_ragged_rows(X)
+    return _of_cells(cells.reshape(len(cells), math.prod(cells.shape[1:])))
+
+
+def _of_ragged_rows(X: Table) -> sparse.csr_array:
+    """A batch whose rows happen to have one length is flattened too."""
+    rows = [list(_flattened(row)) for row in X]
+    columns = np.concatenate([np.arange(len(row)) for row in rows])
+    starts = np.cumsum([0, *map(len, rows)])
+    return sparse.csr_array((np.concatenate(rows), columns, starts))
+
+
+def _flattened(item: Any) -> Iterator[float]:
+    if isinstance(item, list | tuple | np.ndarray):
+        for part in item:
+            yield from _flattened(part)
+    else:
+        yield _of_cell(item)
 
 
 def _of_frame(columns: Columns) -> Floats:
@@ -57,15 +84,26 @@ def _of_cells(cells: NDArray[Any]) -> Floats:
 def _of_cell(cell: Any) -> float:
     if isinstance(cell, str):
         return _checksum(cell)
-    if isinstance(cell, Real | np.bool_):
+    if isinstance(cell, Real | np.bool_) and not isinstance(cell, np.timedelta64):
         return float(min(max(cell, -1e300), 1e300))
     if isinstance(cell, Mapping):
         return _checksum(str(sorted((str(key), _of_cell(item)) for key, item in cell.items())))
     if isinstance(cell, list | tuple | np.ndarray):
-        return _checksum(str([_of_cell(item) for item in cell]))
-    if cell is None or type(cell).__name__ == "NAType" or isinstance(cell, TIMES):
-        return np.nan if is_missing(cell) else _checksum(str(cell))
-    return float(cell) if hasattr(cell, "as_integer_ratio") else _checksum(joblib.hash(cell))
+        return _checksum(str(list(_flattened(cell))))
+    if cell is None or type(cell).__name__ == "NAType":
+        return np.nan
+    if isinstance(cell, TIMES):
+        return np.nan if is_missing(cell) else _checksum(str(_plain_time(cell)))
+    return float(cell) if isinstance(cell, Decimal) else _checksum(joblib.hash(cell))
+
+
+def _plain_time(time: Any) -> Any:
+    """Libraries differ in whether they keep zones, and dates apart from midnights."""
+    if isinstance(time, datetime.datetime) and time.tzinfo is not None:
+        time = time.astimezone(datetime.UTC).replace(tzinfo=None)
+    if isinstance(time, datetime.timedelta | np.timedelta64):
+        return np.timedelta64(time, "us")
+    return time if isinstance(time, datetime.time) else np.datetime64(time, "us")
 
 
 def _checksum(text: str) -> float:

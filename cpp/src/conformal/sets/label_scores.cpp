@@ -1,8 +1,10 @@
 // A scored row needs the score of one label, which takes no sorting. A test row needs all, but the
 // scores rise with the rank, so its labels leave a heap only until one passes the limit.
+// Most never enter it: the labels from y on hold at most K·π_y, so those before y hold the rest.
 #include "conformal/sets/label_scores.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -35,12 +37,12 @@ double score_at_rank(const SetOptions& options, Index rank, double mass) {
 }
 
 // Scored rows add their probabilities up in another order, which costs a rounding error for each.
-double rank_tolerance(const SetOptions& options, const ClassOutputs& outputs, VectorView row) {
+double rank_tolerance(const SetOptions& options, const ClassOutputs& outputs, double total) {
   if (options.score == SetScore::top_k) return 0;
-  const double total = std::max(1.0, std::reduce(row.begin(), row.end()));
+  const double size = std::max(1.0, total);
   const double penalty = options.score == SetScore::raps ? options.raps_penalty : 0;
-  return rounding_tolerance(outputs) * total +
-         kDoubleEpsilon * static_cast<double>(row.size()) * (total + penalty);
+  const auto n_columns = static_cast<double>(outputs.probabilities.cols);
+  return rounding_tolerance(outputs) * size + kDoubleEpsilon * n_columns * (size + penalty);
 }
 
 }  // namespace
@@ -61,9 +63,17 @@ void require_class_outputs(const SetOptions& options, const ClassOutputs& output
 }
 
 void require_probabilities(const ClassOutputs& outputs, Index row) {
+  // Sizes order as their bits do, with NaN last. So one sign bit tells, and the loop vectorises.
+  const auto room_left = [](double value) {
+    return std::bit_cast<std::int64_t>(0.5 + kProbabilitySlack) -
+           std::bit_cast<std::int64_t>(std::abs(value - 0.5));
+  };
+  std::int64_t signs = 0;
+  for (const double value : outputs.probabilities.row(row)) signs |= room_left(value);
+  if (signs >= 0) return;
   for (const double value : outputs.probabilities.row(row)) {
-    core::require(std::abs(value - 0.5) <= 0.5 + kProbabilitySlack, "the probabilities hold ",
-                  value, " at row ", row, "; the model must give numbers from 0 to 1");
+    core::require(room_left(value) >= 0, "the probabilities hold ", value, " at row ", row,
+                  "; the model must give numbers from 0 to 1");
   }
 }
 
@@ -74,23 +84,26 @@ double score_of_column(const SetOptions& options, const ClassOutputs& outputs, I
   if (options.score == SetScore::lac) return 1 - own;
   Index rank = 1;
   double before = 0;
-  for (Index k = 0; k < std::ssize(probabilities); ++k) {
-    const bool is_before = k < column ? probabilities[k] >= own : probabilities[k] > own;
-    rank += is_before ? 1 : 0;
-    before += is_before ? std::max(probabilities[k], 0.0) : 0;
-  }
+  const auto count_if = [&](bool is_before, double probability) {
+    rank += static_cast<Index>(is_before);
+    before += static_cast<double>(is_before) * std::max(probability, 0.0);
+  };
+  for (const double other : probabilities.first(column)) count_if(other >= own, other);
+  for (const double other : probabilities.subspan(column)) count_if(other > own, other);
   return score_at_rank(options, rank, before + draw_at(options, outputs, row) * std::max(own, 0.0));
 }
 
 VectorView TrialScorer::score(const SetOptions& options, const ClassOutputs& outputs, Index row,
                               double limit) {
   require_probabilities(outputs, row);
-  scores_.assign(options.n_classes, kInfinity);
-  if (options.score != SetScore::lac) {
+  const VectorView probabilities = outputs.probabilities.row(row);
+  const bool is_lac = options.score == SetScore::lac;
+  if (!is_lac || std::ssize(probabilities) < options.n_classes) scores_.clear();
+  scores_.resize(options.n_classes, kInfinity);
+  if (!is_lac) {
     score_by_rank(options, outputs, row, limit);
     return scores_;
   }
-  const VectorView probabilities = outputs.probabilities.row(row);
   const double tolerance = rounding_tolerance(outputs);
   for (Index k = 0; k < std::ssize(probabilities); ++k) {
     scores_[options.model_classes[k]] = (1 - probabilities[k]) - tolerance;
@@ -101,24 +114,32 @@ VectorView TrialScorer::score(const SetOptions& options, const ClassOutputs& out
 void TrialScorer::score_by_rank(const SetOptions& options, const ClassOutputs& outputs, Index row,
                                 double limit) {
   const VectorView probabilities = outputs.probabilities.row(row);
-  candidates_.resize(probabilities.size());
-  for (Index k = 0; k < std::ssize(probabilities); ++k) candidates_[k] = {probabilities[k], k};
+  const Index n_columns = std::ssize(probabilities);
+  const double total = std::reduce(probabilities.begin(), probabilities.end());
+  const double tolerance = rank_tolerance(options, outputs, total);
+  const double spare = total - limit - 3 * tolerance;
+  const bool drops_some = options.score != SetScore::top_k && spare > 0;
+  const double least = drops_some ? spare / static_cast<double>(n_columns) : -kInfinity;
+  candidates_.resize(n_columns);
+  auto end = candidates_.begin();
+  for (Index k = 0; k < n_columns; ++k) {
+    *end = {probabilities[k], k};
+    end += probabilities[k] >= least ? 1 : 0;
+  }
   const auto ranks_later = [](const Candidate& a, const Candidate& b) {
     return a.probability != b.probability ? a.probability < b.probability : a.column > b.column;
   };
-  const double tolerance = rank_tolerance(options, outputs, probabilities);
   const double draw = draw_at(options, outputs, row);
-  std::make_heap(candidates_.begin(), candidates_.end(), ranks_later);
+  std::make_heap(candidates_.begin(), end, ranks_later);
   double before = 0;
-  for (Index rank = 1; !candidates_.empty(); ++rank) {
+  for (Index rank = 1; end != candidates_.begin(); ++rank, --end) {
     const Candidate next = candidates_.front();
     const double mass = std::max(next.probability, 0.0);
     const double score = score_at_rank(options, rank, before + draw * mass) - tolerance;
     if (score > limit) return;
     scores_[options.model_classes[next.column]] = score;
     before += mass;
-    std::pop_heap(candidates_.begin(), candidates_.end(), ranks_later);
-    candidates_.pop_back();
+    std::pop_heap(candidates_.begin(), end, ranks_later);
   }
 }
 

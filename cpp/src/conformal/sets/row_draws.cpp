@@ -1,5 +1,5 @@
-// A row's draw is a hash of its cells. Each cell is hashed with its column, and the hashes add up.
-// A zero adds nothing, so sparse and dense rows agree.
+// A row's draw comes from a hash of its cells: the sum of each cell's bits times a key of its
+// column. A zero adds nothing, so sparse and dense rows agree.
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -11,13 +11,16 @@
 namespace leaveout::conformal {
 namespace {
 
-std::uint64_t hash_of_cell(Index column, double value) {
-  // NaN has many patterns of bits. It shares one hash with all that a float cannot hold.
+std::uint64_t key_of_column(Index column) {
+  return core::scramble(static_cast<std::uint64_t>(column) + 1) | 1;
+}
+
+std::uint64_t bits_of_cell(double value) {
+  // NaN has many patterns of bits. It shares one with all that a float cannot hold.
   const bool fits = std::abs(value) <= std::numeric_limits<float>::max();
   const float narrow = fits ? static_cast<float>(value) : std::numeric_limits<float>::infinity();
-  const std::uint64_t cell =
-      (static_cast<std::uint64_t>(column) << 32) | std::bit_cast<std::uint32_t>(narrow);
-  return narrow == 0 ? 0 : core::scramble(cell);
+  // Adding 0 turns −0 into 0.
+  return std::bit_cast<std::uint32_t>(narrow + 0.0F);
 }
 
 double draw_of_hash(std::uint64_t hash, std::uint64_t seed) {
@@ -28,10 +31,12 @@ double draw_of_hash(std::uint64_t hash, std::uint64_t seed) {
 
 Vector row_draws(MatrixView x, std::uint64_t seed) {
   core::require_shape("X", x);
+  std::vector<std::uint64_t> keys(x.rows > 0 ? x.cols : 0);
+  for (Index k = 0; k < std::ssize(keys); ++k) keys[k] = key_of_column(k);
   Vector draws(x.rows);
   for (Index i = 0; i < x.rows; ++i) {
     std::uint64_t hash = 0;
-    for (Index k = 0; k < x.cols; ++k) hash += hash_of_cell(k, x(i, k));
+    for (Index k = 0; k < x.cols; ++k) hash += keys[k] * bits_of_cell(x(i, k));
     draws[i] = draw_of_hash(hash, seed);
   }
   return draws;
@@ -48,7 +53,7 @@ Vector row_draws(std::span<const Index> row_starts, std::span<const Index> colum
                   " of the sparse X spans the entries from ", begin, " to ", end, " of ",
                   values.size(), "; row_starts must rise from 0 to their number");
     std::uint64_t hash = 0;
-    for (Index k = begin; k < end; ++k) hash += hash_of_cell(columns[k], values[k]);
+    for (Index k = begin; k < end; ++k) hash += key_of_column(columns[k]) * bits_of_cell(values[k]);
     draws.push_back(draw_of_hash(hash, seed));
   }
   return draws;

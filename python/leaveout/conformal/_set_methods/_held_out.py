@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from leaveout._core import sets as _engine
 from leaveout._data._row_numbers import row_numbers
@@ -78,10 +77,9 @@ class HeldOutSets(SetMethod):
         """From the rows as the user gave them, since a preprocessor may round by batch."""
         if self.seed is None:
             return None
-        if not sparse.issparse(X):
-            return _engine.row_draws(row_numbers(X), self.seed)
-        rows = X.tocsr(copy=True)
-        rows.sum_duplicates()
+        rows = row_numbers(X)
+        if isinstance(rows, np.ndarray):
+            return _engine.row_draws(rows, self.seed)
         return _engine.sparse_row_draws(rows.indptr, rows.indices, rows.data, self.seed)
 
     def _answers(self, X: Table) -> list[tuple[Floats, Floats | None, float]]:
