@@ -39,13 +39,19 @@ std::vector<ClassOutputs> class_outputs(const ClassAnswers& answers) {
 
 void bind_set_calibration(py::module_& module) {
   bind_held<SetCalibration>(module, "SetCalibration")
-      .def(py::init([](const ClassAnswer& answer, const Indices& labels, const Record& options,
-                       const std::optional<Indices>& strata, const Execution& run) {
+      .def(py::init([](const Array& scores, const Indices& labels, const Record& options,
+                       const std::optional<Indices>& strata) {
         return without_gil([&] {
-          return SetCalibration(class_outputs(answer), vector(labels), read<SetOptions>(options),
-                                vector_or_empty(strata), run);
+          return SetCalibration::from_scores(vector(scores), vector(labels),
+                                             read<SetOptions>(options), vector_or_empty(strata));
         });
       }));
+  module.def("label_scores", [](const ClassAnswer& answer, const Indices& labels,
+                                const Record& options, const Execution& run) {
+    return to_numpy(without_gil([&] {
+      return label_scores(class_outputs(answer), vector(labels), read<SetOptions>(options), run);
+    }));
+  });
   module.def("cross_sets", [](const SetCalibrations& folds, const ClassAnswers& answers,
                               const Record& request, const Execution& run) {
     return to_numpy(without_gil(

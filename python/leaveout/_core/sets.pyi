@@ -15,14 +15,12 @@ SCORES: tuple[str, ...]
 # options: the members of SetOptions.
 class SetCalibration(_Held):
     def __init__(
-        self,
-        answer: _Answer,
-        labels: Integers,
-        options: _Fields,
-        strata: Integers | None,
-        run: Execution,
-        /,
+        self, scores: Floats, labels: Integers, options: _Fields, strata: Integers | None, /
     ) -> None: ...
+
+def label_scores(
+    answer: _Answer, labels: Integers, options: _Fields, run: Execution, /
+) -> Floats: ...
 
 # request: the members of SetRequest. The result is rows by classes by levels.
 def cross_sets(

@@ -1,5 +1,6 @@
 """Counting, taking and adding rows, in the container that the user passed."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -59,6 +60,18 @@ def take_rows(data: Any, rows: Integers) -> Any:
     if is_arrow(data):
         return without_views(data).take(rows)
     return nw.from_native(data, allow_series=True)[rows].to_native()
+
+
+def row_blocks(data: Any, size: int) -> Iterator[tuple[slice, Any]]:
+    """At most `size` rows at a time, with their place. They may share memory with the data."""
+    count = count_rows("X", data)
+    if count <= size:
+        yield slice(0, count), data
+        return
+    for start in range(0, count, size):
+        place = slice(start, min(start + size, count))
+        is_array = type(data) is np.ndarray
+        yield place, data[place] if is_array else take_rows(data, np.arange(start, place.stop))
 
 
 def writable_copy(rows: Any) -> Any:

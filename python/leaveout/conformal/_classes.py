@@ -65,7 +65,7 @@ def class_learner_for(
     if (own := classes_of(model)) is None:
         row = Inputs(preprocessor).transform(take_rows(X, np.zeros(1, np.int64)))
         own = _numbered_classes(model, classes, row)
-    labels = _join(classes, own, type(model).__name__)
+    labels = _join(classes, own)
     return ClassLearner(model, labels, positions_among(own, labels))
 
 
@@ -81,10 +81,10 @@ def _numbered_classes(model: Any, classes: NDArray[Any], row: Table) -> Integers
     return own
 
 
-def _join(classes: NDArray[Any], own: NDArray[Any], name: str) -> NDArray[Any]:
-    distinct = encode_labels(f"the classes_ of {name}", own)[0]
+def _join(classes: NDArray[Any], own: NDArray[Any]) -> NDArray[Any]:
+    distinct = encode_labels("the fitted model's classes_", own)[0]
     if len(distinct) < len(own):
-        raise ValueError(f"the classes_ of {name} repeat a label; list each of them once")
+        raise ValueError("the fitted model's classes_ repeat a label; list each of them once")
     others = distinct[positions_among(distinct, classes) < 0]
     if len(others) == 0:
         return classes
@@ -92,7 +92,7 @@ def _join(classes: NDArray[Any], own: NDArray[Any], name: str) -> NDArray[Any]:
         return distinct
     if len(others) == len(own) or kind_of_label(others[0]) != kind_of_label(classes[0]):
         raise ValueError(
-            f"y holds labels such as {classes[:4].tolist()}, but {name} has the classes "
-            f"{own[:4].tolist()}; code them alike"
+            f"y holds labels such as {classes[:4].tolist()}, but the fitted model has the "
+            f"classes {own[:4].tolist()}; code them alike"
         )
     return np.sort(np.concatenate([classes, others]))

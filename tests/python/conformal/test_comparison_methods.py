@@ -26,7 +26,7 @@ from leaveout import (
     _core,
     coverage,
 )
-from leaveout.conformal._parts import _problem
+from leaveout.conformal._methods import _many_splits
 from reference.stable import full_conformal_keeps, sample, vote
 
 VOTES = ["multi_split", "exchangeable_split"]
@@ -130,7 +130,7 @@ def test_votes_are_among_different_splits_at_the_stricter_level(method, monkeypa
     for k, (lower, upper) in enumerate(np.transpose(ends, (2, 1, 0))):
         expected = vote(lower, upper, fitted.predict(X[200:201])[0], method == VOTES[1])
         np.testing.assert_allclose(intervals[0, :, k], expected, rtol=1e-5)
-    monkeypatch.setattr(_problem, "MOST_HELD", 200)
+    monkeypatch.setattr(_many_splits, "MOST_HELD", 200)
     in_parts = fitted.predict_interval(X[200:], [0.7, 0.12], strata=strata[200:])
     np.testing.assert_allclose(in_parts, intervals, rtol=1e-12)
 

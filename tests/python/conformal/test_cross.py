@@ -23,7 +23,7 @@ from sklearn.model_selection import (
 import leaveout as lo
 from given_models import SCORES, SIDES, Reads, Shifts, columns_for, count_covered, skewed
 from leaveout import ConformalRegressor, LeaveoutWarning
-from leaveout.conformal._parts import _problem
+from leaveout.conformal._methods import _many_splits
 from leaveout.conformal._parts._folds import GIVEN_FOLDS, SHUFFLED
 from leaveout.conformal._parts._partition import RANDOM_ORDER
 from reference import scores as reference
@@ -76,7 +76,7 @@ def test_strata_and_noise_scales_follow_their_folds(monkeypatch):
     (X, y), X_test = skewed(2, 303), skewed(3, 30)[0]
     strata, test_strata = np.arange(303) % 3 == 0, np.arange(30) % 2 == 0
     model = cross(Shifts(), KFold(3), adaptive=True).fit(X, y, strata=strata)
-    monkeypatch.setattr(_problem, "MOST_HELD", 50)
+    monkeypatch.setattr(_many_splits, "MOST_HELD", 50)
     found = model.predict_interval(X_test, strata=test_strata)
     for stratum in (False, True):
         candidates, asked = [], X_test[test_strata == stratum]

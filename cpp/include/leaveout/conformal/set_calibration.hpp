@@ -51,12 +51,19 @@ struct ClassOutputs {
   double epsilon = 0x1p-52;
 };
 
+// The score of each row's label.
+Vector label_scores(const ClassOutputs& outputs, std::span<const Index> labels,
+                    const SetOptions& options = {}, const Execution& execution = {});
+
 // The scores of rows that a model never saw. It never changes, and copies share their memory.
 class SetCalibration {
  public:
   SetCalibration(const ClassOutputs& outputs, std::span<const Index> labels,
                  const SetOptions& options = {}, Strata strata = {},
                  const Execution& execution = {});
+  // From label_scores, for rows that are scored a batch at a time. The options need `n_classes`.
+  static SetCalibration from_scores(VectorView scores, std::span<const Index> labels,
+                                    const SetOptions& options, Strata strata = {});
 
   LabelSets predict_set(const ClassOutputs& outputs, const SetRequest& request = {},
                         const Execution& execution = {}) const;

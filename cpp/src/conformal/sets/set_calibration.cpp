@@ -46,27 +46,27 @@ SetOptions completed(SetOptions options, Index n_columns) {
   return options;
 }
 
-ScoredLabels score_labels(const ClassOutputs& outputs, std::span<const Index> labels,
-                          const SetOptions& options, Strata strata, const Execution& execution) {
-  const std::vector<Index> columns = columns_of_classes(options);
-  require_class_outputs(options, outputs);
+}  // namespace
+
+Vector label_scores(const ClassOutputs& outputs, std::span<const Index> labels,
+                    const SetOptions& options, const Execution& execution) {
+  const SetOptions full = completed(options, outputs.probabilities.cols);
+  const std::vector<Index> columns = columns_of_classes(full);
+  require_class_outputs(full, outputs);
   const Index n = std::ssize(labels);
   core::require_same_rows("labels", n, "probabilities", outputs.probabilities.rows);
-  require_class_labels(labels, options.n_classes);
+  require_class_labels(labels, full.n_classes);
   Vector scores(n);
   const auto score_rows = [&](Index begin, Index end, int /*worker*/) {
     for (Index i = begin; i < end; ++i) {
       require_probabilities(outputs, i);
       const Index column = columns[labels[i]];
-      scores[i] = column == kNoColumn ? kInfinity : score_of_column(options, outputs, i, column);
+      scores[i] = column == kNoColumn ? kInfinity : score_of_column(full, outputs, i, column);
     }
   };
-  core::parallel_blocks(execution, n, rows_per_task(options.n_classes), score_rows);
-  return {
-      options, {labels.begin(), labels.end()}, {strata.begin(), strata.end()}, std::move(scores)};
+  core::parallel_blocks(execution, n, rows_per_task(full.n_classes), score_rows);
+  return scores;
 }
-
-}  // namespace
 
 SetCalibration::State::State(ScoredLabels scored)
     : given(std::move(scored)),
@@ -83,13 +83,29 @@ SetCalibration::State::State(ScoredLabels scored)
 
 Index SetCalibration::State::n_reaching(Index group, double score) const {
   const Vector& scores = sorted[group];
-  return scores.end() - std::ranges::lower_bound(scores, score);
+  if (scores.empty()) return 0;
+  // A binary search without branches, so that the processor overlaps those of several labels.
+  Index below = 0;
+  for (Index span = std::ssize(scores); span > 1; span -= span / 2) {
+    below += static_cast<Index>(scores[below + span / 2 - 1] < score) * (span / 2);
+  }
+  return std::ssize(scores) - below - (scores[below] < score ? 1 : 0);
 }
 
 SetCalibration::SetCalibration(const ClassOutputs& outputs, std::span<const Index> labels,
                                const SetOptions& options, Strata strata, const Execution& execution)
-    : state_(std::make_shared<const State>(score_labels(
-          outputs, labels, completed(options, outputs.probabilities.cols), strata, execution))) {}
+    : SetCalibration(from_scores(label_scores(outputs, labels, options, execution), labels,
+                                 completed(options, outputs.probabilities.cols), strata)) {}
+
+SetCalibration SetCalibration::from_scores(VectorView scores, std::span<const Index> labels,
+                                           const SetOptions& options, Strata strata) {
+  core::require_count("n_classes", options.n_classes, 1, kMostClasses);
+  return SetCalibration(
+      std::make_shared<const State>(ScoredLabels{completed(options, options.n_classes),
+                                                 {labels.begin(), labels.end()},
+                                                 {strata.begin(), strata.end()},
+                                                 {scores.begin(), scores.end()}}));
+}
 
 SetCalibration::SetCalibration(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 

@@ -3,11 +3,15 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from leaveout._data._rows import row_blocks
 from leaveout.conformal._methods._base import Method
 from leaveout.conformal._methods._split import Split
 from leaveout.conformal._parts._fit import Fit, fit_each
 from leaveout.conformal._parts._problem import Problem, Query
 from leaveout.conformal._scores import Score
+
+# Values held at once, over all splits.
+MOST_HELD = 4_000_000
 
 
 class ManySplits(Method):
@@ -40,4 +44,5 @@ class ManySplits(Method):
 
     def parts(self, query: Query, held_per_row: int) -> Iterator[Query]:
         """Few enough rows at a time that each split can hold this many values for each."""
-        return query.parts(len(self.splits) * held_per_row)
+        size = max(1, MOST_HELD // (len(self.splits) * held_per_row))
+        return (query.part(*block) for block in row_blocks(query.X, size))

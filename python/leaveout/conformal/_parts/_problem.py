@@ -1,15 +1,12 @@
 """The checked arguments of a fit and of a prediction."""
 
-from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from leaveout import _core
-from leaveout._data._rows import count_rows, take_rows
 from leaveout._running import engine
 from leaveout._types import Floats, Integers, Table
 from leaveout._user_models import FitParams
@@ -17,9 +14,6 @@ from leaveout.conformal._scores import Absolute, Score
 
 if TYPE_CHECKING:
     from leaveout.conformal._parts._learner import Learner
-
-# Values held at once by a prediction that asks many models.
-MOST_HELD = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -81,13 +75,6 @@ class Query:
             "allow_empty": self.allow_empty,
         }
 
-    def parts(self, held_per_row: int) -> Iterator["Query"]:
-        """Few enough rows at a time that this many values can be held for each."""
-        rows = np.arange(count_rows("X", self.X))
-        size = max(1, MOST_HELD // held_per_row)
-        if len(rows) <= size:
-            yield self
-            return
-        for part in np.split(rows, rows[size::size]):
-            strata = None if self.strata is None else self.strata[part]
-            yield replace(self, X=take_rows(self.X, part), strata=strata)
+    def part(self, place: slice, rows: Table) -> "Query":
+        """For one of the `row_blocks` of X."""
+        return replace(self, X=rows, strata=None if self.strata is None else self.strata[place])

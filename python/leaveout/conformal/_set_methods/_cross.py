@@ -41,5 +41,5 @@ class CrossSets(HeldOutSets):
 def _fit_fold(
     problem: SetProblem, partition: Partition, draws: Floats | None, is_shown: bool
 ) -> ScoredFold:
-    fold, _ = score_fold(problem, partition, draws)
+    fold = score_fold(problem, partition, draws)
     return replace(fold, fit=replace(fold.fit, partition=partition.as_kept(is_shown)))

@@ -1,24 +1,30 @@
 """What split and cross-conformal sets share: models that are scored on rows they never saw."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from leaveout import _core
 from leaveout._core import sets as _engine
 from leaveout._data._row_numbers import row_numbers
+from leaveout._data._rows import count_rows, row_blocks
 from leaveout._running import engine
 from leaveout._saving import Saved, hold_in_engine
 from leaveout._types import Booleans, Floats, Table
 from leaveout.conformal._assumptions import SAME_RANKS
+from leaveout.conformal._methods._many_splits import MOST_HELD
 from leaveout.conformal._parts._fit import Fit, fit_on_learning_rows, split_assumptions
-from leaveout.conformal._parts._outputs import Outputs
 from leaveout.conformal._parts._partition import Partition
 from leaveout.conformal._parts._problem import Query
 from leaveout.conformal._parts._set_problem import SetProblem
 from leaveout.conformal._set_methods._base import SetMethod
 
 hold_in_engine(_engine.SetCalibration)
+
+# A block of rows is large enough that a call of the model is worth its overhead.
+_BLOCK_VALUES, _LEAST_BLOCK_ROWS = 250_000, 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +35,12 @@ class ScoredFold(Saved):
     scores: _engine.SetCalibration
 
 
-def score_fold(
-    problem: SetProblem, partition: Partition, draws: Floats | None
-) -> tuple[ScoredFold, Outputs]:
-    """`draws` are those of all rows. Also returns the model's outputs for the scored rows."""
+def score_fold(problem: SetProblem, partition: Partition, draws: Floats | None) -> ScoredFold:
+    """`draws` are those of all rows."""
+    labels = problem.codes[partition.scored]
+    own_draws = None if draws is None else draws[partition.scored]
     with problem.settings.engine() as run:
         fit, table = fit_on_learning_rows(problem, partition, run, encode_text=True)
-        outputs, scored = fit.learner.ask(table), partition.scored
         options = {
             "score": "lac" if problem.set_score == "auto" else problem.set_score,
             "class_conditional": problem.class_conditional,
@@ -44,10 +49,41 @@ def score_fold(
             "n_classes": len(problem.classes),
             "model_classes": fit.learner.known,
         }
-        answer = (outputs.values, None if draws is None else draws[scored], outputs.epsilon)
-        labels = problem.codes[scored]
-        scores = _engine.SetCalibration(answer, labels, options, partition.strata, run)
-    return ScoredFold(fit, scores), outputs
+
+        def score(place: slice, rows: Table) -> Floats:
+            outputs = fit.learner.ask(rows)
+            answer = (
+                outputs.values,
+                None if own_draws is None else own_draws[place],
+                outputs.epsilon,
+            )
+            return _engine.label_scores(answer, labels[place], options, run)
+
+        scores = _by_blocks(score, table, len(problem.classes))
+    return ScoredFold(fit, _engine.SetCalibration(scores, labels, options, partition.strata))
+
+
+def _by_blocks(
+    compute: Callable[[slice, Table], Any], X: Table, n_classes: int, n_models: int = 1
+) -> Any:
+    """The probabilities of all rows are never held at once, and those of a block stay in cache."""
+    size = max(_LEAST_BLOCK_ROWS, _BLOCK_VALUES // n_classes)
+    size = max(1, min(size, MOST_HELD // (n_classes * n_models)))
+    count, joined = count_rows("X", X), None
+    for place, rows in row_blocks(X, size):
+        try:
+            found = compute(place, rows)
+        except ValueError as error:
+            if place.start > 0:
+                error.add_note(f"Rows are counted from row {place.start:,}, where a block began.")
+            raise
+        if len(found) == count:
+            return found
+        if joined is None:
+            _core.require_memory(found[0].nbytes * count, "the result", "use fewer rows or levels")
+            joined = np.empty((count, *found.shape[1:]), found.dtype)
+        joined[place] = found
+    return joined
 
 
 class HeldOutSets(SetMethod):
@@ -87,12 +123,15 @@ class HeldOutSets(SetMethod):
         draws = self.draws(X)
         return [(outputs.values, draws, outputs.epsilon) for outputs in asked]
 
-    def _in_parts(self, query: Query, compute: Any) -> Any:
+    def _in_parts(self, query: Query, compute: Callable[..., Any]) -> Any:
         """`compute` takes some of the rows, the models' answers for them and an execution."""
-        parts = [query] if len(self.folds) == 1 else query.parts(len(self.folds) * self.n_classes)
         with engine(query.n_jobs) as run:
-            results = [compute(part, self._answers(part.X), run) for part in parts]
-        return results[0] if len(results) == 1 else np.concatenate(results)
+            return _by_blocks(
+                lambda place, rows: compute(query.part(place, rows), self._answers(rows), run),
+                query.X,
+                self.n_classes,
+                len(self.folds),
+            )
 
     def sets(self, query: Query) -> Booleans:
         return self._in_parts(

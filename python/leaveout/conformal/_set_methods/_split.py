@@ -15,12 +15,12 @@ class SplitSets(HeldOutSets):
         super().__init__(problem)
         least = _engine.scores_needed(0.9)
         partition = problem.draw_by_group(lambda grouped: split_rows(grouped, least))
-        fold, outputs = score_fold(problem, partition, self.draws(problem.X))
+        fold = score_fold(problem, partition, self.draws(problem.X))
         self.folds = [fold]
         if "refits" in problem.learner.offers:
             doubt_single_class(problem, [fold.fit])
         else:
-            doubt_given_model(problem, fold.fit.learner.known, outputs.values)
+            doubt_given_model(problem, fold.fit)
 
     def how_to_score_more(self) -> str:
         if not self.fit.partition.has_learning_rows:
