@@ -6,37 +6,36 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leaveout._data._rows import take_rows
 from leaveout._guarantee import warn
+from leaveout._types import Floats, Integers
 from leaveout.conformal._parts._fit import Fit
 from leaveout.conformal._parts._problem import Query
 from leaveout.conformal._parts._set_problem import SetProblem
 
 # A good model may get fewer rows than this all right by itself, or right with certainty.
 _LEAST_RIGHT, _LEAST_CERTAIN = 200, 50
-_MOST_CHECKED = 1000
 _MOST_LISTED = 5
 
 
-def doubt_given_model(problem: SetProblem, fit: Fit) -> None:
-    """For a model that came fitted."""
-    codes, known = problem.codes, fit.learner.known
+def doubt_given_model(
+    problem: SetProblem, known: Integers, probabilities: Floats, rows: Integers | None = None
+) -> None:
+    """For a model that came fitted, given its answers for these rows, or else for all."""
+    codes = problem.codes
     if len(unknown := np.setdiff1d(np.arange(len(problem.classes)), known)) > 0:
         warn(
             f"y holds {_listed(problem.classes[unknown])}, which the fitted model does not know, "
             f"in {np.isin(codes, unknown).sum():,} of {len(codes):,} rows; they count as its "
             "worst errors. Check that the labels are coded alike, or fit it on these classes too"
         )
-    if len(codes) < _LEAST_CERTAIN or codes.min() == codes.max():
+    labels = codes if rows is None else codes[rows]
+    if not np.array_equal(known[probabilities.argmax(axis=1)], labels):
         return
-    # Evenly spaced, since the rows may be sorted.
-    rows = np.linspace(0, len(codes) - 1, min(len(codes), _MOST_CHECKED), dtype=np.int64)
-    probabilities = fit.learner.ask(fit.inputs.transform(take_rows(problem.X, rows))).values
-    is_telling = len(codes) >= _LEAST_RIGHT or probabilities.max(axis=1).min() == 1
-    if is_telling and np.array_equal(known[probabilities.argmax(axis=1)], codes[rows]):
+    least = _LEAST_CERTAIN if probabilities.max(axis=1).min() == 1 else _LEAST_RIGHT
+    if len(labels) >= least and labels.min() < labels.max():
         warn(
-            f"the fitted model gets {len(rows):,} of {len(rows):,} labels right, so these look "
-            "like its training rows, which would void the guarantee; pass rows that it never saw"
+            f"the fitted model gets all of {len(labels):,} labels right, so these look like its "
+            "training rows, which would void the guarantee; pass rows that it never saw"
         )
 
 
