@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "leaveout/conformal/archive.hpp"
+#include "leaveout/conformal/classifier_archive.hpp"
 #include "saving/archive.hpp"
 #include "saving/fields.hpp"
 #include "serving/mutations.hpp"
@@ -35,20 +36,32 @@ std::vector<Row> read_rows(const Record& record) {
   return rows;
 }
 
-Record::Map describe(const conformal::LoadedRegressor& model) {
+Record write_cells(const std::vector<Cell>& cells) {
+  Record::List items;
+  for (const Cell& cell : cells) {
+    items.push_back(std::visit([](const auto& value) { return Record{value}; }, cell));
+  }
+  return {std::move(items)};
+}
+
+// "columns" says by name whether each is categorical.
+std::vector<Column> read_columns(const Record& request, const std::vector<Row>& rows) {
+  std::vector<Column> columns;
+  for (const auto& [name, categorical] : request.at("columns").map()) {
+    columns.push_back({name, categorical.flag() ? ColumnKind::categorical : ColumnKind::numeric});
+  }
+  return find_categories(columns, rows);
+}
+
+Record::Map describe(const auto& model) {
   Record::Map columns;
   for (const Column& column : model.columns()) {
     const bool numeric = column.kind == ColumnKind::numeric;
     columns.emplace_back(column.name, numeric ? Record{} : to_record(column.categories));
   }
-  Record::List strata;
-  for (const Cell& name : model.strata()) {
-    strata.push_back(std::visit([](const auto& value) { return Record{value}; }, name));
-  }
   Record::Map answer;
   answer.emplace_back("columns", Record{std::move(columns)});
-  answer.emplace_back("strata", Record{std::move(strata)});
-  answer.emplace_back("method", to_record(model.method()));
+  answer.emplace_back("strata", write_cells(model.strata()));
   answer.emplace_back("guarantee", to_record(model.guarantee()));
   return answer;
 }
@@ -63,6 +76,7 @@ Record::Map serve(const Record& request) {
     options.side = side->text() == "lower" ? conformal::Side::lower : conformal::Side::upper;
   }
   Record::Map answer = describe(model);
+  answer.emplace_back("method", to_record(model.method()));
   const auto ask = [&](const auto& rows) {
     answer.emplace_back("predictions", to_record(model.predict(rows)));
     answer.emplace_back("intervals", to_record(model.predict_interval(rows, options)));
@@ -83,16 +97,12 @@ Record::Map serve(const Record& request) {
   return answer;
 }
 
-// "columns" says by name whether each is categorical. The answer comes from the fit, not its file.
+// The answer comes from the fit, not its file.
 Record::Map fit_and_save(const Record& request) {
   conformal::SaveOptions names;
-  for (const auto& [name, categorical] : request.at("columns").map()) {
-    names.columns.push_back(
-        {name, categorical.flag() ? ColumnKind::categorical : ColumnKind::numeric});
-  }
   const std::vector<Row> rows = read_rows(request.at("training_rows"));
   const std::vector<Cell> strata = read_cells(request.at("training_strata"));
-  names.columns = find_categories(names.columns, rows);
+  names.columns = read_columns(request, rows);
   names.strata = find_labels(strata);
 
   conformal::RegressorOptions options;
@@ -113,6 +123,36 @@ Record::Map fit_and_save(const Record& request) {
   return answer;
 }
 
+Record::Map classify(const Record& request) {
+  const auto model = conformal::load_classifier(request.at("path").text());
+  const std::vector<Row> rows = read_rows(request.at("rows"));
+  const std::vector<Cell> strata = read_cells(request.at("strata"));
+  const auto sets = model.predict_set(rows, {saving::read<Vector>(request.at("levels")), strata});
+  Record::Map answer = describe(model);
+  answer.emplace_back("classes", write_cells(model.classes()));
+  answer.emplace_back("probabilities", to_record(model.predict_proba(rows)));
+  answer.emplace_back("p_values", to_record(model.p_values(rows, strata)));
+  const Index size = sets.rows() * sets.classes() * sets.levels();
+  answer.emplace_back("sets", to_record(Vector(sets.data(), sets.data() + size)));
+  return answer;
+}
+
+Record::Map fit_classes(const Record& request) {
+  const std::vector<Row> rows = read_rows(request.at("training_rows"));
+  const std::vector<Cell> labels = read_cells(request.at("y"));
+  const std::vector<Cell> strata = read_cells(request.at("training_strata"));
+  const conformal::ClassifierNames names{read_columns(request, rows), find_labels(labels),
+                                         find_labels(strata)};
+  conformal::ClassifierOptions options{.class_conditional = request.at("class_conditional").flag(),
+                                       .variables = encoded_variables(names.columns)};
+  if (request.at("local").flag()) options.method = conformal::ClassifierMethod::local;
+  const auto model = conformal::fit_classifier(encode_rows(names.columns, rows),
+                                               encode_labels(names.classes, labels), options,
+                                               encode_labels(names.strata, strata));
+  save_classifier(model, request.at("path").text(), names);
+  return {};
+}
+
 Record::Map damage(const Record& request) {
   const Record record = saving::read_archive(request.at("path").text());
   const Index count = request.at("count").integer();
@@ -124,6 +164,8 @@ Record::Map damage(const Record& request) {
 
 Record::Map run(const Record& request) try {
   const std::string& task = request.at("task").text();
+  if (task == "classify") return classify(request);
+  if (task == "fit_classes") return fit_classes(request);
   return (task == "serve" ? serve : task == "damage" ? damage : fit_and_save)(request);
 } catch (const InvalidArgument& error) {
   Record::Map answer;

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "check.hpp"
+#include "conformal/serving/classifier.hpp"
 #include "conformal/serving/contents.hpp"
 #include "core/random.hpp"
 #include "leaveout/errors.hpp"
@@ -109,6 +110,14 @@ void mutate(Record& record, core::Random& random) {
   }
 }
 
+Row suitable_row(const std::vector<Column>& columns) {
+  Row row;
+  for (const Column& column : columns) {
+    row.push_back(column.kind == ColumnKind::numeric ? Cell(0.5) : Cell("unseen"));
+  }
+  return row;
+}
+
 }  // namespace
 
 Index count_refusals(const Record& record, Index count, std::uint64_t seed,
@@ -130,15 +139,23 @@ Index count_refusals(const Record& record, Index count, std::uint64_t seed,
 void open_and_predict(const Record& record) {
   const Execution serial{.threads = 1};
   const conformal::LoadedRegressor model = conformal::serving::open_regressor(record, serial);
-  Row row;
-  for (const Column& column : model.columns()) {
-    row.push_back(column.kind == ColumnKind::numeric ? Cell(0.5) : Cell("unseen"));
-  }
-  const std::vector<Row> rows = {row};
+  const std::vector<Row> rows = {suitable_row(model.columns())};
   conformal::IntervalOptions options{.confidence_levels = {0.7}};
   if (!model.strata().empty()) options.strata = {model.strata().front()};
   model.predict(rows, serial);
   model.predict_interval(rows, options, serial);
+}
+
+void open_and_classify(const Record& record) {
+  const Execution serial{.threads = 1};
+  const conformal::LoadedClassifier model = conformal::serving::open_classifier(record, serial);
+  const std::vector<Row> rows = {suitable_row(model.columns())};
+  conformal::SetQuery query{.confidence_levels = {0.7}};
+  if (!model.strata().empty()) query.strata = {model.strata().front()};
+  model.predict_proba(rows, serial);
+  model.predict_set(rows, query, serial);
+  model.p_values(rows, query.strata, serial);
+  model.classifier().counts(0.7);
 }
 
 }  // namespace leaveout::test

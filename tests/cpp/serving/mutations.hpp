@@ -16,5 +16,7 @@ Index count_refusals(const saving::Record& record, Index count, std::uint64_t se
 
 // Opens the record of a regressor, and asks it about rows that suit its columns and strata.
 void open_and_predict(const saving::Record& record);
+// The same for a classifier.
+void open_and_classify(const saving::Record& record);
 
 }  // namespace leaveout::test

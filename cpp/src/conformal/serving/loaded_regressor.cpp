@@ -1,6 +1,7 @@
 // Checks the arguments of a prediction, and hands them to the method.
 #include "conformal/calibration/strata.hpp"
 #include "conformal/serving/contents.hpp"
+#include "conformal/serving/estimator.hpp"
 #include "core/checks.hpp"
 
 namespace leaveout::conformal {
@@ -19,25 +20,11 @@ Vector predictions_for(const Contents& model, const Table& table, const Executio
   return clip(model.method->predict(table, execution), model.label_range);
 }
 
-// A label that is not found is numbered −1, which is kUnscored.
-std::vector<Index> number_strata(const Contents& model, const std::vector<Cell>& strata,
-                                 Index n_rows) {
-  if (model.strata.empty()) {
-    core::require(strata.empty(),
-                  "strata were given, but the model was fitted without them; leave them out");
-  } else {
-    core::require(n_rows == 0 || !strata.empty(),
-                  "the model was fitted with strata; give the stratum of each row");
-    core::require_same_rows("strata", std::ssize(strata), "X", n_rows);
-  }
-  return encode_labels(model.strata, strata);
-}
-
 Matrix intervals_for(const Contents& model, const Table& table, const IntervalOptions& options,
                      const Execution& execution) {
   require_levels(options.confidence_levels);
   const Index n_rows = serving::count_rows(table);
-  const std::vector<Index> strata = number_strata(model, options.strata, n_rows);
+  const std::vector<Index> strata = serving::number_strata(model.strata, options.strata, n_rows);
   if (n_rows == 0) return {0, 2 * std::ssize(options.confidence_levels)};
   const serving::Query query{table, options.confidence_levels, strata, options.side};
   return clip(model.method->intervals(query, execution), model.label_range);
@@ -45,7 +32,8 @@ Matrix intervals_for(const Contents& model, const Table& table, const IntervalOp
 
 Distribution distribution_for(const std::shared_ptr<const Contents>& model, const Table& table,
                               const std::vector<Cell>& names, const Execution& execution) {
-  const std::vector<Index> strata = number_strata(*model, names, serving::count_rows(table));
+  const std::vector<Index> strata =
+      serving::number_strata(model->strata, names, serving::count_rows(table));
   const Distribution found = model->method->distribution({table, {}, strata}, execution);
   return found.within(model->label_range).keeping(model);
 }

@@ -1,4 +1,5 @@
 // Reads a Fit, and refuses the parts that only Python can run.
+#include "conformal/serving/estimator.hpp"
 #include "conformal/serving/fit.hpp"
 #include "saving/fields.hpp"
 
@@ -52,12 +53,7 @@ Fit::Fit(const Record& object, Index n_strata, const Execution& execution) {
 }
 
 void Fit::read_inputs(const Record& object, const Execution& execution) {
-  const Record& state = state_of(object, "Inputs");
-  if (const Record& preprocessor = state.at("preprocessor"); !preprocessor.is_nothing()) {
-    throw Refusal(core::join("has the preprocessor ", name_of(preprocessor),
-                             ", which needs Python; fit again without it"));
-  }
-  core::require(state.at("encoder").is_nothing(), "only a Python model takes an encoder");
+  const Record& state = native_inputs(object);
   if (state.at("noise").is_nothing()) return;
   const Record& noise = state_of(state.at("noise"), "Noise");
   noise_columns_ = read_encoder(noise.at("encoder"));

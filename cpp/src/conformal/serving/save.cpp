@@ -6,6 +6,7 @@
 #include "conformal/saved/calibration.hpp"
 #include "conformal/saved/fields.hpp"
 #include "conformal/serving/contents.hpp"
+#include "conformal/serving/estimator.hpp"
 #include "core/parallel.hpp"
 #include "saving/archive.hpp"
 
@@ -14,34 +15,6 @@ namespace serving {
 namespace {
 
 using saving::to_record;
-
-// The columns that a fit was given, and the names that scikit-learn shows for them.
-struct Columns {
-  std::vector<Column> all;
-  bool named;
-
-  void add_to(Record::Map& state) const {
-    put(state, "n_features_in_", to_record(all.size()));
-    std::vector<std::string> names;
-    names.reserve(all.size());
-    for (const Column& column : all) names.push_back(column.name);
-    put(state, "_column_names_", named ? to_record(names) : Record{});
-    if (!named) return;
-    const std::vector<Cell> labels(names.begin(), names.end());
-    put(state, "feature_names_in_", make_labels(labels));
-  }
-};
-
-Columns checked_columns(const std::vector<Column>& given, Index n_encoded) {
-  Columns columns{given, !given.empty()};
-  for (Index k = 0; k < n_encoded && !columns.named; ++k)
-    columns.all.push_back({std::to_string(k)});
-  const Index width = std::ssize(encoded_variables(columns.all));
-  core::require(width == n_encoded, "columns encode as ", width,
-                " numbers but the model was fitted on ", n_encoded,
-                "; pass the columns that were given to encode_rows");
-  return columns;
-}
 
 // Python has one length scale for each column before encoding, or one number if all are equal.
 Record make_length_scale(const Vector& scales, std::span<const Column> columns) {
@@ -90,16 +63,12 @@ Record make_learner(const Regressor& regressor, const Columns& columns) {
 
 bool adapts(const NoiseScale& noise) { return noise.low < noise.high; }
 
-Record make_inputs(const NoiseScale& noise, const Columns& columns) {
+Record make_noise(const NoiseScale& noise, const Columns& columns) {
+  if (!adapts(noise)) return {};
   Record::Map state;
   put(state, "encoder", make_encoder(columns.all));
   put(state, "fit", make_held("FittedNoise", saved_form(noise)));
-  Record::Map inputs;
-  put(inputs, "preprocessor", Record{});
-  put(inputs, "dense", true);
-  put(inputs, "encoder", Record{});
-  put(inputs, "noise", adapts(noise) ? make_object("Noise", std::move(state)) : Record{});
-  return make_object("Inputs", std::move(inputs));
+  return make_object("Noise", std::move(state));
 }
 
 // Python numbers strata by their places among the names, so those of the scored rows are numbered
@@ -118,17 +87,6 @@ std::vector<Cell> name_strata(std::vector<Index>& strata, const std::vector<Cell
                   " names but the fit has the stratum ", stratum, "; name each one, from 0 on");
   }
   return given;
-}
-
-Record make_partition(Strata training_strata, Record scored_strata) {
-  std::vector<std::uint8_t> flags;
-  for (const Index stratum : training_strata) flags.push_back(stratum == kUnscored ? 0 : 1);
-  saving::Array scored = saving::array_of(std::move(flags), {std::ssize(training_strata)});
-  scored.element = saving::Element::boolean;
-  Record::Map state;
-  put(state, "scored", std::move(scored));
-  put(state, "strata", std::move(scored_strata));
-  return make_object("Partition", std::move(state));
 }
 
 }  // namespace
@@ -153,7 +111,7 @@ Record make_regressor(const Regressor& regressor, const SaveOptions& options) {
   Record::Map fit;
   put(fit, "partition",
       make_partition(regressor.training_strata, stratified ? to_record(strata) : Record{}));
-  put(fit, "inputs", make_inputs(regressor.noise, columns));
+  put(fit, "inputs", make_inputs(make_noise(regressor.noise, columns)));
   put(fit, "learner", make_learner(regressor, columns));
   Record::Map method;
   put(method, "fit", make_object("Fit", std::move(fit)));
