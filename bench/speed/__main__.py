@@ -68,7 +68,7 @@ def footprint(case: Footprint) -> list[object]:
 
 def scaling(case: Scaling) -> list[object]:
     times, peaks = [], []
-    for rows in (100_000, 1_000_000):
+    for rows in (case.rows, 10 * case.rows):
         job = case.prepare(rows)
         times.append(best_time(partial(job.ours, 2))[0])
         # Below a megabyte, a peak is the allocator's noise.
@@ -110,7 +110,7 @@ def main() -> int:
         (footprint(case) for case in cases if isinstance(case, Footprint)),
     )
     print_table(
-        ["job", "ms at 1,000,000", "time growth", "peak MB", "memory growth", "verdict"],
+        ["job", "ms at the larger size", "time growth", "peak MB", "memory growth", "verdict"],
         (scaling(case) for case in cases if isinstance(case, Scaling)),
     )
     failed = bool(missed)

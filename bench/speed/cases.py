@@ -51,7 +51,8 @@ class Footprint:
 
 @dataclass
 class Scaling:
-    """Growth of time and memory from 100,000 to 1,000,000 rows. `prepare` gets the row count."""
+    """Growth of time and memory from `rows` to ten times as many. `prepare` gets the row count."""
 
     name: str
     prepare: Callable[[int], Job]
+    rows: int = 100_000
