@@ -25,8 +25,9 @@ Vector outlier_p_values(VectorView clean_scores, VectorView test_scores, double 
 Guarantee outlier_guarantee();
 
 // A detector that needs no settings: a row's score is its mean distance to the 5 nearest of the
-// rows that it was built from. Columns are standardised, and NaN stands for a column's median. The
-// search reads about 2,000 rows at most, so among more rows of many columns it may miss a neighbor.
+// rows that it was built from. A column's unit is its standard deviation or, if larger, a third of
+// its range, and NaN stands for its median. The search reads about 2,000 rows at most, so among
+// more rows of many columns it may miss a neighbor.
 //
 // It never changes, so several threads may use it at once.
 class NeighborDetector {

@@ -1,5 +1,6 @@
 // The default detector. Distances come from differences of one row and one stored row, so a row's
 // score does not depend on its batch.
+#include <algorithm>
 #include <cmath>
 
 #include "conformal/features/scaling.hpp"
@@ -12,8 +13,28 @@ namespace {
 
 constexpr Index kNeighbors = 5;
 constexpr Index kLeavesSearched = 64;
-// In standard deviations. It keeps squared distances finite.
+// It keeps squared distances finite.
 constexpr double kFurthestValue = 1e100;
+
+// A column that is mostly constant has a small standard deviation, in which its rare but usual
+// values would look stranger than true outliers. So no scale is below a third of the range.
+Scaling scaling_for_distances(MatrixView x, std::span<const Index> variables) {
+  Scaling scaling = fit_scaling(x, variables);
+  scaling.limit = kFurthestValue;
+  Vector low = scaling.fill;
+  Vector high = scaling.fill;
+  for (Index i = 0; i < x.rows; ++i) {
+    for (Index j = 0; j < x.cols; ++j) {
+      if (!std::isfinite(x(i, j))) continue;
+      low[j] = std::min(low[j], x(i, j));
+      high[j] = std::max(high[j], x(i, j));
+    }
+  }
+  for (Index j = 0; j < x.cols; ++j) {
+    scaling.scale[j] = std::max(scaling.scale[j], high[j] / 3 - low[j] / 3);
+  }
+  return scaling;
+}
 
 }  // namespace
 
@@ -29,8 +50,7 @@ NeighborDetector::NeighborDetector(MatrixView x, std::span<const Index> variable
                 "); the detector needs at least one row and column to learn from");
   core::require_memory(20.0 * x.rows * x.cols, "the detector", "use fewer rows or columns");
   auto state = std::make_shared<State>();
-  state->scaling = fit_scaling(x, variables);
-  state->scaling.limit = kFurthestValue;
+  state->scaling = scaling_for_distances(x, variables);
   state->no_offsets.resize(x.cols);
   Matrix scaled = Matrix::uninitialized(x.rows, x.cols);
   for (Index i = 0; i < x.rows; ++i) {
