@@ -27,10 +27,13 @@ def describe(given: list[Any], number: int, n_columns: int | None) -> Node:
     """Its class and, if it takes plain numbers, what it answers for a few made-up rows."""
     model = given[number]
     node = {"kind": "outside", "number": number, "name": name_of(model), "of": len(given)}
-    answers = None if n_columns is None else _probe(model, n_columns)
-    if n_columns is None or answers is None or not _agree(answers, _probe(model, n_columns)):
+    if n_columns is None:
         return node
-    return node | {"columns": n_columns, "answers": answers}
+    for key, ask in _questions(model).items():
+        answers = _probe(ask, n_columns)
+        if answers is not None and _agree(answers, _probe(ask, n_columns)):
+            node |= {"columns": n_columns, key: answers}
+    return node
 
 
 def hand_back(node: Node, given: list[Any] | None, file: str) -> Any:
@@ -43,7 +46,8 @@ def hand_back(node: Node, given: list[Any] | None, file: str) -> Any:
     model = given[node["number"]]
     if name_of(model) != node["name"]:
         raise Refusal(f"estimator has {name_of(model)} where {file} had {node['name']}; {remedy}")
-    if "answers" in node and not _agree(node["answers"], _probe(model, node["columns"])):
+    asked = [(node[key], ask) for key, ask in _questions(model).items() if key in node]
+    if not all(_agree(saved, _probe(ask, node["columns"])) for saved, ask in asked):
         raise Refusal(
             f"estimator has a {node['name']} that predicts otherwise than the one in {file} did, "
             f"which would void the guarantee; {remedy}"
@@ -51,13 +55,20 @@ def hand_back(node: Node, given: list[Any] | None, file: str) -> Any:
     return model
 
 
-def _probe(model: Any, n_columns: int) -> Floats | None:
+def _questions(model: Any) -> dict[str, Any]:
+    """By their key in a record. A detector's predictions say little, so it also gives scores."""
+    return {
+        "answers": getattr(model, "predict_proba", None) or getattr(model, "predict", model),
+        "scores": getattr(model, "score_samples", None),
+    }
+
+
+def _probe(ask: Any, n_columns: int) -> Floats | None:
     """The rows take whole numbers of several sizes, as the scale of real ones is unknown."""
-    if not 0 < n_columns <= _MOST_PROBED_COLUMNS:
+    if ask is None or not 0 < n_columns <= _MOST_PROBED_COLUMNS:
         return None
     pattern = (np.arange(n_columns) * 7 + np.arange(6)[:, None] * 3) % 5 - 1.0
     rows = pattern * np.array([0, 1, 1, 10, 100, 10_000])[:, None]
-    ask = getattr(model, "predict_proba", None) or getattr(model, "predict", model)
     try:
         with warnings.catch_warnings(action="ignore"):
             return np.asarray(ask(rows), np.float64).ravel()

@@ -48,13 +48,13 @@ def test_p_values_count_ties_and_infinite_scores():
 
 
 def test_the_default_is_the_mean_distance_to_five_neighbors():
-    X = CLEAN * [1, 1e6, 1e-6] + [1e3, 0, 0]
-    new = NEW * [1, 1e6, 1e-6] + [1e3, 0, 0]
+    X, new = (np.c_[1e3 + part[:, 0], 1e9 * part[:, 1], part[:, 2] > 0] for part in (CLEAN, NEW))
     model = ConformalOutlierDetector().fit(X)
     scored = model._method_.fit.partition.scored
 
     def scores(rows):
-        distances = cdist(rows, X[~scored], "seuclidean", V=X[~scored].var(axis=0))
+        units = np.maximum(X[~scored].std(axis=0), np.ptp(X[~scored], axis=0) / 3)
+        distances = cdist(rows / units, X[~scored] / units)
         return np.sort(distances)[:, :5].mean(axis=1)
 
     expected = (1 + (scores(X[scored]) >= scores(new)[:, None]).sum(axis=1)) / 201
@@ -174,6 +174,16 @@ def test_the_default_sees_new_categories_and_huge_values_but_not_its_batch():
     assert [model.p_values(new[k : k + 1])[0] for k in range(4)] == p_values.tolist()
     assert model.select(new[:0]).shape == (0,)
     assert_same_in_threads_and_after_fork(lambda: model.p_values(frame))
+
+
+def test_an_archive_takes_back_only_the_same_fit(tmp_path):
+    fitted, other = (KernelDensity().fit(rows) for rows in (CLEAN[:50], CLEAN[50:100]))
+    model = ConformalOutlierDetector(FrozenEstimator(fitted)).fit(CLEAN[100:])
+    lo.save(model, tmp_path / "model")
+    opened = lo.load(tmp_path / "model", estimator=fitted)
+    np.testing.assert_array_equal(opened.p_values(NEW), model.p_values(NEW))
+    with pytest.raises(ValueError, match="predicts otherwise"):
+        lo.load(tmp_path / "model", estimator=other)
 
 
 def test_too_few_calibration_rows_get_a_warning():
