@@ -12,6 +12,9 @@ nav:
       - interval-methods.md
       - stable-models.md
       - selection.md
+      - probabilities.md
+      - risk.md
+      - outliers.md
       - mapie.md
   - Other families:
       - voting.md
