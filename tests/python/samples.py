@@ -37,6 +37,15 @@ class Column:
         return np.asarray(X)[:, self.column].astype(float)
 
 
+class Sigmoid(Column):
+    """A fixed classifier."""
+
+    classes_ = np.array(["down", "up"])
+
+    def predict_proba(self, X):
+        return 1 / (1 + np.exp(super().predict(X)[:, None] * [1, -1]))
+
+
 class Mean:
     def fit(self, X, y):
         self.classes_, self.mean_ = np.unique(y), np.mean(y)
@@ -157,6 +166,11 @@ BUILDERS = {
     "selector_refits": lambda: lo.ConformalSelector(lo.StableHuber(), method="replace_one").fit(
         MIXED, Y
     ),
+    "split_sets": lambda: lo.ConformalClassifier(
+        Sigmoid(0), conformity_score="raps", class_conditional=True
+    ).fit(MIXED, LABELS),
+    "cross_sets": lambda: lo.ConformalClassifier(Mean(), method="cross", cv=3).fit(X, Y > 0),
+    "set_report": lambda: lo.coverage_report(LABELS, X > [0, -1], by=STRATA),
     "venn_abers": lambda: lo.VennAbersClassifier(Mean()).fit(X, Y > 0),
     "outliers": lambda: lo.ConformalOutlierDetector().fit(MIXED),
     "risk": lambda: lo.control_risk(X[:, 0], Y > 0, metric="recall", target=0.8),
@@ -200,7 +214,7 @@ def answers(sample):
         and isinstance(value, np.ndarray | float | int | str | lo.Guarantee)
     }
     rows = rows_for(sample)
-    for method in ("predict", "predict_interval", "predict_proba", "p_values"):
+    for method in ("predict", "predict_interval", "predict_proba", "predict_set", "p_values"):
         if hasattr(sample, method) and not (is_estimator(sample) and "guarantee_" not in found):
             stratified = method == "predict_interval" and sample.strata_ is not None
             found[method] = getattr(sample, method)(

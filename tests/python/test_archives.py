@@ -18,13 +18,25 @@ from sklearn.tree import DecisionTreeRegressor
 
 import leaveout as lo
 from leaveout._core import saving
-from samples import BUILDERS, FOLDER, LABELS, MIXED, Column, X, Y, answers, assert_same_answers
+from samples import (
+    BUILDERS,
+    FOLDER,
+    LABELS,
+    MIXED,
+    Column,
+    Sigmoid,
+    X,
+    Y,
+    answers,
+    assert_same_answers,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::leaveout.LeaveoutWarning")
 
 GIVEN = {
     "split": Column(0),
     "selector_split": Column(0),
+    "split_sets": Sigmoid(0),
     "quantile": (Column(0), Column(1)),
     "levelset_regressor": [Column(0), Column(1)],
 }
@@ -33,6 +45,7 @@ REFUSED = {
     **{
         "split_strata": "Mean",
         "relative": "Mean",
+        "cross_sets": "Mean",
         "venn_abers": "Mean",
         "rove_classifier": "Mean",
         "own_model": "OwnMean",

@@ -56,6 +56,7 @@ FUNCTIONS = {
 }
 ESTIMATORS = {
     "ConformalRegressor": ({}, Y),
+    "ConformalClassifier": ({"estimator": Mean(), "conformity_score": "raps"}, Y > 0),
     "ConformalSelector": ({}, Y),
     "ConformalOutlierDetector": ({}, None),
     "VennAbersClassifier": ({"estimator": Mean()}, Y > 0),
@@ -75,6 +76,8 @@ QUERIES = (
     "predict_interval",
     "predict_distribution",
     "predict_proba",
+    "predict_set",
+    "p_values",
     "select",
     "stability_bounds",
 )
@@ -105,6 +108,13 @@ def is_clear(error, name):
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_functions(name):
     assert unclear_failures(getattr(lo, name), FUNCTIONS[name]) == []
+
+
+def test_reading_sets():
+    model = lo.ConformalClassifier(Mean()).fit(X, Y > 0)
+    report = {"y": LABELS, "intervals": X > 0, "classes": ["down", "up"]}
+    assert unclear_failures(lo.coverage_report, report) == []
+    assert unclear_failures(model.labels_in, {"sets": X > 0}) == []
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)
@@ -149,7 +159,7 @@ def test_oversized_requests_are_refused_before_allocating():
     code = """
 import re, resource, sys, numpy as np, leaveout as lo
 sys.path.insert(0, sys.argv[1])
-from samples import ERRORS, LABELS, X, Y, squared_distance
+from samples import ERRORS, LABELS, Mean, X, Y, squared_distance
 huge = lambda *shape: np.broadcast_to(1.0, shape)
 tall, wide = np.random.default_rng(0).normal(size=(15_000, 1)), np.eye(2, 100_000)
 kernel = dict(alpha=1.0, kernel="rbf", length_scale=1.0)
@@ -159,6 +169,7 @@ calls = [
     lambda: lo.ConformalRegressor(lo.StableHuber(**kernel, epsilon=1.0)).fit(tall, tall[:, 0]),
     lambda: lo.ConformalRegressor().fit(huge(10**6, 10**4), huge(10**6)),
     lambda: lo.ConformalRegressor().fit(X, Y).predict_interval(huge(10**6, 2), [0.5] * 1000),
+    lambda: lo.ConformalClassifier(Mean()).fit(X, Y > 0).predict_set(huge(10**6, 2), [0.5] * 1000),
     lambda: lo.ConformalSelector().fit(X, Y).select(huge(10**10, 2)),
     lambda: lo.conformal_quantile(huge(10**10)),
     lambda: lo.control_risk(huge(10**10), huge(10**10), metric="recall", target=0.9),

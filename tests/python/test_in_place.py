@@ -37,6 +37,13 @@ def selection(model, X, method):
     return [fitted.p_values(X[:3])]
 
 
+def sets(scaled, X, method):
+    model = lo.ConformalClassifier(
+        scaled(LogisticRegression()), method=method, conformity_score="aps", cv=2
+    )
+    return model.fit(X[:400], Y > 0).p_values(X), model.predict_proba(X)
+
+
 def probabilities(scaled, X):
     fitted = lo.VennAbersClassifier(scaled(LogisticRegression())).fit(X[:400], Y > 0)
     return fitted.predict_proba_interval(X), fitted.predict_proba(X)
@@ -74,6 +81,8 @@ CALLS = {
     ),
     "quantiles": quantiles,
     "selection": lambda scaled, X: selection(scaled(LogisticRegression()), X, "split"),
+    "split sets": lambda scaled, X: sets(scaled, X, "split"),
+    "cross sets": lambda scaled, X: sets(scaled, X, "cross"),
     "probabilities": probabilities,
     "outliers": outliers,
     "vote": lambda scaled, X: [

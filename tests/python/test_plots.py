@@ -31,6 +31,7 @@ PLOTS = {
     "strata against x": lambda: BY_STRATUM.plot(X, Y, strata=STRATA, x=X[:, 0]),
     "distribution": lambda: MODEL.predict_distribution(FRAME).plot(Y),
     "report": lambda: lo.coverage_report(Y, MODEL.predict_interval(FRAME), by=STRATA).plot(),
+    "set report": lambda: lo.coverage_report(STRATA, X > 2e6, by="size").plot(),
     "selection": lambda: SELECTOR.plot(X[3000:], fdr=0.2),
     "risk": lambda: lo.control_risk(X[:, 0], Y > 4e6, metric="recall", target=0.9).plot(),
     "reliability": lambda: BUILDERS["venn_abers"]().plot(X[:, :2], Y > 4e6),

@@ -92,7 +92,7 @@ def _why_always_in(
             f"{level}; merge rare classes or lower the level. If y is a quantity, use "
             "ConformalRegressor"
         )
-    subject = f"every set of {place} holds {_listed(classes[always])}"
+    subject = f"every set of {place} holds {_listed(classes[short if len(short) > 0 else always])}"
     if len(short) > 0:
         rarest = short[np.argmin(counts["n_scores"][short])]
         has = f"{_listed(classes[[rarest]])} has {counts['n_scores'][rarest]}"
