@@ -12,6 +12,7 @@ nav:
       - interval-methods.md
       - stable-models.md
       - selection.md
+      - sets.md
       - probabilities.md
       - risk.md
       - outliers.md
