@@ -99,7 +99,8 @@ def test_precision_needs_enough_right_picks(picks, grid):
 
 def test_a_mean_loss_on_nine_rows():
     scores, y = np.arange(9.0), np.ones(9, bool)
-    assert lo.control_risk(scores, y, metric=misses, target=0.2).threshold == 1
+    found = lo.control_risk(scores, y, metric=misses, target=0.2)
+    assert (found.threshold, found.flag(0.9), found.flag(1)) == (1, False, True)
     with pytest.warns(lo.LeaveoutWarning, match="no threshold passes.*everything.*19 rows"):
         result = lo.control_risk(scores, y, metric=misses, target=0.05)
     assert (result.threshold, result.passed) == (-np.inf, False)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from leaveout import _core
 from leaveout._base import Result
 from leaveout._data._numpy import to_numpy
@@ -60,7 +62,7 @@ class RiskThreshold(Result):
         """Whether each of these new scores reaches the threshold, in the shape of `scores`."""
         require_same_order(self.label_names, "scores", scores)
         given = to_numpy("scores", scores)
-        values = read_scores(given)
+        values = read_scores(np.atleast_1d(given))
         if values.shape[1] != self.n_labels:
             raise ValueError(
                 f"scores has {values.shape[1]} columns, but the threshold was found for "
