@@ -6,7 +6,7 @@ Numbers stay as they are, a missing value is NaN, and anything else becomes a ch
 import datetime
 import math
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -26,7 +26,7 @@ from leaveout._types import Floats, Table
 def row_numbers(X: Table) -> Floats | sparse.csr_array:
     """Rows by columns, for any data that a user's model reads, such as documents or images.
 
-    They are sparse, with no cell listed twice, if X is sparse or its rows differ in length.
+    They are sparse, with no cell listed twice, if X is sparse.
     """
     if has_columns(X):
         return _of_frame(Columns(X))
@@ -34,27 +34,8 @@ def row_numbers(X: Table) -> Floats | sparse.csr_array:
         rows = sparse.csr_array(X, dtype=np.float64, copy=True)
         rows.sum_duplicates()
         return rows
-    try:
-        cells = to_numpy("X", X)
-    except ValueError:
-        return _of_ragged_rows(X)
+    cells = to_numpy("X", X)
     return _of_cells(cells.reshape(len(cells), math.prod(cells.shape[1:])))
-
-
-def _of_ragged_rows(X: Table) -> sparse.csr_array:
-    """A batch whose rows happen to have one length is flattened too."""
-    rows = [list(_flattened(row)) for row in X]
-    columns = np.concatenate([np.arange(len(row)) for row in rows])
-    starts = np.cumsum([0, *map(len, rows)])
-    return sparse.csr_array((np.concatenate(rows), columns, starts))
-
-
-def _flattened(item: Any) -> Iterator[float]:
-    if isinstance(item, list | tuple | np.ndarray):
-        for part in item:
-            yield from _flattened(part)
-    else:
-        yield _of_cell(item)
 
 
 def _of_frame(columns: Columns) -> Floats:
@@ -89,7 +70,7 @@ def _of_cell(cell: Any) -> float:
     if isinstance(cell, Mapping):
         return _checksum(str(sorted((str(key), _of_cell(item)) for key, item in cell.items())))
     if isinstance(cell, list | tuple | np.ndarray):
-        return _checksum(str(list(_flattened(cell))))
+        return _checksum(str([_of_cell(item) for item in cell]))
     if cell is None or type(cell).__name__ == "NAType":
         return np.nan
     if isinstance(cell, TIMES):

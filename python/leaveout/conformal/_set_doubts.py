@@ -60,14 +60,13 @@ def explain_full_sets(
     `advice` says how to get more scores, and `strata` are those seen at fit.
     """
     level = max(query.levels)
+    if query.strata is not None and query.strata.min() < 0:
+        warn(
+            f"the stratum of row {np.argmin(query.strata)} was not seen in training, so its set "
+            "holds every class; merge it with one that was"
+        )
+        return
     for stratum in [0] if query.strata is None else np.unique(query.strata).tolist():
-        if stratum < 0:
-            row = np.argmin(query.strata)  # type: ignore[arg-type]
-            warn(
-                f"the stratum of row {row} was not seen in training, so its set holds every class; "
-                "merge it with one that was"
-            )
-            return
         counts = counts_at(level, stratum)
         if len(counts["always_in"]) > 0:
             place = "the fit" if strata is None else f"stratum '{strata[stratum]}'"

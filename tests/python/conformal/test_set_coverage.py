@@ -261,7 +261,8 @@ def test_a_row_has_one_draw_in_any_container_and_batch():
         np.testing.assert_array_equal(draws(form(frame)), draws(frame))
         for row in range(3):
             assert draws(form(frame)[row : row + 1]) == draws(frame)[row]
-    for rows in (["a b", "c"], [["a", "b"], ["c"]], [{"a": 1}, {"a": 2}], np.eye(2)[:, :, None]):
+    words = pl.DataFrame({"words": [["a", "b"], ["c"]]})
+    for rows in (["a b", "c"], words, [{"a": 1}, {"a": 2}], np.eye(2)[:, :, None]):
         assert draws(rows[:1]) == draws(rows)[0] != draws(rows)[1]
 
 

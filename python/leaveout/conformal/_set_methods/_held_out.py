@@ -52,11 +52,8 @@ def score_fold(problem: SetProblem, partition: Partition, draws: Floats | None) 
 
         def score(place: slice, rows: Table) -> Floats:
             outputs = fit.learner.ask(rows)
-            answer = (
-                outputs.values,
-                None if own_draws is None else own_draws[place],
-                outputs.epsilon,
-            )
+            block_draws = None if own_draws is None else own_draws[place]
+            answer = outputs.values, block_draws, outputs.epsilon
             return _engine.label_scores(answer, labels[place], options, run)
 
         scores = _by_blocks(score, table, len(problem.classes))
