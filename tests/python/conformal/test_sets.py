@@ -177,8 +177,12 @@ WEIGHTED = {
         StandardScaler(), LogisticRegression(class_weight=weights)
     ),
     "histogram": lambda weights: HistGradientBoostingClassifier(max_iter=5, class_weight=weights),
-    "LightGBM": lambda weights: LGBMClassifier(n_estimators=5, verbose=-1, class_weight=weights),
-    "CatBoost": lambda weights: CatBoostClassifier(5, depth=2, verbose=0, class_weights=weights),
+    "LightGBM": lambda weights: LGBMClassifier(
+        n_estimators=5, n_jobs=1, verbose=-1, class_weight=weights
+    ),
+    "CatBoost": lambda weights: CatBoostClassifier(
+        5, depth=2, thread_count=1, verbose=0, class_weights=weights
+    ),
 }
 
 
@@ -205,7 +209,7 @@ def test_odd_keys_of_class_weights():
 
 
 def test_xgboost_takes_text_labels_with_gaps_and_stops_early():
-    booster = XGBClassifier(n_estimators=9, early_stopping_rounds=2)
+    booster = XGBClassifier(n_estimators=9, n_jobs=1, early_stopping_rounds=2)
     model = ConformalClassifier(booster, method="cross", cv=2)
     model.fit(X[:300], RARE[:300], fit_params={"eval_set": [(X[300:], Y[300:])], "verbose": False})
     assert np.mean(model.predict(X[300:]) == Y[300:]) > 0.65
@@ -216,7 +220,9 @@ def test_xgboost_takes_text_labels_with_gaps_and_stops_early():
 
 
 @pytest.mark.parametrize(
-    "model", [GaussianNB(), LGBMClassifier(n_estimators=5, verbose=-1)], ids=["one-hot", "native"]
+    "model",
+    [GaussianNB(), LGBMClassifier(n_estimators=5, n_jobs=1, verbose=-1)],
+    ids=["one-hot", "native"],
 )
 def test_frames_with_categories(model):
     frame = pd.DataFrame({"a": X[:, 0], "b": pd.Categorical(np.where(X[:, 1] > 0, "up", "down"))})
