@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "conformal/calibration/rounding.hpp"
@@ -34,6 +35,16 @@ double score_at_rank(const SetOptions& options, Index rank, double mass) {
   if (options.score == SetScore::aps) return mass;
   const Index excess = std::max<Index>(0, rank - options.raps_free_ranks);
   return mass + options.raps_penalty * static_cast<double>(excess);
+}
+
+double mass_above(VectorView probabilities, double bar) {
+  const double least = std::max(bar, 0.0);
+  return std::transform_reduce(probabilities.begin(), probabilities.end(), 0.0, std::plus(),
+                               [least](double value) { return value > least ? value : 0.0; });
+}
+
+Index count_above(VectorView probabilities, double bar) {
+  return std::ranges::count_if(probabilities, [bar](double value) { return value > bar; });
 }
 
 // Scored rows add their probabilities up in another order, which costs a rounding error for each.
@@ -82,14 +93,13 @@ double score_of_column(const SetOptions& options, const ClassOutputs& outputs, I
   const VectorView probabilities = outputs.probabilities.row(row);
   const double own = probabilities[column];
   if (options.score == SetScore::lac) return 1 - own;
-  Index rank = 1;
-  double before = 0;
-  const auto count_if = [&](bool is_before, double probability) {
-    rank += static_cast<Index>(is_before);
-    before += static_cast<double>(is_before) * std::max(probability, 0.0);
-  };
-  for (const double other : probabilities.first(column)) count_if(other >= own, other);
-  for (const double other : probabilities.subspan(column)) count_if(other > own, other);
+  // A tie ranks first only in an earlier column, so there the bar is one step lower.
+  const double early_bar = std::nextafter(own, -kInfinity);
+  const VectorView early = probabilities.first(column);
+  const VectorView late = probabilities.subspan(column);
+  const double before = mass_above(early, early_bar) + mass_above(late, own);
+  const bool needs_rank = options.score != SetScore::aps;
+  const Index rank = needs_rank ? 1 + count_above(early, early_bar) + count_above(late, own) : 0;
   return score_at_rank(options, rank, before + draw_at(options, outputs, row) * std::max(own, 0.0));
 }
 

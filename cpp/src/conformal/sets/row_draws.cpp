@@ -1,7 +1,6 @@
 // A row's draw comes from a hash of its cells: the sum of each cell's bits times a key of its
 // column. A zero adds nothing, so sparse and dense rows agree.
 #include <bit>
-#include <cmath>
 #include <limits>
 
 #include "core/checks.hpp"
@@ -16,11 +15,12 @@ std::uint64_t key_of_column(Index column) {
 }
 
 std::uint64_t bits_of_cell(double value) {
-  // NaN has many patterns of bits. It shares one with all that a float cannot hold.
-  const bool fits = std::abs(value) <= std::numeric_limits<float>::max();
-  const float narrow = fits ? static_cast<float>(value) : std::numeric_limits<float>::infinity();
-  // Adding 0 turns −0 into 0.
-  return std::bit_cast<std::uint32_t>(narrow + 0.0F);
+  static_assert(std::numeric_limits<float>::is_iec559, "a large double must become infinite");
+  constexpr std::int32_t kInfinityBits = 0x7f800000;
+  // Adding 0 turns −0 into 0. NaN has many patterns of bits, so it shares those of infinity.
+  const auto bits = std::bit_cast<std::int32_t>(static_cast<float>(value) + 0.0F);
+  const bool is_finite = (bits & kInfinityBits) != kInfinityBits;
+  return static_cast<std::uint32_t>(is_finite ? bits : kInfinityBits);
 }
 
 double draw_of_hash(std::uint64_t hash, std::uint64_t seed) {
