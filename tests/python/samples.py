@@ -170,6 +170,8 @@ BUILDERS = {
         Sigmoid(0), conformity_score="raps", class_conditional=True
     ).fit(MIXED, LABELS),
     "cross_sets": lambda: lo.ConformalClassifier(Mean(), method="cross", cv=3).fit(X, Y > 0),
+    "exact_sets": lambda: lo.ConformalClassifier().fit(MIXED, LABELS),
+    "local_sets": lambda: lo.ConformalClassifier(method="local").fit(MIXED, LABELS),
     "set_report": lambda: lo.coverage_report(LABELS, X > [0, -1], by=STRATA),
     "venn_abers": lambda: lo.VennAbersClassifier(Mean()).fit(X, Y > 0),
     "outliers": lambda: lo.ConformalOutlierDetector().fit(MIXED),

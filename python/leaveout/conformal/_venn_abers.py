@@ -19,7 +19,7 @@ from leaveout._options import check_count, check_fraction, draw_seed
 from leaveout._running import check_n_jobs, engine
 from leaveout._saving import Saved
 from leaveout._types import Floats, RandomState, Table
-from leaveout._user_models import FitParams, warn_if_trained
+from leaveout._user_models import FitParams, class_score_method, warn_if_trained
 from leaveout.conformal._assumptions import ROW_BY_ROW_MODEL
 from leaveout.conformal._classes import class_learner_for, read_classes, require_classifier
 from leaveout.conformal._held_out import held_out_assumptions
@@ -177,10 +177,6 @@ class VennAbersClassifier(ClassifierMixin, Wrapper):
             calibration_size=check_fraction("calibration_size", self.calibration_size),
             fit_params=FitParams.read(fit_params, rows),
             classes=learner.labels,
-            class_conditional=False,
-            set_score="auto",
-            raps_penalty=0,
-            raps_free_ranks=0,
         )
         require_place_for_fit_params(problem, VennAbersSplit)
         warn_if_trained("preprocessor", self.preprocessor)
@@ -244,5 +240,9 @@ class VennAbersClassifier(ClassifierMixin, Wrapper):
             )
         merged = self._method_.calibrate(_engine.venn_abers_probabilities, own, self.n_jobs)
         # Margins are no probabilities, so they have no place on these axes.
-        before = self._method_.by_class(own) if hasattr(self.estimator_, "predict_proba") else None
+        before = (
+            self._method_.by_class(own)
+            if class_score_method(self.estimator_) == "predict_proba"
+            else None
+        )
         return plot_reliability(merged, before, positions[codes], self.classes_, bins, ax)

@@ -26,13 +26,15 @@ def test_one_file_inspects_models():
 
 
 def test_one_file_chooses_the_rows_that_are_learned_from():
-    chooses = r"draw_(pilot|split|error_rows)|_engine\.draw_folds|\.symmetric_sample|LearningRows\("
+    chooses = (
+        r"draw_(pilot|split|error_rows|roles)|_engine\.draw_folds|\.symmetric_sample|LearningRows\("
+    )
     assert files_with(chooses) == {"_parts/_partition.py"}
 
 
 def test_only_learners_use_a_models_private_members():
     users = {name for name in files_with(r"model\._[a-z]") if not name.startswith("_models/")}
-    assert users == {"_parts/_learners.py"}
+    assert users == {"_parts/_learners.py", "_parts/_default_class_learner.py"}
 
 
 def test_the_manuals_new_score_and_new_method_work():

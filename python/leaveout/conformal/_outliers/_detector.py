@@ -16,7 +16,8 @@ from leaveout._options import check_fraction, draw_seed
 from leaveout._running import check_n_jobs, engine
 from leaveout._types import Booleans, Floats, Integers, RandomState, Table
 from leaveout._user_models import FitParams, warn_if_trained
-from leaveout.conformal._outliers._learners import detector_for, is_given_fitted
+from leaveout._user_models._detectors import is_fitted_detector
+from leaveout.conformal._outliers._learners import detector_for
 from leaveout.conformal._outliers._split import OutlierSplit
 from leaveout.conformal._parts._choice import require_place_for_fit_params
 from leaveout.conformal._parts._problem import Problem, Settings
@@ -212,7 +213,7 @@ class ConformalOutlierDetector(Wrapper):
         return tags
 
     def _given_models(self) -> list[Any]:
-        return [self.estimator] if is_given_fitted(self.estimator) else []
+        return [self.estimator] if is_fitted_detector(self.estimator) else []
 
 
 def _rows_for(p_value: float) -> int:

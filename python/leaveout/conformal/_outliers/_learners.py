@@ -3,9 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
-from sklearn.neighbors import LocalOutlierFactor
-from sklearn.pipeline import Pipeline
 
 from leaveout import _core
 from leaveout._core import risk as _engine
@@ -15,13 +12,13 @@ from leaveout._data._numpy import as_column
 from leaveout._data._rows import count_rows, require_same_rows, writable_copy
 from leaveout._keeping import Keeper
 from leaveout._types import Table
-from leaveout._user_models import (
-    is_classifier,
-    is_prefitted,
-    is_regressor,
-    may_offer,
-    seeded_clone,
-    warn_if_trained,
+from leaveout._user_models import seeded_clone, warn_if_trained
+from leaveout._user_models._detectors import (
+    detector_method,
+    is_fitted_detector,
+    prepare_for_new_rows,
+    require_detector,
+    scores_outliers_high,
 )
 from leaveout.conformal._inspection import Offer
 from leaveout.conformal._parts._learner import Learner
@@ -29,41 +26,15 @@ from leaveout.conformal._parts._outputs import Outputs
 from leaveout.conformal._parts._partition import LearningRows
 from leaveout.conformal._parts._problem import Settings
 
-_SCORE_METHODS = ("score_samples", "decision_function")
-
 
 def detector_for(estimator: Any) -> "Detector":
     """Call it once for each `fit`, since it warns of a model that is trained already."""
     if estimator is None:
         return Neighbors(None)
-    last = _last_step(estimator)
-    if is_classifier(last) or is_regressor(last):
-        raise ValueError(
-            f"estimator is a {type(last).__name__}, which learns from labels; pass an outlier "
-            "detector, or use ConformalSelector if you have labelled outliers"
-        )
-    if is_given_fitted(estimator) and isinstance(last, LocalOutlierFactor) and not last.novelty:
-        raise ValueError(
-            "estimator is a LocalOutlierFactor that cannot score new rows; fit it with novelty=True"
-        )
-    if not any(may_offer(last, method) for method in _SCORE_METHODS):
-        raise ValueError(
-            f"estimator={estimator!r} has neither score_samples nor decision_function; pass a "
-            "detector, such as IsolationForest()"
-        )
-    if not is_given_fitted(estimator):
+    require_detector(estimator)
+    if not is_fitted_detector(estimator):
         warn_if_trained("estimator", estimator)
     return Detector(estimator)
-
-
-def is_given_fitted(estimator: Any) -> bool:
-    return estimator is not None and (is_prefitted(estimator) or not hasattr(estimator, "fit"))
-
-
-def _last_step(model: Any) -> Any:
-    if isinstance(model, FrozenEstimator):
-        return _last_step(model.estimator)
-    return _last_step(model.steps[-1][1]) if isinstance(model, Pipeline) and model.steps else model
 
 
 class Detector(Learner):
@@ -71,10 +42,10 @@ class Detector(Learner):
 
     @property
     def offers(self) -> frozenset[Offer]:
-        return frozenset() if is_given_fitted(self.model) else frozenset({"refits"})
+        return frozenset() if is_fitted_detector(self.model) else frozenset({"refits"})
 
     def fit_assumptions(self) -> tuple[str, ...]:
-        if is_given_fitted(self.model):
+        if is_fitted_detector(self.model):
             return ("the fitted model never saw the rows passed to fit",)
         return super().fit_assumptions()
 
@@ -82,13 +53,12 @@ class Detector(Learner):
         self, rows: LearningRows, table: Table, settings: Settings, arguments: dict[str, Any]
     ) -> Learner:
         model = seeded_clone(self.model, settings.seed)
-        if isinstance(last := _last_step(model), LocalOutlierFactor):
-            last.set_params(novelty=True)
+        prepare_for_new_rows(model)
         model.fit(rows.X, **arguments)
         return Detector(model)
 
     def strangeness(self, table: Table, run: _core.Execution) -> Outputs:
-        method = next((m for m in _SCORE_METHODS if hasattr(self.model, m)), None)
+        method = detector_method(self.model)
         if method is None:
             raise ValueError(f"{self.name} has no score_samples even after fit; pass a detector")
         name = f"the {method} of {self.name}"
@@ -101,12 +71,7 @@ class Detector(Learner):
                 f"{name} holds NaN, first at row {np.argmax(np.isnan(scores))} of those that it "
                 "scored; it must score every row"
             )
-        return Outputs(scores if self._is_from_pyod() else -scores, epsilon_of(answer))
-
-    def _is_from_pyod(self) -> bool:
-        """That library's scores are higher for outliers."""
-        bases = type(_last_step(self.model)).__mro__
-        return any(base.__module__.startswith("pyod.") for base in bases)
+        return Outputs(scores if scores_outliers_high(self.model) else -scores, epsilon_of(answer))
 
 
 class Neighbors(Detector, Keeper):

@@ -15,6 +15,10 @@ class DefaultClassLearner(ClassLearner):
 
     needs_table = True
 
+    @property
+    def engine_fit(self) -> Any:
+        return self.model._fit_
+
     def survey(self, table: Table, check: bool) -> Table:
         if check:
             encode(table, allow_nan=True).require_usable(allow_nan=True)

@@ -156,13 +156,14 @@ def fit_locally(problem: Problem, run: _core.Execution) -> tuple[Fit, Floats]:
     return Fit(partition, inputs, learner), surveyed.values[partition.scored]
 
 
-def fit_default_classifier(problem: Problem, options: dict[str, Any], roles: dict[str, Any]) -> Fit:
-    """The engine drew the roles, and itself learns only from the rows that give no score."""
+def fit_default_classifier(problem: Problem, options: dict[str, Any]) -> tuple[Fit, str]:
+    """The engine learns only from the rows that give no score. Also returns its method."""
     learner: Any = problem.learner
-    partition = Partition.from_engine(roles["strata"], roles["stratified"])
+    codes = problem.y.astype("int64", copy=False)
+    partition, roles = Partition.for_default_classifier(codes, problem.strata, options)
     inputs = _learn_preprocessor(problem, learner, partition)
-    table = inputs.transform(problem.X)
-    return Fit(partition, inputs, learner.fit_with_roles(table, problem.y, options, roles))
+    learner = learner.fit_with_roles(inputs.transform(problem.X), codes, options, roles)
+    return Fit(partition, inputs, learner), roles["method"]
 
 
 def fit_each(

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from leaveout._core import classifier as _classifier
 from leaveout._core import conformal as _engine
 from leaveout._core import selection as _selection
 from leaveout._data._encoded import Encoded, take
@@ -94,6 +95,14 @@ class Partition(Saved):
     @classmethod
     def for_local_model(cls, n_rows: int, strata: Integers | None, seed: int) -> "Partition":
         return cls.from_engine(_engine.draw_local_split(n_rows, strata, seed), strata is not None)
+
+    @classmethod
+    def for_default_classifier(
+        cls, codes: Integers, strata: Integers | None, options: dict[str, Any]
+    ) -> tuple["Partition", dict[str, Any]]:
+        """Also returns the engine's `ClassifierRoles`, which say what method they are for."""
+        roles = _classifier.draw_roles(codes, options, strata)
+        return cls.from_engine(roles["strata"], strata is not None), roles
 
     @classmethod
     def from_engine(cls, roles: Integers, stratified: bool) -> "Partition":

@@ -21,11 +21,11 @@ class SetProblem(Problem):
     """
 
     classes: NDArray[Any]
-    class_conditional: bool
+    class_conditional: bool = False
     # "auto", or one of the engine's SCORES.
-    set_score: str
-    raps_penalty: float
-    raps_free_ranks: int
+    set_score: str = "auto"
+    raps_penalty: float = 0
+    raps_free_ranks: int = 0
 
     @property
     def codes(self) -> Integers:

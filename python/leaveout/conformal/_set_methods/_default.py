@@ -23,13 +23,11 @@ class DefaultSets(SetMethod):
             "class_conditional": problem.class_conditional,
             "seed": problem.settings.seed,
         }
-        roles = _engine.draw_roles(problem.codes, options, problem.strata)
-        self.name = roles["method"]
-        self.fit = fit_default_classifier(problem, options, roles)
+        self.fit, self.name = fit_default_classifier(problem, options)
 
     @property
     def _fitted(self) -> _engine.FittedClassifier:
-        return self.fit.learner.model._fit_
+        return self.fit.learner.engine_fit
 
     def sets(self, query: Query) -> Booleans:
         with engine(query.n_jobs, query.verbose) as run:
