@@ -14,6 +14,7 @@ void bind_selection(py::module_&& module);
 void bind_sets(py::module_&& module);
 void bind_risk(py::module_&& module);
 void bind_classifier(py::module_&& module);
+void bind_online(py::module_&& module);
 
 void bind_voting(py::module_&& module);
 
@@ -94,6 +95,7 @@ PYBIND11_MODULE(_core, module) {
   bind_sets(module.def_submodule("sets"));
   bind_risk(module.def_submodule("risk"));
   bind_classifier(module.def_submodule("classifier"));
+  bind_online(module.def_submodule("online"));
 
   bind_voting(module.def_submodule("voting"));
 

@@ -33,7 +33,7 @@ def check_n_jobs(n_jobs: Any) -> int | None:
     return check_count("n_jobs", n_jobs, -MOST_JOBS, MOST_JOBS)
 
 
-def _thread_count(n_jobs: Any) -> int:
+def thread_count(n_jobs: Any) -> int:
     count = check_n_jobs(n_jobs)
     if count is None:
         return _core.usable_cores()
@@ -86,4 +86,4 @@ def explaining_memory_errors() -> Iterator[None]:
 def engine(n_jobs: int | None = None, verbose: bool | int = False) -> Iterator[_core.Execution]:
     """The `Execution` for calls into the engine: threads, Ctrl-C and progress."""
     with Progress(verbose) as progress, explaining_memory_errors():
-        yield _core.Execution(_thread_count(n_jobs), progress if verbose else None)
+        yield _core.Execution(thread_count(n_jobs), progress if verbose else None)

@@ -5,6 +5,7 @@ where they hold no Python model, as archives too.
 """
 
 import contextlib
+import copy
 import pickle
 import threading
 from pathlib import Path
@@ -124,6 +125,13 @@ def regressor(*arguments, **options):
     return lo.ConformalRegressor(*arguments, **options).fit(MIXED, Y)
 
 
+def online():
+    """With a forecast pending."""
+    sample = lo.OnlineConformal(horizon=2, period=3).warm_start(Y, X[:, 0])
+    sample.predict_interval(0.5)
+    return sample
+
+
 BUILDERS = {
     "default": lambda: regressor(adaptive=True),
     "local": lambda: regressor(method="local"),
@@ -176,6 +184,8 @@ BUILDERS = {
     "venn_abers": lambda: lo.VennAbersClassifier(Mean()).fit(X, Y > 0),
     "outliers": lambda: lo.ConformalOutlierDetector().fit(MIXED),
     "risk": lambda: lo.control_risk(X[:, 0], Y > 0, metric="recall", target=0.8),
+    "online_intervals": lambda: lo.online_intervals(Y, X, horizon=[1, 3], times=np.arange(len(Y))),
+    "online": online,
     "move": lambda: lo.move(lambda rows: bool(rows.mean() > -1), Y),
     "rove": lambda: lo.rove(np.mean, squared_distance, Y, n_candidates=5),
     "rove_regressor": lambda: lo.ROVERegressor(n_candidates=5).fit(MIXED, Y),
@@ -215,6 +225,12 @@ def answers(sample):
         if not name.startswith("_")
         and isinstance(value, np.ndarray | float | int | str | lo.Guarantee)
     }
+    if isinstance(sample, lo.OnlineConformal):
+        resumed, ends = copy.copy(sample), []
+        for y, prediction in zip(Y[:5], X[:5, 1], strict=True):
+            ends.append(resumed.predict_interval(prediction))
+            resumed.update(y)
+        return {"intervals": np.array(ends), "coverage": resumed.coverage}
     rows = rows_for(sample)
     for method in ("predict", "predict_interval", "predict_proba", "predict_set", "p_values"):
         if hasattr(sample, method) and not (is_estimator(sample) and "guarantee_" not in found):

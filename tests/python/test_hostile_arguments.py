@@ -31,6 +31,8 @@ FUNCTIONS = {
     "interval_scorer": {},
     "interval_score": {"y": Y, "intervals": INTERVALS},
     "mean_width": {"intervals": INTERVALS},
+    "online_intervals": {"y": Y, "predictions": X[:, 0]},
+    "OnlineConformal": {},
     "StabilityBound": {"rows": [0], "train": Y**2, "test": [1], "own": [1]},
     "move": {"learn": len, "data": Y, "n_subsamples": 5},
     "rove": {"learn": len, "loss": lambda answer, rows: np.ones(len(rows)), "data": Y, **SMALL},
@@ -135,6 +137,23 @@ def test_estimators(name):
     assert failures == []
 
 
+def test_online_calls():
+    def pending():
+        online = lo.OnlineConformal()
+        online.predict_interval(1.0)
+        return online
+
+    calls = [
+        (lambda prediction: lo.OnlineConformal().predict_interval(prediction), {"prediction": 1}),
+        (lambda y: pending().update(y), {"y": 1}),
+        (
+            lambda y, predictions: lo.OnlineConformal().warm_start(y, predictions),
+            {"y": Y, "predictions": Y},
+        ),
+    ]
+    assert [failure for call in calls for failure in unclear_failures(*call)] == []
+
+
 def test_no_public_call_is_left_out():
     results = {
         name for name in lo.__all__ if lo._base.Result in getattr(getattr(lo, name), "__mro__", ())
@@ -174,6 +193,8 @@ calls = [
     lambda: lo.conformal_quantile(huge(10**10)),
     lambda: lo.control_risk(huge(10**10), huge(10**10), metric="recall", target=0.9),
     lambda: lo.ConformalOutlierDetector().fit(huge(10**6, 10**4)),
+    lambda: lo.online_intervals(huge(10**6, 10**5), huge(10**6, 10**5)),
+    lambda: lo.OnlineConformal(horizon=10**4).predict_interval(huge(10**4)),
     lambda: lo.move(len, Y, n_subsamples=10**12),
     lambda: lo.rove(np.mean, squared_distance, Y, n_candidates=10**6, n_votes=10**6),
     lambda: lo.ROVERegressor().fit(np.tile(wide, (10, 1)), Y[:20]),

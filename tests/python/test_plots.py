@@ -39,6 +39,7 @@ PLOTS = {
     **{
         name: lambda name=name: BUILDERS[name]().plot() for name in ("move", "rove", "mlsa", "vote")
     },
+    "online": lambda: lo.online_intervals(Y, 0 * Y, times=TIMES).plot(),
     "errors": lambda: lo.plot_autocorrelation(ERRORS),
 }
 

@@ -15,6 +15,9 @@ from leaveout.conformal._models._huber import StableHuber
 from leaveout.conformal._models._mlp import StableMLP
 from leaveout.conformal._models._ridge import StableRidge
 from leaveout.conformal._models._sgd import StableSGD
+from leaveout.conformal._online._backtest import online_intervals
+from leaveout.conformal._online._live import OnlineConformal
+from leaveout.conformal._online._result import OnlineIntervals
 from leaveout.conformal._outliers._detector import ConformalOutlierDetector
 from leaveout.conformal._regressor import ConformalRegressor
 from leaveout.conformal._report import coverage_report
@@ -30,6 +33,8 @@ __all__ = [
     "ConformalRegressor",
     "ConformalSelector",
     "CoverageReport",
+    "OnlineConformal",
+    "OnlineIntervals",
     "PredictiveDistribution",
     "RiskThreshold",
     "SetCoverageReport",
@@ -47,4 +52,5 @@ __all__ = [
     "interval_score",
     "interval_scorer",
     "mean_width",
+    "online_intervals",
 ]

@@ -6,6 +6,7 @@
 
 #include "leaveout/conformal/archive.hpp"
 #include "leaveout/conformal/classifier_archive.hpp"
+#include "leaveout/conformal/online.hpp"
 #include "saving/archive.hpp"
 #include "saving/fields.hpp"
 #include "serving/mutations.hpp"
@@ -153,6 +154,14 @@ Record::Map fit_classes(const Record& request) {
   return {};
 }
 
+// Settles the pending forecasts, and saves the state over its file.
+Record::Map resume(const Record& request) {
+  auto live = conformal::load_online(request.at("path").text());
+  live.update(saving::read<Vector>(request.at("y")));
+  save_online(live, request.at("path").text());
+  return {};
+}
+
 Record::Map damage(const Record& request) {
   const Record record = saving::read_archive(request.at("path").text());
   const Index count = request.at("count").integer();
@@ -165,6 +174,7 @@ Record::Map damage(const Record& request) {
 Record::Map run(const Record& request) try {
   const std::string& task = request.at("task").text();
   if (task == "classify") return classify(request);
+  if (task == "resume") return resume(request);
   if (task == "fit_classes") return fit_classes(request);
   return (task == "serve" ? serve : task == "damage" ? damage : fit_and_save)(request);
 } catch (const InvalidArgument& error) {

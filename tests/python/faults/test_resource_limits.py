@@ -6,21 +6,21 @@ import sys
 import joblib
 import pytest
 
-from leaveout._running import _thread_count
+from leaveout._running import thread_count
 
 
 @pytest.mark.parametrize("value", ["1", "1,4"])
 def test_the_default_follows_omp_num_threads_and_n_jobs_wins(monkeypatch, value):
     monkeypatch.setenv("OMP_NUM_THREADS", value)
-    assert [_thread_count(n_jobs) for n_jobs in (None, 3, -1)] == [1, 3, joblib.cpu_count()]
+    assert [thread_count(n_jobs) for n_jobs in (None, 3, -1)] == [1, 3, joblib.cpu_count()]
 
 
 @pytest.mark.parametrize("value", ["", "0", "-2", "many", "100000", "9" * 30])
 def test_omp_num_threads_that_sets_no_limit_is_ignored(monkeypatch, value):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    cores = _thread_count(None)
+    cores = thread_count(None)
     monkeypatch.setenv("OMP_NUM_THREADS", value)
-    assert _thread_count(None) == cores
+    assert thread_count(None) == cores
 
 
 NEAR_THE_LIMIT = """

@@ -1,0 +1,1 @@
+"""Intervals around forecasts of time series."""
