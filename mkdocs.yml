@@ -11,6 +11,7 @@ nav:
       - default-model.md
       - interval-methods.md
       - stable-models.md
+      - time-series.md
       - selection.md
       - sets.md
       - probabilities.md
