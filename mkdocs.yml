@@ -14,6 +14,7 @@ nav:
       - time-series.md
       - selection.md
       - sets.md
+      - default-classifier.md
       - probabilities.md
       - risk.md
       - outliers.md
