@@ -142,6 +142,15 @@ def test_scores_of_pyod_are_read_the_other_way_round():
     np.testing.assert_array_equal(found, calibrated(CLEAN).p_values(NEW))
 
 
+def test_a_detector_that_reads_the_rest_of_its_batch_proves_nothing():
+    class Ranks:
+        def score_samples(self, X):
+            return X[:, 0].argsort().argsort() / len(X)
+
+    with pytest.warns(lo.LeaveoutWarning, match="differently from call to call"):
+        assert ConformalOutlierDetector(Ranks()).fit(CLEAN).guarantee_.kind == "heuristic"
+
+
 def test_documents_go_through_a_preprocessor_and_weights_follow_their_rows():
     texts = [" ".join(RANDOM.choice(["red", "green", "blue"], 6)) for _ in range(80)]
     model = ConformalOutlierDetector(OneClassSVM(), preprocessor=TfidfVectorizer())

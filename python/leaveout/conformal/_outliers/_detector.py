@@ -176,6 +176,8 @@ class ConformalOutlierDetector(Wrapper):
         """Draw the sorted p-values of these rows against the line that selects among them."""
         level = check_fraction("fdr", fdr)
         p_values = self.p_values(X)
+        if len(p_values) == 0:
+            raise ValueError("X has no rows; give some to plot")
         slope = _selection.selection_slope(len(p_values), level, _CORRECTION)
         return plot_selection(
             p_values, int(self._mask(p_values, level).sum()), slope, level, "", ax
