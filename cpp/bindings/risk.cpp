@@ -8,8 +8,9 @@
 
 namespace leaveout::saving {
 
+LEAVEOUT_NAMES(conformal::LossTrend, "rising", "falling", "mixed");
 LEAVEOUT_FIELDS(conformal::RiskOptions, LEAVEOUT_FIELD(target), LEAVEOUT_FIELD(confidence_level),
-                LEAVEOUT_FIELD(thresholds), LEAVEOUT_FIELD(seed));
+                LEAVEOUT_FIELD(thresholds), LEAVEOUT_FIELD(seed), LEAVEOUT_FIELD(monotone));
 
 LEAVEOUT_FIELDS(conformal::RiskThreshold, LEAVEOUT_FIELD(threshold), LEAVEOUT_FIELD(passed),
                 LEAVEOUT_FIELD(estimate), LEAVEOUT_FIELD(flagged_share),

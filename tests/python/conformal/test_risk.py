@@ -14,7 +14,9 @@ from reference import risk as reference
 from reference.risk import missed_share
 from support import layouts
 
-quiet = pytest.mark.filterwarnings("ignore:no threshold passes")
+quiet = pytest.mark.filterwarnings(
+    "ignore:no threshold passes", "ignore:the threshold .* flags none"
+)
 PRECISION = {"metric": "precision", "target": 0.9, "confidence_level": 0.9}
 RECALL = {"metric": "recall", "target": 0.9}
 
@@ -69,7 +71,8 @@ def test_a_monotone_loss_gets_the_boldest_threshold_that_passes(loss, best, none
         tried = grid or [*np.unique(scores), np.inf]
         passing = [t for t in tried if reference.passes(loss(y, scores >= t), 0.2, level)]
         options = {"target": 0.2, "confidence_level": level, "thresholds": grid}
-        found = lo.control_risk(scores, y, metric=loss, **options)
+        monotone = level and {max: "rising", min: "falling"}[best]
+        found = lo.control_risk(scores, y, metric=loss, monotone=monotone, **options)
         assert found.threshold == best(passing, default=none)
 
 
@@ -179,11 +182,63 @@ def test_a_loss_that_is_not_monotone_holds_with_its_confidence(target, is_reacha
     assert found > 270 or not is_reachable
 
 
+@quiet
+def test_rows_that_happen_to_show_a_direction_prove_none():
+    """The risk is 0.051 at every threshold, and few rows are costly on either side."""
+
+    def loss(y, flagged):
+        return np.where(flagged, y == -1, y == 1)
+
+    random, passed = np.random.default_rng(0), 0
+    for _ in range(600):
+        y = random.choice([-1, 0, 1], 45, p=[0.051, 0.898, 0.051])
+        options = {"metric": loss, "target": 0.05, "confidence_level": 0.9}
+        passed += lo.control_risk(random.random(45), y, **options).passed
+    assert passed <= 60
+
+
+@quiet
+def test_the_direction_of_a_loss_is_checked_and_never_guessed():
+    scores, y = np.linspace(0, 1, 100)[:, None], np.ones((100, 1), bool)
+    flat = {"metric": lambda y, flagged: flagged & ~y, "target": 0.001}
+    with pytest.raises(ValueError, match="safe end is unknown"):
+        lo.control_risk(scores, y, **flat)
+    assert lo.control_risk(scores, y, **flat, monotone="falling").threshold == np.inf
+    with pytest.raises(ValueError, match="falling, but some row's rises"):
+        lo.control_risk(scores, y, metric=misses, target=0.1, monotone="falling")
+    with pytest.raises(ValueError, match="leave it out for recall"):
+        lo.control_risk(scores, y, **RECALL, monotone="rising")
+
+
+def test_of_the_thresholds_that_pass_a_loss_gets_the_most_useful():
+    scores, y = draw(0, 3000, digits=3)
+    found = lo.control_risk(scores, y, metric=errors, target=0.7, confidence_level=0.9)
+    assert found.estimate == pytest.approx(found.curve_estimates.min(), abs=0.005)
+    rising = lo.control_risk(scores, y, metric=misses, target=0.1, confidence_level=0.9)
+    assert 0 < rising.estimate < 0.1
+
+
+@quiet
+def test_a_lone_label_is_not_silently_positive():
+    scores, y = np.arange(100), np.ones(100, int)
+    with pytest.warns(lo.LeaveoutWarning, match="only 1.*set pos_label"):
+        lo.control_risk(scores, y, **PRECISION)
+    assert not lo.control_risk(scores, y, **PRECISION, pos_label=2).passed
+
+
+@quiet
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_a_given_threshold_is_tested_as_numpy_would_apply_it(dtype):
+    for low in (0.1, 0.3, 0.7):
+        scores = np.repeat([low, 0.9], 50).astype(dtype)
+        assert not lo.control_risk(scores, scores > 0.8, **PRECISION, thresholds=low).passed
+
+
 def test_the_pilot_is_never_tested():
     """Of 24 rows, all right, 21 are left to test, and it takes 22."""
     with pytest.warns(lo.LeaveoutWarning, match="no threshold passes"):
-        lo.control_risk(np.ones(24), np.ones(24), **PRECISION)
-    assert lo.control_risk(np.ones(25), np.ones(25), **PRECISION).passed
+        lo.control_risk(np.ones(24), np.ones(24, bool), **PRECISION)
+    assert lo.control_risk(np.ones(25), np.ones(25, bool), **PRECISION).passed
 
 
 @pytest.mark.parametrize("options", [RECALL, PRECISION])

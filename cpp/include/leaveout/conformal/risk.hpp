@@ -30,6 +30,9 @@ using LabelFlags = View<const std::uint8_t>;
 // One loss in [0, 1] for each row, which depends on no other row's flags.
 using RowLoss = std::function<Vector(LabelFlags flagged)>;
 
+// How the loss of every row moves as the threshold rises.
+enum class LossTrend { rising, falling, mixed };
+
 // None of these may be chosen by looking at the calibration rows.
 struct RiskOptions {
   // The least recall or precision, or the greatest mean loss.
@@ -40,6 +43,9 @@ struct RiskOptions {
   Vector thresholds;
   // Draws the tenth of the rows that choose where to start testing a risk that is not monotone.
   std::uint64_t seed = 0;
+  // For control_loss: what you know of the loss. The rows cannot prove it, so with a confidence
+  // level a loss counts as mixed unless this says otherwise, which costs some power.
+  std::optional<LossTrend> monotone;
 };
 
 struct RiskThreshold {
@@ -67,8 +73,9 @@ RiskThreshold control_recall(MatrixView scores, LabelFlags labels, const RiskOpt
 // precision is the share of its flags that are true. It needs a confidence level.
 RiskThreshold control_precision(MatrixView scores, LabelFlags labels, const RiskOptions& options);
 
-// For a loss that only rises with the threshold, the highest that passes; for any other, the
-// lowest. On average, the loss must be monotone, and within the target for every row at one end.
+// For a loss that only rises with the threshold, the highest that passes; for one that only falls,
+// the lowest; for any other, the one with the least loss. On average, the loss must be monotone,
+// and within the target for every row at one end.
 RiskThreshold control_loss(MatrixView scores, const RowLoss& loss, const RiskOptions& options);
 
 }  // namespace leaveout::conformal

@@ -19,14 +19,25 @@ void require_risk_options(const RiskOptions& options) {
   core::require_no_nan("thresholds", options.thresholds);
 }
 
+// Thresholds that pass are right together, so the rows may choose among them.
+double choose_passing(const Vector& passing, const RowLosses& losses, const RiskCurve& curve,
+                      RiskMetric metric) {
+  if (metric != RiskMetric::loss || losses.trend == LossTrend::falling)
+    return std::ranges::min(passing);
+  if (losses.trend != LossTrend::mixed) return std::ranges::max(passing);
+  return std::ranges::min(passing, {}, [&](double at) { return point_at(curve, at).total; });
+}
+
 std::optional<double> search(const RowLosses& losses, const RiskCurve& curve, const RiskTest& test,
-                             const RiskOptions& options) {
+                             const RiskClaim& claim, const RiskOptions& options) {
   Vector thresholds = options.thresholds;
   std::ranges::sort(thresholds, std::greater{});
   thresholds.erase(std::unique(thresholds.begin(), thresholds.end()), thresholds.end());
-  if (losses.trend != Trend::mixed) return search_monotone(curve, losses.trend, thresholds, test);
-  if (!thresholds.empty()) return search_by_holm(curve, thresholds, test);
-  return search_by_walks(losses, options.seed, test);
+  if (claim.trend != LossTrend::mixed) return search_monotone(curve, claim.trend, thresholds, test);
+  const Vector passing = thresholds.empty() ? search_by_walks(losses, options.seed, test)
+                                            : search_by_holm(curve, thresholds, test);
+  if (passing.empty()) return std::nullopt;
+  return choose_passing(passing, losses, curve, claim.metric);
 }
 
 double estimate_at(const RiskPoint& point, RiskMetric metric) {
@@ -54,33 +65,49 @@ double share_flagged(MatrixView scores, double threshold) {
   return static_cast<double>(flags) / static_cast<double>(scores.rows * scores.cols);
 }
 
+// `trend` is the one that the proof rests on.
 RiskThreshold control(MatrixView scores, const RowLosses& losses, RiskMetric metric,
-                      const RiskOptions& options) {
+                      LossTrend trend, const RiskOptions& options) {
   RiskTest test{.limit = metric == RiskMetric::loss ? options.target : 1 - options.target,
                 .is_binary = losses.is_binary};
   if (options.confidence_level) test.error_rate = 1 - *options.confidence_level;
   const RiskCurve curve = risk_curve(losses);
-  const std::optional<double> found = search(losses, curve, test, options);
+  RiskClaim claim{metric, trend, scores.cols > 1};
+  const std::optional<double> found = search(losses, curve, test, claim, options);
   RiskThreshold result;
-  result.passed = found.has_value();
-  result.threshold = found.value_or(losses.trend == Trend::rises ? -kInfinity : kInfinity);
+  result.passed = claim.passed = found.has_value();
+  result.threshold = found.value_or(trend == LossTrend::rising ? -kInfinity : kInfinity);
   result.estimate = estimate_at(point_at(curve, result.threshold), metric);
   result.flagged_share = share_flagged(scores, result.threshold);
   result.rows_needed = test.rows_needed();
   add_curve(curve, metric, result);
-  result.guarantee =
-      risk_guarantee({metric, losses.trend, scores.cols > 1, result.passed}, options);
+  result.guarantee = risk_guarantee(claim, options);
   return result;
 }
 
+// Rows that happen to show a direction would spend all of δ on it, whichever it is. The proof on
+// average has no other way, and there a monotone loss is an assumption.
+LossTrend trend_for_proof(const RowLosses& losses, const RiskOptions& options) {
+  if (!options.monotone) {
+    return options.confidence_level ? LossTrend::mixed : losses.trend.value_or(LossTrend::rising);
+  }
+  const LossTrend given = *options.monotone;
+  core::require(given == LossTrend::mixed || given == losses.trend.value_or(given),
+                "monotone says that the loss is ",
+                given == LossTrend::rising ? "rising" : "falling", ", but some row's ",
+                given == LossTrend::rising ? "falls" : "rises",
+                " as the threshold rises; correct it, or leave it out");
+  return given;
+}
+
 // The proof on average needs an end that is safe for every row, to fall back on.
-void require_provable_on_average(MatrixView scores, const RowLoss& loss, Trend trend,
+void require_provable_on_average(MatrixView scores, const RowLoss& loss, LossTrend trend,
                                  double target) {
   constexpr std::string_view kRemedy =
       ", so nothing can be proven on average; give a confidence_level, such as 0.9";
-  core::require(trend != Trend::mixed,
+  core::require(trend != LossTrend::mixed,
                 "the loss both rises and falls with the threshold on these rows", kRemedy);
-  const bool rises = trend == Trend::rises;
+  const bool rises = trend == LossTrend::rising;
   const Vector least = ask_loss(scores, loss, Vector(scores.rows, rises ? -kInfinity : kInfinity));
   for (Index i = 0; i < scores.rows; ++i) {
     core::require(least[i] <= target, "the loss of row ", i, " is ", least[i], " even with ",
@@ -104,7 +131,8 @@ void require_row_by_row(MatrixView scores, const RowLoss& loss, const RiskThresh
 
 RiskThreshold control_recall(MatrixView scores, LabelFlags labels, const RiskOptions& options) {
   require_risk_options(options);
-  return control(scores, recall_losses(scores, labels), RiskMetric::recall, options);
+  return control(scores, recall_losses(scores, labels), RiskMetric::recall, LossTrend::rising,
+                 options);
 }
 
 RiskThreshold control_precision(MatrixView scores, LabelFlags labels, const RiskOptions& options) {
@@ -114,16 +142,20 @@ RiskThreshold control_precision(MatrixView scores, LabelFlags labels, const Risk
       "precision may both rise and fall with the threshold, so nothing can be proven on "
       "average; give a confidence_level, such as 0.9, or control the share of wrong picks "
       "in a batch with conformal selection (ConformalSelector)");
-  return control(scores, precision_losses(scores, labels), RiskMetric::precision, options);
+  return control(scores, precision_losses(scores, labels), RiskMetric::precision, LossTrend::mixed,
+                 options);
 }
 
 RiskThreshold control_loss(MatrixView scores, const RowLoss& loss, const RiskOptions& options) {
   require_risk_options(options);
   const RowLosses losses = users_losses(scores, loss);
-  if (!options.confidence_level) {
-    require_provable_on_average(scores, loss, losses.trend, options.target);
-  }
-  RiskThreshold result = control(scores, losses, RiskMetric::loss, options);
+  const LossTrend trend = trend_for_proof(losses, options);
+  if (!options.confidence_level) require_provable_on_average(scores, loss, trend, options.target);
+  RiskThreshold result = control(scores, losses, RiskMetric::loss, trend, options);
+  // The highest threshold suits a flat loss of either direction, but the fallback does not.
+  core::require(result.passed || trend == LossTrend::mixed || losses.trend || options.monotone,
+                "no threshold passes and the loss is the same at all of them on these rows, so its "
+                "safe end is unknown; say whether it is \"rising\" or \"falling\" with monotone");
   require_row_by_row(scores, loss, result);
   return result;
 }

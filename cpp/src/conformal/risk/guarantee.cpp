@@ -43,13 +43,13 @@ Guarantee risk_guarantee(const RiskClaim& claim, const RiskOptions& options) {
                           "distribution",
              "the model never saw the calibration rows, and scores them as it scores new rows",
              "the metric and the other settings were not chosen by looking at these rows"};
-  if (claim.trend == Trend::mixed && options.thresholds.empty()) {
+  if (claim.trend == LossTrend::mixed && options.thresholds.empty()) {
     assumed.emplace_back("rows are in random order, or else this is also over the seed");
   }
   if (claim.metric != RiskMetric::loss) return guarantee;
   assumed.emplace_back("a row's loss lies from 0 to 1 and depends on no other row");
-  if (claim.trend == Trend::mixed) return guarantee;
-  const bool rises = claim.trend == Trend::rises;
+  if (claim.trend == LossTrend::mixed) return guarantee;
+  const bool rises = claim.trend == LossTrend::rising;
   assumed.push_back(core::join("no row's loss ", rises ? "falls" : "rises",
                                " as the threshold rises, as none of these rows' does"));
   if (on_average) {

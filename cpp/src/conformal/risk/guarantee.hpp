@@ -9,7 +9,7 @@ enum class RiskMetric { recall, precision, loss };
 
 struct RiskClaim {
   RiskMetric metric = RiskMetric::loss;
-  Trend trend = Trend::mixed;
+  LossTrend trend = LossTrend::mixed;
   bool has_many_labels = false;
   bool passed = false;
 };

@@ -36,23 +36,22 @@ double share_of(Index part, Index whole) {
   return whole == 0 ? kNotANumber : static_cast<double>(part) / static_cast<double>(whole);
 }
 
-Trend trend_of(const std::vector<LossStep>& steps) {
+std::optional<LossTrend> trend_of(const std::vector<LossStep>& steps) {
   bool rises = false;
   bool falls = false;
   for (const LossStep& step : steps) {
     rises = rises || step.before > step.after + kLossRounding;
     falls = falls || step.before < step.after - kLossRounding;
   }
-  // Where no loss moves, "rises" gives the highest threshold, which is also safe if it does fall.
-  if (!falls) return Trend::rises;
-  return rises ? Trend::mixed : Trend::falls;
+  if (!falls) return rises ? std::optional(LossTrend::rising) : std::nullopt;
+  return rises ? LossTrend::mixed : LossTrend::falling;
 }
 
 }  // namespace
 
 RowLosses recall_losses(MatrixView scores, LabelFlags labels) {
   require_label_flags(scores, labels);
-  RowLosses losses{.is_binary = scores.cols == 1, .trend = Trend::rises};
+  RowLosses losses{.is_binary = scores.cols == 1, .trend = LossTrend::rising};
   Vector true_scores;
   for (Index i = 0; i < scores.rows; ++i) {
     true_scores.clear();

@@ -16,9 +16,6 @@ struct LossStep {
   double after;
 };
 
-// How the loss of every row moves as the threshold rises.
-enum class Trend { rises, falls, mixed };
-
 struct RowLosses {
   // With nothing flagged.
   Vector unflagged;
@@ -26,12 +23,12 @@ struct RowLosses {
   std::vector<LossStep> steps;
   // Whether it is known, without looking at the rows, that each loss is 0 or 1.
   bool is_binary = false;
-  Trend trend = Trend::mixed;
+  // What these rows show. Empty if no loss moves.
+  std::optional<LossTrend> trend = LossTrend::mixed;
 };
 
 RowLosses recall_losses(MatrixView scores, LabelFlags labels);
 RowLosses precision_losses(MatrixView scores, LabelFlags labels);
-// The trend is the one that these rows show.
 RowLosses users_losses(MatrixView scores, const RowLoss& loss);
 
 // Each row's loss when its scores from its own threshold up are flagged, checked for its range.

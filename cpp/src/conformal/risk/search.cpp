@@ -34,11 +34,11 @@ Index RiskTest::rows_needed() const {
   })));
 }
 
-std::optional<double> search_monotone(const RiskCurve& curve, Trend trend, VectorView thresholds,
-                                      const RiskTest& test) {
+std::optional<double> search_monotone(const RiskCurve& curve, LossTrend trend,
+                                      VectorView thresholds, const RiskTest& test) {
   RiskCurve safest_first = thresholds.empty() ? curve : RiskCurve();
   for (const double threshold : thresholds) safest_first.push_back(point_at(curve, threshold));
-  if (trend == Trend::rises) std::ranges::reverse(safest_first);
+  if (trend == LossTrend::rising) std::ranges::reverse(safest_first);
   const auto first_failure = std::ranges::partition_point(
       safest_first, [&](const RiskPoint& point) { return test.passes(point); });
   if (first_failure == safest_first.begin()) return std::nullopt;
@@ -47,21 +47,20 @@ std::optional<double> search_monotone(const RiskCurve& curve, Trend trend, Vecto
 
 // Holm's procedure: the least p-value must pass δ over their number, the next δ over one fewer, and
 // so on until one fails.
-std::optional<double> search_by_holm(const RiskCurve& curve, VectorView thresholds,
-                                     const RiskTest& test) {
+Vector search_by_holm(const RiskCurve& curve, VectorView thresholds, const RiskTest& test) {
   std::vector<std::pair<double, double>> by_p_value;
   for (const double threshold : thresholds) {
     by_p_value.emplace_back(test.p_value(point_at(curve, threshold)), threshold);
   }
   std::ranges::sort(by_p_value);
-  std::optional<double> lowest;
+  Vector passing;
   auto remaining = static_cast<double>(by_p_value.size());
   for (const auto& [p_value, threshold] : by_p_value) {
     if (p_value * remaining > test.error_rate.value_or(0)) break;
-    lowest = std::min(threshold, lowest.value_or(threshold));
+    passing.push_back(threshold);
     remaining -= 1;
   }
-  return lowest;
+  return passing;
 }
 
 }  // namespace leaveout::conformal

@@ -23,18 +23,15 @@ struct RiskTest {
   Index rows_needed() const;
 };
 
-// Each gives nothing if no threshold passes. `thresholds` are distinct and in descending order.
+// `thresholds` are distinct and in descending order.
 
-// For a loss that rises or falls. Empty `thresholds` means all.
-std::optional<double> search_monotone(const RiskCurve& curve, Trend trend, VectorView thresholds,
-                                      const RiskTest& test);
+// For a loss that rises or falls. Empty `thresholds` means all. Gives the boldest that passes, if
+// any.
+std::optional<double> search_monotone(const RiskCurve& curve, LossTrend trend,
+                                      VectorView thresholds, const RiskTest& test);
 
-// For any loss, among fixed thresholds.
-std::optional<double> search_by_holm(const RiskCurve& curve, VectorView thresholds,
-                                     const RiskTest& test);
-
-// For any loss, among all thresholds.
-std::optional<double> search_by_walks(const RowLosses& losses, std::uint64_t seed,
-                                      const RiskTest& test);
+// For any loss, these give all thresholds that pass: among fixed ones, and among all.
+Vector search_by_holm(const RiskCurve& curve, VectorView thresholds, const RiskTest& test);
+Vector search_by_walks(const RowLosses& losses, std::uint64_t seed, const RiskTest& test);
 
 }  // namespace leaveout::conformal

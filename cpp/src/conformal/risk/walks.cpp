@@ -53,8 +53,7 @@ Vector choose_starts(const RowLosses& losses, const std::vector<bool>& in_pilot,
 
 }  // namespace
 
-std::optional<double> search_by_walks(const RowLosses& losses, std::uint64_t seed,
-                                      const RiskTest& test) {
+Vector search_by_walks(const RowLosses& losses, std::uint64_t seed, const RiskTest& test) {
   const Index n_rows = std::ssize(losses.unflagged);
   std::vector<bool> in_pilot(n_rows);
   for (const Index row :
@@ -73,16 +72,16 @@ std::optional<double> search_by_walks(const RowLosses& losses, std::uint64_t see
   const double share = test.error_rate.value_or(0) / static_cast<double>(starts.size());
   auto next_start = starts.begin();
   double level = 0;
-  std::optional<double> lowest;
+  Vector passing;
   for (const double threshold : stops) {
     for (; next_start != starts.end() && *next_start == threshold; ++next_start) level += share;
     if (level > 0 && test.p_value(point_at(curve, threshold)) <= level) {
-      lowest = threshold;
+      passing.push_back(threshold);
     } else {
       level = 0;
     }
   }
-  return lowest;
+  return passing;
 }
 
 }  // namespace leaveout::conformal

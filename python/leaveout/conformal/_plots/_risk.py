@@ -1,5 +1,6 @@
 """The plot of a controlled risk."""
 
+import math
 from typing import TYPE_CHECKING
 
 from leaveout._plotting import ACCENT, MAIN, MUTED, axes, plain_number, use_plain_numbers
@@ -17,7 +18,8 @@ def plot_risk(result: "RiskThreshold", ax: "Axes | None") -> "Axes":
     ax.step(thresholds, estimates, where="pre", color=MAIN, label="calibration rows")
     ax.axhline(result.target, color=MUTED, linestyle="--", label="target")
     if result.passed:
-        ax.axvline(result.threshold, color=ACCENT, label="chosen threshold")
+        if math.isfinite(result.threshold):
+            ax.axvline(result.threshold, color=ACCENT, label="chosen threshold")
         found = f"threshold {plain_number(result.threshold)} flags {result.flagged_share:.1%}"
     else:
         found = "no threshold passes"

@@ -2,13 +2,15 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from leaveout._core import risk as _engine
 from leaveout._data._arrays import as_vector
 from leaveout._data._columns import column_names
+from leaveout._data._numpy import to_numpy
 from leaveout._guarantee import guarantee_from, warn
-from leaveout._options import check_fraction, draw_seed, is_sequence
+from leaveout._options import check_choice, check_fraction, draw_seed, is_sequence
 from leaveout._running import explaining_memory_errors
 from leaveout._types import Floats, RandomState, Table
 from leaveout.conformal._risk._inputs import (
@@ -33,6 +35,7 @@ def control_risk(
     confidence_level: float | None = None,
     pos_label: Any = None,
     thresholds: ArrayLike | None = None,
+    monotone: str | None = None,
     random_state: RandomState = 0,
 ) -> RiskThreshold:
     """Find a threshold on a model's scores that guarantees a recall, a precision or a mean loss.
@@ -58,15 +61,19 @@ def control_risk(
         If it is given, a loss of yours gets y as booleans.
     thresholds : float, list of floats or None
         The only thresholds to try, fixed without looking at these rows. None tries all.
+    monotone : {"rising", "falling"} or None
+        For a loss of yours: that every row's loss only rises, or only falls, as the threshold
+        rises. With a `confidence_level`, saying so gives a bolder threshold.
     random_state : int, RandomState, Generator or None
-        For precision, and a loss that is not monotone, it draws the tenth of the rows that choose
+        For precision, and a loss without `monotone`, it draws the tenth of the rows that choose
         where testing starts.
 
     Returns
     -------
     RiskThreshold
         The highest threshold that passes for recall and for a loss that rises with the threshold,
-        and otherwise the lowest. If none passes, a warning says so.
+        and the lowest for precision and for a loss that falls. For any other loss, the passing one
+        with the least loss. If none passes, a warning says so.
 
     Examples
     --------
@@ -87,10 +94,15 @@ def control_risk(
     target = check_fraction("target", target)
     if confidence_level is not None:
         confidence_level = check_fraction("confidence_level", confidence_level)
+    if monotone is not None:
+        check_choice("monotone", monotone, ("rising", "falling"))
+        if isinstance(metric, str):
+            raise ValueError(f"monotone is for a loss of yours; leave it out for {metric}")
     options = {
+        "monotone": monotone,
         "target": target,
         "confidence_level": confidence_level,
-        "thresholds": _read_thresholds(thresholds),
+        "thresholds": _read_thresholds(thresholds, scores),
         "seed": draw_seed(random_state),
     }
     names = column_names(scores)
@@ -114,26 +126,33 @@ def control_risk(
         label_names=names,
     )
     if not result.passed:
-        _explain_failure(result, rows_needed)
+        _explain_failure(result, rows_needed, thresholds is not None)
+    elif result.flagged_share == 0:
+        warn(f"the threshold {result.threshold} flags none of these rows; ease the target")
     return result
 
 
-def _read_thresholds(thresholds: Any) -> Floats | None:
+def _read_thresholds(thresholds: Any, scores: Table) -> Floats | None:
+    """NumPy compares scores with a number in their own type, so that is the number to test."""
     if thresholds is None:
         return None
     listed = thresholds if is_sequence(thresholds) else [thresholds]
     values = as_vector("thresholds", listed, finite=False)
     if len(values) == 0:
         raise ValueError("thresholds is empty; give at least one, or None to try all")
-    return values
+    dtype = to_numpy("scores", scores).dtype
+    with np.errstate(over="ignore"):
+        return values.astype(dtype).astype(float) if dtype.kind == "f" else values
 
 
-def _explain_failure(result: RiskThreshold, rows_needed: int) -> None:
+def _explain_failure(result: RiskThreshold, rows_needed: int, are_given: bool) -> None:
     level = result.confidence_level
     how = "on average" if level is None else f"at confidence_level={level}"
+    remedy = "try other thresholds, " * are_given + "add calibration rows, ease the target"
     warn(
-        f"no threshold passes for a {result.metric} of {result.target} {how}, so the threshold is "
-        f"{result.threshold} and flags {'everything' if result.threshold < 0 else 'nothing'}. Even "
-        f"with no mistake, it takes at least {rows_needed:,} {_COUNTED_ROWS[result.metric]}; add "
-        "calibration rows, ease the target, or check that higher scores mean positive"
+        f"no threshold passes{' among those given' * are_given} for a {result.metric} of "
+        f"{result.target} {how}, so the threshold is {result.threshold} and flags "
+        f"{'everything' if result.threshold < 0 else 'nothing'}. Even one fixed threshold with no "
+        f"mistake takes {rows_needed:,} {_COUNTED_ROWS[result.metric]}; "
+        f"{remedy}, or check that higher scores mean positive"
     )

@@ -99,10 +99,14 @@ def _positive_position(classes: list[Any], pos_label: Any) -> int:
             "classes, such as y > 100. For intervals around a number, use ConformalRegressor"
         )
     if pos_label is not None:
+        if len(classes) == 1 and np.isscalar(pos_label) and pos_label not in classes:
+            return -1
         if not np.isscalar(pos_label) or pos_label not in classes:
             raise ValueError(f"pos_label={pos_label!r} is not in y; pick one of {classes[:10]}")
         return classes.index(pos_label)
     if classes in ([0], [-1], [1]):
+        if classes == [1] and classes[0] is not True:
+            warn("y holds only 1, which is taken for the positive label; set pos_label to choose")
         return 0 if classes == [1] else -1
     if len(classes) != 2:
         raise ValueError(f"y holds the labels {classes[:10]}; name the positive one as pos_label")

@@ -27,7 +27,7 @@ class RiskThreshold(Result):
         Keep all of its digits, since many scores may tie with it.
     passed : bool
         Whether any threshold passed. If none did, `threshold` is −∞ for recall and for a loss that
-        rises with the threshold, which flags everything. Otherwise it is ∞, which flags nothing.
+        is taken to rise with it, which flags everything. Otherwise it is ∞, which flags nothing.
     metric : {"recall", "precision", "loss"}
     target : float
     confidence_level : float or None
