@@ -19,6 +19,12 @@ void require_question(const Classifier::State& model, MatrixView x, Strata strat
                                  : "the classifier was fitted without strata; leave them out");
 }
 
+// A row may reach the model a little differently in two batches, as through a matrix product.
+// Scores tie within 32 of these errors.
+ClassOutputs with_room_for_ties(MatrixView probabilities) {
+  return {.probabilities = probabilities, .epsilon = kSetTieTolerance / 32};
+}
+
 }  // namespace
 
 Classifier::Classifier(std::shared_ptr<const State> state) : state_(std::move(state)) {}
@@ -59,7 +65,7 @@ LabelSets Classifier::predict_set(MatrixView x, const SetRequest& request,
   require_question(model, x, request.test_strata);
   if (model.exact) return exact_sets(*model.exact, model.groups, x, request, execution);
   const Matrix known = conformal::predict_proba(*model.local, x, execution);
-  return model.local_scores->predict_set({known}, request, execution);
+  return model.local_scores->predict_set(with_room_for_ties(known), request, execution);
 }
 
 Matrix Classifier::p_values(MatrixView x, Strata strata, const Execution& execution) const {
@@ -67,7 +73,7 @@ Matrix Classifier::p_values(MatrixView x, Strata strata, const Execution& execut
   require_question(model, x, strata);
   if (model.exact) return exact_p_values(*model.exact, model.groups, x, strata, execution);
   const Matrix known = conformal::predict_proba(*model.local, x, execution);
-  return model.local_scores->p_values({known}, strata, execution);
+  return model.local_scores->p_values(with_room_for_ties(known), strata, execution);
 }
 
 SetCounts Classifier::counts(double confidence_level, Index stratum) const {
