@@ -68,7 +68,7 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
         - "aps": the probability of all likelier labels, and a share of its own that is drawn from
           the row's values. Sets are larger, and cover hard and easy rows more evenly.
         - "raps": "aps" with a penalty on low ranks, which cuts off long tails of labels.
-        - "top_k": its rank, so that all sets have one size.
+        - "top_k": its rank, so that under a plain split all sets have one size.
     class_conditional : bool
         Whether coverage holds for each class, and not only on average over the classes.
     preprocessor : transformer or None
@@ -276,9 +276,11 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
                 f"sets has shape {flags.shape} and type {flags.dtype}; pass the booleans that "
                 f"predict_set gives, with a column for each of the {len(self.classes_)} classes"
             )
+        # As Python objects, times in nanoseconds would become whole numbers.
+        listed: Any = list if self.classes_.dtype.kind in "Mm" else np.ndarray.tolist
         if flags.ndim == 2:
-            return [self.classes_[row].tolist() for row in flags]
-        return [[self.classes_[level].tolist() for level in row.T] for row in flags]
+            return [listed(self.classes_[row]) for row in flags]
+        return [[listed(self.classes_[level]) for level in row.T] for row in flags]
 
     @explains_memory_errors
     def p_values(self, X: Table, *, strata: ArrayLike | None = None) -> Floats:
