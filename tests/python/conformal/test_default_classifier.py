@@ -169,6 +169,44 @@ def test_a_direction_hidden_among_correlated_columns_is_found():
     assert lo.ConformalClassifier().fit(X[:300], y[:300]).score(X[300:], y[300:]) > 0.97
 
 
+@pytest.mark.parametrize("grouping", ["class", "stratum"])
+def test_many_small_groups_still_give_a_pilot_to_scale_by(grouping):
+    rng, y = np.random.default_rng(0), np.arange(760) % 20
+    X = 1000 + 50 * (3 * rng.normal(size=(20, 5))[y] + rng.normal(size=(760, 5)))
+    strata = np.arange(380) // 19 if grouping == "stratum" else None
+    model = lo.ConformalClassifier(class_conditional=grouping == "class")
+    assert model.fit(X[:380], y[:380], strata=strata).score(X[380:], y[380:]) > 0.9
+
+
+def test_without_a_pilot_large_values_stay_apart():
+    y = np.arange(18) % 2
+    X = 1000.0 + 30_000 * y[:, None]
+    assert lo.ConformalClassifier().fit(X, y).score(X, y) == 1
+
+
+def test_the_local_model_learns_a_rare_class_when_sets_are_by_class():
+    y = np.r_[np.arange(600) % 2, [2] * 15]
+    X = np.random.default_rng(0).normal(size=(615, 2)) + 8 * y[:, None]
+    model = lo.ConformalClassifier(method="local", class_conditional=True).fit(X, y)
+    assert model.score(X, y) == 1
+    assert model.predict_set(X).sum(axis=1).mean() < 1.05
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_repeated_rows_still_tie_after_a_rounding_error(method):
+    X, y = draw("duplicates", 200)
+    model = lo.ConformalClassifier(method=method).fit(X, y)
+    for error in (1e-9, -1e-9):
+        np.testing.assert_array_equal(model.p_values(X + error), model.p_values(X))
+
+
+def test_times_as_labels_come_back_as_times():
+    X, y = draw("separable", 90)
+    days = np.array(["2021-01-01", "2021-06-01", "2022-01-01"], "datetime64[ns]")
+    model = lo.ConformalClassifier().fit(X, days[y])
+    assert model.labels_in(model.predict_set(X[:1], 0.5)) == [[days[y[0]]]]
+
+
 def test_auto_takes_the_local_model_for_many_rows_and_a_split_for_a_score():
     X, y = draw("plain", 4001)
     assert lo.ConformalClassifier().fit(X, y).method_ == "local"

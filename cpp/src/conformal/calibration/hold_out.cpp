@@ -57,9 +57,17 @@ Index class_pilot_size(Index group_size, Index n_rows) {
 }  // namespace
 
 std::vector<Index> draw_class_pilot(Index n_rows, Strata groups, std::uint64_t seed) {
+  constexpr Index kRowsToScaleBy = 10;
+  const RowsByStratum members = rows_by_stratum("groups", groups, n_rows);
+  Index total = 0;
+  for (const auto& group : members) total += class_pilot_size(std::ssize(group.second), n_rows);
+  // Small groups would give no row at all, however many of them there are.
+  const bool is_short = total < kRowsToScaleBy && members.size() > 1;
+  const Index least = is_short ? core::ceil_div(kRowsToScaleBy, std::ssize(members)) : 0;
   core::Random random(seed);
-  return hold_out(n_rows, groups, random,
-                  [&](Index size) { return class_pilot_size(size, n_rows); });
+  return hold_out(n_rows, groups, random, [&](Index size) {
+    return std::max(class_pilot_size(size, n_rows), std::min(least, size / 3));
+  });
 }
 
 std::vector<Index> draw_pilot(Index n_rows, Strata strata, std::uint64_t seed) {
@@ -118,9 +126,10 @@ std::vector<Index> draw_local_split(Index n_rows, Strata strata, std::uint64_t s
   core::Random random(seed);
   std::vector<Index> result = hold_out(
       n_rows, strata, random, [&](Index size) { return rows_to_fit_locally(size, n_rows); });
-  core::require(std::ranges::count(result, kUnscored) > 0, "X has ", n_rows,
-                " rows, which leaves none to fit the local model on; it takes 20 (in a stratum). "
-                "Add rows, or use the exact method");
+  core::require(
+      std::ranges::count(result, kUnscored) > 0, "X has ", n_rows,
+      " rows, which leaves none to fit the local model on; it takes 20 (in a stratum or class). "
+      "Add rows, or use the exact method");
   return result;
 }
 

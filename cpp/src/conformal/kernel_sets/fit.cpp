@@ -7,6 +7,7 @@
 #include "core/random.hpp"
 #include "core/statistics.hpp"
 #include "leaveout/conformal/local.hpp"
+#include "leaveout/conformal/quantile.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -34,6 +35,26 @@ ClassifierMethod settle_method(ClassifierMethod method, Index n_rows, Strata gro
   const bool local = n_rows > kMostExactKernelRows ||
                      (n_rows > kMostRowsForExactSets && prefers_local(n_rows, groups));
   return local ? ClassifierMethod::local : ClassifierMethod::exact;
+}
+
+// A group too small to spare rows gives them all scores. If that leaves the local model none of a
+// class, the class is in every set. So its groups keep only the scores that 90% needs, or half.
+void fit_on_small_classes(const RankGroups& members, std::span<const Index> labels,
+                          std::uint64_t seed, std::vector<Index>& drawn) {
+  std::vector<bool> is_fitted(std::ranges::max(labels) + 1);
+  for (Index i = 0; i < std::ssize(labels); ++i) {
+    if (drawn[i] == kUnscored) is_fitted[labels[i]] = true;
+  }
+  core::Random random(seed, 2);
+  const Index needed = scores_needed(0.9);
+  for (Index group = 0; group < members.size(); ++group) {
+    const std::span<const Index> rows = members.members(group);
+    const Index size = std::ssize(rows);
+    if (size == 0 || is_fitted[labels[rows.front()]]) continue;
+    for (const Index k : random.subset(size, size > needed ? size - needed : size / 2)) {
+      drawn[rows[k]] = kUnscored;
+    }
+  }
 }
 
 struct Sides {
@@ -106,6 +127,9 @@ ClassifierRoles draw_classifier_roles(std::span<const Index> labels,
   std::vector<Index> drawn = method == ClassifierMethod::exact
                                  ? draw_class_pilot(n, groups, options.seed)
                                  : draw_local_split(n, groups, options.seed);
+  if (method == ClassifierMethod::local && options.class_conditional) {
+    fit_on_small_classes(members, labels, options.seed, drawn);
+  }
   for (Index i = 0; i < n; ++i) {
     if (drawn[i] != kUnscored) drawn[i] = stratum_at(strata, i);
   }

@@ -70,6 +70,8 @@ PointMap fit_point_map(const Pilot& pilot) {
                .scaling = warp_skewed_columns(pilot)};
   std::iota(map.places.begin(), map.places.end(), 0);
   map.scaling.limit = 100;
+  // With nothing to scale by, logarithms keep large values from all meeting that limit.
+  if (pilot.y.empty()) map.scaling.warp.assign(map.variables.size(), 1.0);
   const std::vector<Index> numeric = map.numeric();
   if (numeric.size() < 2 || numeric.size() > kMostWhitenedColumns || pilot.y.size() < 2) return map;
   const Matrix columns = core::transpose(apply_scaling(map.scaling, pilot.x));

@@ -34,8 +34,8 @@ class Inputs(Saved):
         if len(rows.y) == 0:
             raise ValueError(
                 f"X has {rows.n_rows} rows, which leaves none to fit the preprocessor on; it takes "
-                "20 (in a stratum). Add rows, or pass a FrozenEstimator that was fitted on other "
-                "data"
+                "20 (in a stratum or class). Add rows, or pass a FrozenEstimator that was fitted "
+                "on other data"
             )
         preprocessor = seeded_clone(unfitted, seed)
         try:
