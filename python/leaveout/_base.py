@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, Self, TypeVar, cast
 
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
 
 from leaveout._guarantee import Guarantee
 from leaveout._running import explaining_memory_errors
@@ -30,6 +31,11 @@ class Estimator(Saved, BaseEstimator):
     def _get_param_names(cls) -> Any:
         """scikit-learn reads the signature each time, which takes as long as a small fit."""
         return tuple(super()._get_param_names())
+
+    def _require_fitted(self) -> None:
+        """scikit-learn's check builds the tags, which takes as long as predicting a row."""
+        if "guarantee_" not in vars(self):
+            check_is_fitted(self)
 
     @classmethod
     def _saved_defaults(cls) -> Attributes:

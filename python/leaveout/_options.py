@@ -10,6 +10,8 @@ import numpy as np
 from leaveout._types import RandomState
 
 MOST_COUNT = 2**53
+# Values of these types hold nothing else, and never change.
+PLAIN_TYPES = frozenset({type(None), bool, int, float, str})
 
 
 def is_auto(value: object) -> bool:
@@ -22,6 +24,8 @@ def is_sequence(value: object) -> bool:
 
 def _as_real(value: Any) -> float:
     """The value as a float, or NaN if it is no number."""
+    if type(value) is float:
+        return value
     if isinstance(value, bool) or not isinstance(value, Real):
         return math.nan
     try:
@@ -63,6 +67,8 @@ def check_fractions(name: str, value: Any) -> list[float]:
 
 
 def check_count(name: str, value: Any, low: int = 1, high: int = MOST_COUNT) -> int:
+    if type(value) is int and low <= value <= high:
+        return value
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise ValueError(f"{name}={value!r} must be a whole number from {low:,} to {high:,}")
     return int(value)

@@ -55,6 +55,8 @@ def _without_non_numbers(name: str, array: NDArray[Any]) -> NDArray[Any]:
 
 def to_floats(name: str, array: NDArray[Any]) -> Floats:
     """A C-ordered float64 array, which is `array` itself if it is one."""
+    if type(array) is np.ndarray and array.dtype == np.float64 and array.flags.carray:
+        return array
     if array.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {name} must hold real numbers")
     if array.dtype.kind not in "biuf":

@@ -91,6 +91,9 @@ class Encoder(Saved, Keeper):
         self, X: Table, *, allow_nan: bool = False, run: _core.Execution | None = None
     ) -> Floats:
         """Encode rows. The values of a numeric array are left for the engine to check."""
+        is_plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f"
+        if is_plain and not self.has_categories:
+            return to_floats("X", X)
         cells = self._keep("cells", self.categories, lambda: CellEncoder(self.categories))
         encoded = cells.transform(X, allow_nan)
         return self._transform_columns(Columns(X), allow_nan, run) if encoded is None else encoded

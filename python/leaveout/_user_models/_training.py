@@ -8,12 +8,16 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 from leaveout._guarantee import warn
+from leaveout._options import PLAIN_TYPES
+from leaveout._saving import is_ours
 from leaveout._user_models._copies import fresh_copy
 from leaveout._user_models._parts import is_prefitted, parts_of, tags_of
 
 
 def frozen_parts(model: Any) -> list[Any]:
     """Those that every copy uses as they are, be it the whole model or a step at any depth."""
+    if _is_blank(model):
+        return []
     parts = list(parts_of(model))
     fitted = [part for part in parts[1:] if _is_fitted(part)]
     copied = list(parts_of(fresh_copy(model))) if fitted else []
@@ -23,6 +27,8 @@ def frozen_parts(model: Any) -> list[Any]:
 
 def refit_assumptions(role: str, model: Any) -> tuple[str, ...]:
     """What a guarantee assumes of a "model" or "preprocessor" that is fitted on some rows."""
+    if _is_blank(model):
+        return ()
     assumptions = []
     if is_prefitted(model):
         assumptions.append(f"the fitted {role} never saw the rows passed to fit")
@@ -35,6 +41,8 @@ def refit_assumptions(role: str, model: Any) -> tuple[str, ...]:
 
 def warn_if_trained(name: str, model: Any, *, can_freeze: bool = True) -> None:
     """Call it once for each `fit`. Without `can_freeze`, a frozen model would be refused."""
+    if _is_blank(model):
+        return
     parts = list(parts_of(model))
     carried = [part for part in parts if _cannot_be_reset(part) and _may_be_trained(part)]
     fitted = [part for part in parts if _is_fitted(part) and not _cannot_be_reset(part)]
@@ -56,6 +64,14 @@ def warn_if_trained(name: str, model: Any, *, can_freeze: bool = True) -> None:
         )
     else:
         warn(f"{subject} is fitted already, but a copy of it is fitted afresh; {remedy}")
+
+
+def _is_blank(model: Any) -> bool:
+    """No model, or one of ours with only plain settings. To search it would slow a small fit."""
+    return model is None or (
+        is_ours(model)
+        and all(k[-1] != "_" and type(value) in PLAIN_TYPES for k, value in vars(model).items())
+    )
 
 
 def _is_fitted(part: Any) -> bool:

@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
 from leaveout._base import all_or_nothing, explains_memory_errors
 from leaveout._core import sets as _engine
@@ -251,7 +250,7 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
             In the order of `classes_`; `labels_in` gives the labels themselves. Where there are too
             few rows to rule a class out, it is in every set and a warning says why.
         """
-        check_is_fitted(self)
+        self._require_fitted()
         levels = check_fractions("confidence_level", confidence_level)
         allow_empty = check_flag("allow_empty", allow_empty)
         rows, method = check_columns(self, X), self._method_
@@ -269,7 +268,7 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
 
         With several levels, each row gets a list of such lists, one for each level.
         """
-        check_is_fitted(self)
+        self._require_fitted()
         flags = to_numpy("sets", sets)
         if flags.dtype != bool or flags.ndim not in (2, 3) or flags.shape[1] != len(self.classes_):
             raise ValueError(
@@ -289,7 +288,7 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
         The set at level c holds the classes whose p-value is above 1 − c. `strata` is needed if and
         only if `fit` had strata.
         """
-        check_is_fitted(self)
+        self._require_fitted()
         rows = check_columns(self, X)
         query = self._query(X, match_strata(strata, rows, self.strata_, "p_values"))
         return self._method_.p_values(query) if rows > 0 else np.empty((0, len(self.classes_)))
@@ -301,7 +300,7 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
         A class that the model does not know gets 0. A model with only `decision_function` gives
         shares that keep the order of its margins, and are not calibrated.
         """
-        check_is_fitted(self)
+        self._require_fitted()
         if check_columns(self, X) == 0:
             return np.empty((0, len(self.classes_)))
         return self._method_.probabilities(self._query(X))

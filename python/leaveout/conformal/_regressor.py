@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.utils.validation import check_is_fitted
 
 from leaveout._base import all_or_nothing, explains_memory_errors
 from leaveout._core import conformal as _engine
@@ -236,7 +235,7 @@ class ConformalRegressor(RegressorMixin, Wrapper):
     @explains_memory_errors
     def predict(self, X: Table) -> Floats:
         """One prediction for each row."""
-        check_is_fitted(self)
+        self._require_fitted()
         if check_columns(self, X) == 0:
             return np.empty(0)
         return self._clip(self._method_.predict(self._query(X, [], None)))
@@ -270,7 +269,7 @@ class ConformalRegressor(RegressorMixin, Wrapper):
             Lower and upper ends. Where there are too few rows for the level, an interval is
             (−∞, ∞) and a warning says why.
         """
-        check_is_fitted(self)
+        self._require_fitted()
         levels = check_fractions("confidence_level", confidence_level)
         check_choice("side", side, ("both", "lower", "upper"))
         rows, method = check_columns(self, X), self._method_
@@ -289,7 +288,7 @@ class ConformalRegressor(RegressorMixin, Wrapper):
         The default model and `StableRidge` give one, and so does any model under `method="split"`.
         `strata` is needed if and only if `fit` had strata.
         """
-        check_is_fitted(self)
+        self._require_fitted()
         method, limits = self._method_, self._label_range_
         if not method.has_distribution:
             raise ValueError(

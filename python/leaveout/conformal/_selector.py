@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import get_tags
-from sklearn.utils.validation import check_is_fitted
 
 from leaveout._base import Estimator, all_or_nothing, explains_memory_errors
 from leaveout._core import selection as _engine
@@ -149,7 +148,7 @@ class ConformalSelector(Estimator):
         on the row being unwanted, so do not use them in Storey's adaptive procedure. Here and
         below, give each row's `threshold` if and only if `fit` had one per row.
         """
-        check_is_fitted(self)
+        self._require_fitted()
         rows = check_columns(self, X)
         thresholds = self._goal_.thresholds(threshold, rows)
         if rows == 0:

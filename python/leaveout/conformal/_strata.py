@@ -38,6 +38,8 @@ def match_strata(
 
 def explain_infinite(ends: Floats, method: Method, query: Query, strata: ArrayLike | None) -> None:
     """Warn if any end that was asked for says nothing, with the reason for the first."""
+    if query.side == "both" and np.isfinite(ends).all():
+        return
     lower, upper = ends[:, : len(query.levels)], ends[:, len(query.levels) :]
     says_nothing = lower <= method.least_label if query.side == "lower" else upper == np.inf
     if query.side == "both":

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin, clone
-from sklearn.utils.validation import check_is_fitted
 
 from leaveout import _core
 from leaveout._base import Estimator, all_or_nothing
@@ -18,7 +17,7 @@ from leaveout._data._encoded import Encoded, encode
 from leaveout._data._encoding import Encoder
 from leaveout._data._rows import count_rows, require_same_rows
 from leaveout._guarantee import Guarantee
-from leaveout._options import check_count, draw_seed
+from leaveout._options import PLAIN_TYPES, check_count, draw_seed
 from leaveout._running import engine
 from leaveout._saving import Attributes, Saved, hold_in_engine
 from leaveout._types import Floats, Integers, RandomState, Table
@@ -101,7 +100,9 @@ class BuiltInModel(RegressorMixin, Estimator):
     def _unfitted(self) -> Self:
         """As `clone`, whose look at the signature takes as long as a small fit."""
         other = object.__new__(type(self))
-        other.__dict__ = copy.deepcopy({k: v for k, v in vars(self).items() if k[-1] != "_"})
+        given = {name: value for name, value in vars(self).items() if name[-1] != "_"}
+        is_plain = all(type(value) in PLAIN_TYPES for value in given.values())
+        other.__dict__ = given if is_plain else copy.deepcopy(given)
         return other
 
     def _shown(self) -> Any:
@@ -158,7 +159,7 @@ class BuiltInModel(RegressorMixin, Estimator):
         )
 
     def _encode_new(self, X: Table, run: _core.Execution | None = None) -> Floats:
-        check_is_fitted(self)
+        self._require_fitted()
         check_columns(self, X)
         return encode(X, self._encoder_, allow_nan=self._imputes(), run=run).values
 

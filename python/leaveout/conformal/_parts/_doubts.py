@@ -14,7 +14,7 @@ from leaveout.conformal._parts._problem import Problem
 
 
 def warn_before_fit(problem: Problem) -> None:
-    if is_classifier(problem.learner.model):
+    if "class_scores" in problem.learner.offers and is_classifier(problem.learner.model):
         warn(
             f"estimator is a classifier, {problem.learner.name}, so its labels are taken for "
             "numbers and the intervals may be needlessly wide; pass a regressor"
