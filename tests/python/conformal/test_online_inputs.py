@@ -123,6 +123,22 @@ def test_newest_first_gets_a_warning():
             call(PAST[::-1], PLANNED[::-1])
 
 
+def test_forecasts_with_other_times_get_a_warning():
+    for call in (online_intervals, OnlineConformal().warm_start):
+        for planned in (PAST.shift(1, freq="h"), PLANNED[::-1]):
+            with pytest.warns(LeaveoutWarning, match="at row 0, y is for.*reindex"):
+                call(PAST, planned)
+
+
+def test_a_bound_that_says_nothing_says_so():
+    result = online_intervals(3.0 ** np.arange(200), np.zeros(200))
+    assert result.coverage == 0 and "which says nothing" in result.guarantee.statement
+    assert (
+        "says nothing"
+        not in online_intervals(*np.sin(np.arange(1000)).reshape(2, -1)).guarantee.statement
+    )
+
+
 def test_too_few_steps():
     assert online_intervals([], []).intervals.shape == (0, 2)
     with pytest.warns(LeaveoutWarning, match="no counted step"):

@@ -26,11 +26,13 @@ Guarantee long_run_guarantee(std::span<const OnlineCoverage> series, double conf
   const std::string steps = series.size() == 1
                                 ? core::join("over the ", series[0].n_counted, " counted steps")
                                 : std::string("over the counted steps of each series");
+  const bool is_vacuous = bound >= std::max(confidence_level, 1 - confidence_level);
   return {GuaranteeKind::finite_sample,
           core::join("coverage ", steps, " is within ", rounded_up_to_three_digits(bound), " of ",
-                     confidence_level,
-                     ", whatever the data; this average over time promises nothing for one step, "
-                     "for a shorter stretch, for steps with a missing value, or of the width"),
+                     confidence_level, is_vacuous ? ", which says nothing" : "",
+                     "; this figure is for these data, with no assumption about them, and as an "
+                     "average over time it promises nothing for one step, for a shorter stretch, "
+                     "for steps with a missing value, or of the width"),
           {}};
 }
 

@@ -30,8 +30,9 @@ def online_intervals(
 ) -> OnlineIntervals:
     """Backtest intervals around any forecasts: those that `OnlineConformal` would have given.
 
-    The interval of step t uses y up to step t − horizon. Whatever the data, the coverage over all
-    steps is within a stated bound of `confidence_level`. Nothing is promised for a single step.
+    The interval of step t uses y up to step t − horizon. With no assumption, the coverage over all
+    steps is within a stated bound of `confidence_level`. That bound grows if y outruns the
+    intervals or forecasts are exact. Nothing is promised for a single step.
 
     Parameters
     ----------

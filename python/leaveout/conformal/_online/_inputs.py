@@ -11,7 +11,7 @@ from leaveout._data._frames import has_columns, is_pandas
 from leaveout._data._numpy import to_numpy
 from leaveout._options import check_count, check_fraction
 from leaveout._types import Floats, Table
-from leaveout.conformal._online._timeline import split_off_times
+from leaveout.conformal._online._timeline import split_off_times, warn_if_times_differ
 
 MOST_HORIZON, MOST_PERIOD = 10_000, 1_000_000
 
@@ -40,6 +40,7 @@ class History:
 
 def read_history(y: Table, predictions: Table) -> History:
     (y, times), (predictions, other_times) = split_off_times(y), split_off_times(predictions)
+    warn_if_times_differ(times, other_times)
     names, forecast_names = column_names(y), column_names(predictions)
     require_order(names, "predictions", forecast_names)
     outcomes, forecasts = _read_steps("y", y), _read_steps("predictions", predictions)

@@ -73,6 +73,22 @@ def read_timeline(times: Any, n_steps: int) -> Timeline:
     )
 
 
+def warn_if_times_differ(of_y: Any, of_predictions: Any) -> None:
+    """A series that was shifted by its index would make each y its own forecast."""
+    if of_y is None or of_predictions is None or of_y is of_predictions:
+        return
+    first, second = _as_array(of_y), _as_array(of_predictions)
+    if first.shape != second.shape or first.dtype.kind != second.dtype.kind:
+        return
+    if (differs := (first < second) | (first > second)).any():
+        row = np.argmax(differs)
+        warn(
+            f"at row {row}, y is for {first[row]} but predictions is for {second[row]}, and rows "
+            "pair by position; use predictions.reindex(y.index), or drop its times if they say "
+            "when each forecast was made"
+        )
+
+
 def _as_array(times: Any) -> NDArray[Any]:
     """A copy, as dates, numbers or else text."""
     values = as_column("times", times)
