@@ -198,6 +198,17 @@ def test_rows_that_happen_to_show_a_direction_prove_none():
 
 
 @quiet
+def test_a_rising_loss_that_is_not_declared_holds_with_its_confidence():
+    random, thresholds = np.random.default_rng(0), []
+    for _ in range(400):
+        options = {"metric": misses, "target": 0.2, "confidence_level": 0.9}
+        found = lo.control_risk(random.random(400), np.ones(400, bool), **options)
+        thresholds.append(found.threshold if found.passed else 0)
+    # The risk of a threshold is the threshold itself.
+    assert np.mean(np.array(thresholds) > 0.2) <= 0.1 and np.median(thresholds) > 0.15
+
+
+@quiet
 def test_the_direction_of_a_loss_is_checked_and_never_guessed():
     scores, y = np.linspace(0, 1, 100)[:, None], np.ones((100, 1), bool)
     flat = {"metric": lambda y, flagged: flagged & ~y, "target": 0.001}
@@ -215,7 +226,7 @@ def test_of_the_thresholds_that_pass_a_loss_gets_the_most_useful():
     found = lo.control_risk(scores, y, metric=errors, target=0.7, confidence_level=0.9)
     assert found.estimate == pytest.approx(found.curve_estimates.min(), abs=0.005)
     rising = lo.control_risk(scores, y, metric=misses, target=0.1, confidence_level=0.9)
-    assert 0 < rising.estimate < 0.1
+    assert 0.06 < rising.estimate < 0.1
 
 
 @quiet

@@ -34,8 +34,10 @@ std::optional<double> search(const RowLosses& losses, const RiskCurve& curve, co
   std::ranges::sort(thresholds, std::greater{});
   thresholds.erase(std::unique(thresholds.begin(), thresholds.end()), thresholds.end());
   if (claim.trend != LossTrend::mixed) return search_monotone(curve, claim.trend, thresholds, test);
-  const Vector passing = thresholds.empty() ? search_by_walks(losses, options.seed, test)
-                                            : search_by_holm(curve, thresholds, test);
+  const Vector passing =
+      thresholds.empty()
+          ? search_by_walks(losses, options.seed, claim.metric == RiskMetric::loss, test)
+          : search_by_holm(curve, thresholds, test);
   if (passing.empty()) return std::nullopt;
   return choose_passing(passing, losses, curve, claim.metric);
 }

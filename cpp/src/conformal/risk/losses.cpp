@@ -36,6 +36,8 @@ double share_of(Index part, Index whole) {
   return whole == 0 ? kNotANumber : static_cast<double>(part) / static_cast<double>(whole);
 }
 
+}  // namespace
+
 std::optional<LossTrend> trend_of(const std::vector<LossStep>& steps) {
   bool rises = false;
   bool falls = false;
@@ -46,8 +48,6 @@ std::optional<LossTrend> trend_of(const std::vector<LossStep>& steps) {
   if (!falls) return rises ? std::optional(LossTrend::rising) : std::nullopt;
   return rises ? LossTrend::mixed : LossTrend::falling;
 }
-
-}  // namespace
 
 RowLosses recall_losses(MatrixView scores, LabelFlags labels) {
   require_label_flags(scores, labels);

@@ -27,6 +27,8 @@ struct RowLosses {
   std::optional<LossTrend> trend = LossTrend::mixed;
 };
 
+std::optional<LossTrend> trend_of(const std::vector<LossStep>& steps);
+
 RowLosses recall_losses(MatrixView scores, LabelFlags labels);
 RowLosses precision_losses(MatrixView scores, LabelFlags labels);
 RowLosses users_losses(MatrixView scores, const RowLoss& loss);

@@ -32,6 +32,8 @@ std::optional<double> search_monotone(const RiskCurve& curve, LossTrend trend,
 
 // For any loss, these give all thresholds that pass: among fixed ones, and among all.
 Vector search_by_holm(const RiskCurve& curve, VectorView thresholds, const RiskTest& test);
-Vector search_by_walks(const RowLosses& losses, std::uint64_t seed, const RiskTest& test);
+// With `may_walk_up`, a loss that rises on the pilot is tested toward higher thresholds.
+Vector search_by_walks(const RowLosses& losses, std::uint64_t seed, bool may_walk_up,
+                       const RiskTest& test);
 
 }  // namespace leaveout::conformal

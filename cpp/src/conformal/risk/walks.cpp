@@ -8,6 +8,7 @@
 // Why this is valid: below each start there is a first threshold whose risk is too high, and it
 // does not depend on the tested rows. No walk reaches a bad threshold without passing one of these.
 // Each is tested with at most the shares of the starts that it belongs to, and those sum to δ.
+// The same holds upward, and the pilot alone chooses the direction.
 #include <algorithm>
 #include <cmath>
 
@@ -51,16 +52,23 @@ Vector choose_starts(const RowLosses& losses, const std::vector<bool>& in_pilot,
   return starts;
 }
 
+bool rises_on_pilot(const RowLosses& losses, const std::vector<bool>& in_pilot) {
+  std::vector<LossStep> steps = losses.steps;
+  std::erase_if(steps, [&](const LossStep& step) { return !in_pilot[step.row]; });
+  return trend_of(steps) == LossTrend::rising;
+}
+
 }  // namespace
 
-Vector search_by_walks(const RowLosses& losses, std::uint64_t seed, const RiskTest& test) {
+Vector search_by_walks(const RowLosses& losses, std::uint64_t seed, bool may_walk_up,
+                       const RiskTest& test) {
   const Index n_rows = std::ssize(losses.unflagged);
   std::vector<bool> in_pilot(n_rows);
   for (const Index row :
        core::Random(seed).subset(n_rows, core::ceil_div(n_rows, kRowsPerPilotRow))) {
     in_pilot[row] = true;
   }
-  const Vector starts = choose_starts(losses, in_pilot, test);
+  Vector starts = choose_starts(losses, in_pilot, test);
   const RiskCurve curve = risk_curve(losses, [&](Index row) { return !in_pilot[row]; });
 
   // The starts and the curve's points, from the top down.
@@ -68,6 +76,11 @@ Vector search_by_walks(const RowLosses& losses, std::uint64_t seed, const RiskTe
   for (const RiskPoint& point : curve) stops.push_back(point.threshold);
   std::inplace_merge(stops.begin(), stops.begin() + std::ssize(starts), stops.end(),
                      std::greater{});
+
+  if (may_walk_up && rises_on_pilot(losses, in_pilot)) {
+    std::ranges::reverse(starts);
+    std::ranges::reverse(stops);
+  }
 
   const double share = test.error_rate.value_or(0) / static_cast<double>(starts.size());
   auto next_start = starts.begin();
