@@ -178,6 +178,15 @@ def test_many_small_groups_still_give_a_pilot_to_scale_by(grouping):
     assert model.fit(X[:380], y[:380], strata=strata).score(X[380:], y[380:]) > 0.9
 
 
+@pytest.mark.parametrize(
+    ("size", "level"), [(9, 0.9), (12, 0.9), (19, 0.9), (20, 0.95), (23, 0.95)]
+)
+def test_a_pilot_leaves_small_classes_their_scores(size, level):
+    y = np.repeat([0, 1], size)
+    model = lo.ConformalClassifier(class_conditional=True).fit(y[:, None] + 0.0, y)
+    assert model.predict_set([[0.0], [1.0]], level).tolist() == [[True, False], [False, True]]
+
+
 def test_without_a_pilot_large_values_stay_apart():
     y = np.arange(18) % 2
     X = 1000.0 + 30_000 * y[:, None]

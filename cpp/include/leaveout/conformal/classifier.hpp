@@ -82,7 +82,7 @@ Classifier fit_classifier(MatrixView x, std::span<const Index> labels,
 
 // Returns each row's group, or kUnscored for the exact method's pilot. A group gives up to half of
 // its rows, and keeps 19 scores. All groups together give at most 1,000. If several give fewer than
-// ten, each gives its share of ten instead, but at most a third of its rows.
+// ten, those of at most 19 rows give a few too, but keep the 9 scores that 90% needs.
 std::vector<Index> draw_class_pilot(Index n_rows, Strata groups = {}, std::uint64_t seed = 0);
 
 }  // namespace leaveout::conformal

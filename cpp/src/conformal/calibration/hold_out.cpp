@@ -54,6 +54,13 @@ Index class_pilot_size(Index group_size, Index n_rows) {
   return most;
 }
 
+// A third at most, and none of the 9 scores that 90% needs. Nor of the 19 for 95%, if there are
+// more.
+Index spare_rows(Index group_size) {
+  const Index kept = group_size > kScoresToKeep ? kScoresToKeep : scores_needed(0.9);
+  return group_size < kept ? group_size / 3 : std::min(group_size / 3, group_size - kept);
+}
+
 }  // namespace
 
 std::vector<Index> draw_class_pilot(Index n_rows, Strata groups, std::uint64_t seed) {
@@ -66,7 +73,7 @@ std::vector<Index> draw_class_pilot(Index n_rows, Strata groups, std::uint64_t s
   const Index least = is_short ? core::ceil_div(kRowsToScaleBy, std::ssize(members)) : 0;
   core::Random random(seed);
   return hold_out(n_rows, groups, random, [&](Index size) {
-    return std::max(class_pilot_size(size, n_rows), std::min(least, size / 3));
+    return std::max(class_pilot_size(size, n_rows), std::min(least, spare_rows(size)));
   });
 }
 
