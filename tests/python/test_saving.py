@@ -64,12 +64,13 @@ def objects_in(node):
 def test_samples_of_every_version_open_whole(path):
     sample, expected = pickle.loads(path.read_bytes())
     assert_same_answers(sample, expected)
-    assert type(sample).__name__.removesuffix("Report") in repr(sample)
+    assert type(sample).__name__.removesuffix("Report").removeprefix("Set") in repr(sample)
     assert_same_answers(pickle.loads(pickle.dumps(sample)), expected)
     if is_estimator(sample):
         assert sample.get_params().keys() == BUILDERS[path.stem]().get_params().keys()
         rows = rows_for(sample)
-        refitted = clone(sample).fit(rows, Y > 0 if hasattr(sample, "classes_") else np.exp(Y))
+        y = sample.classes_[1 * (Y > 0)] if hasattr(sample, "classes_") else np.exp(Y)
+        refitted = clone(sample).fit(rows, y)
         assert refitted.n_features_in_ == rows.shape[1]
 
 
