@@ -69,11 +69,11 @@ void fit_exact(MatrixView x, std::span<const Index> labels, const ClassifierOpti
   const Index size = std::ssize(sides.learning);
   const std::vector<Index> pilot = core::gather<Index>(
       sides.learning, core::Random(options.seed, 1).subset(size, std::min(size, kMostTuningRows)));
-  ExactRows rows{
-      .kernel = tune_class_kernel(core::gather_rows(x, pilot), core::gather(labels, pilot),
-                                  options.variables, execution),
-      .n_classes = state.n_classes,
-      .n_unscored = size};
+  ExactRows rows;
+  rows.kernel = tune_class_kernel(core::gather_rows(x, pilot), core::gather(labels, pilot),
+                                  options.variables, execution);
+  rows.n_classes = state.n_classes;
+  rows.n_unscored = size;
   std::vector<Index> order = sides.learning;
   order.insert(order.end(), sides.scored.begin(), sides.scored.end());
   rows.points = to_points(rows.kernel.map, core::gather_rows(x, order), execution);
@@ -85,16 +85,17 @@ void fit_and_calibrate(MatrixView x, std::span<const Index> labels,
                        const ClassifierOptions& options, Strata strata, const Sides& sides,
                        Classifier::State& state, const Execution& execution) {
   core::require(!sides.learning.empty(), "every row gives a score, which leaves none to fit on");
-  state.local = fit_local_classifier(core::gather_rows(x, sides.learning),
-                                     core::gather(labels, sides.learning), options.variables,
-                                     options.seed, execution);
+  state.local = std::make_unique<LocalClassifier>(fit_local_classifier(
+      core::gather_rows(x, sides.learning), core::gather(labels, sides.learning), options.variables,
+      options.seed, execution));
   const Matrix probabilities =
       predict_proba(*state.local, core::gather_rows(x, sides.scored), execution);
-  state.local_scores.emplace(ClassOutputs{probabilities}, core::gather(labels, sides.scored),
-                             SetOptions{.class_conditional = options.class_conditional,
-                                        .n_classes = state.n_classes,
-                                        .model_classes = state.local->classes},
-                             core::gather(strata, sides.scored), execution);
+  state.local_scores = std::make_unique<SetCalibration>(
+      ClassOutputs{probabilities}, core::gather(labels, sides.scored),
+      SetOptions{.class_conditional = options.class_conditional,
+                 .n_classes = state.n_classes,
+                 .model_classes = state.local->classes},
+      core::gather(strata, sides.scored), execution);
 }
 
 }  // namespace
@@ -108,7 +109,7 @@ void Classifier::State::set_exact(ExactRows rows, std::vector<Index> strata,
   }
   rows.n_classes = n_classes;
   groups = RankGroups(rows.labels, n_classes, strata, class_conditional);
-  exact.emplace(std::move(rows), execution);
+  exact = std::make_unique<ExactModel>(std::move(rows), execution);
   exact_strata = std::move(strata);
 }
 

@@ -99,7 +99,8 @@ LocalClassifier fit_local_classifier(MatrixView x, std::span<const Index> given_
   constexpr Index kMostLinearColumns = 1000;
   core::Random random(seed, 1);
   std::vector<Index> labels(given_labels.begin(), given_labels.end());
-  LocalClassifier model{.classes = close_gaps(labels)};
+  LocalClassifier model;
+  model.classes = close_gaps(labels);
   const Index n_classes = std::ssize(model.classes);
   core::require_memory(8.0 * (x.rows * (4.0 * x.cols + 8) + 6.0 * kBlendRows * n_classes),
                        "the local classifier", "use fewer rows, columns or classes");

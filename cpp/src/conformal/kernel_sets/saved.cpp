@@ -28,10 +28,12 @@ namespace {
 
 void restore_local(const saving::Record& saved, Classifier::State& state,
                    const Execution& execution) {
-  LocalClassifier& model = state.local.emplace(saving::read<LocalClassifier>(saved.at("local")));
+  state.local = std::make_unique<LocalClassifier>(saving::read<LocalClassifier>(saved.at("local")));
+  LocalClassifier& model = *state.local;
   model.points.tree = restore_tree(saved.at("points"), execution);
   require_local_classifier(model);
-  state.local_scores = restore<SetCalibration>(saved.at("scores"), execution);
+  state.local_scores =
+      std::make_unique<SetCalibration>(restore<SetCalibration>(saved.at("scores"), execution));
   const SetOptions& options = state.local_scores->state().given.options;
   core::require(options.model_classes == model.classes && options.n_classes == state.n_classes,
                 "the classifier is damaged in its classes; fit it again");

@@ -1,7 +1,7 @@
 // What a Classifier holds: either the exact model and its groups, or the local one and its scores.
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "conformal/kernel_sets/exact_model.hpp"
 #include "conformal/kernel_sets/local_classifier.hpp"
@@ -18,12 +18,12 @@ struct Classifier::State {
 
   // Checks the rows, and fits them. `strata` is in their order.
   void set_exact(ExactRows rows, std::vector<Index> strata, const Execution& execution);
-  std::optional<ExactModel> exact;
+  std::unique_ptr<ExactModel> exact;
   std::vector<Index> exact_strata;
   RankGroups groups;
 
-  std::optional<LocalClassifier> local;
-  std::optional<SetCalibration> local_scores;
+  std::unique_ptr<LocalClassifier> local;
+  std::unique_ptr<SetCalibration> local_scores;
 
   Index n_columns() const {
     return std::ssize((exact ? exact->rows().kernel : local->kernel).map.places);
