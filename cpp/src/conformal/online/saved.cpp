@@ -141,14 +141,12 @@ void save_online(const OnlineConformal& live, const std::filesystem::path& path)
 }
 
 OnlineConformal load_online(const std::filesystem::path& path) {
-  OnlineConformal live;
-  serving::open_file(path, [&](const saving::Record& record) {
+  return serving::open_file(path, [](const saving::Record& record) {
     core::require<serving::Refusal>(serving::kind_of(record) == "OnlineConformal", "holds a ",
                                     serving::kind_of(record),
                                     "; load_online opens only an OnlineConformal");
-    live = online::restore_streams(serving::state_of(record, "OnlineConformal").at("_streams"));
+    return online::restore_streams(serving::state_of(record, "OnlineConformal").at("_streams"));
   });
-  return live;
 }
 
 }  // namespace leaveout::conformal

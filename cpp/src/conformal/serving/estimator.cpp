@@ -3,18 +3,16 @@
 #include <algorithm>
 
 #include "core/checks.hpp"
-#include "saving/archive.hpp"
 #include "saving/fields.hpp"
 
 namespace leaveout::conformal::serving {
 
 using saving::to_record;
 
-void open_file(const std::filesystem::path& path, const std::function<void(const Record&)>& open) {
-  const Record record = saving::read_archive(path);
+void rethrow_with_name(const std::filesystem::path& path) {
   const std::string name = core::join("'", path.string(), "' ");
   try {
-    open(record);
+    throw;
   } catch (const Refusal& refusal) {
     throw InvalidArgument(name + refusal.what());
   } catch (const SizeLimitExceeded& error) {

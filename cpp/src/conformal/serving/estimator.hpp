@@ -2,14 +2,25 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 
 #include "conformal/serving/objects.hpp"
+#include "saving/archive.hpp"
 
 namespace leaveout::conformal::serving {
 
-// Calls `open` with the file's record, and puts the file's name into its errors.
-void open_file(const std::filesystem::path& path, const std::function<void(const Record&)>& open);
+// Throws the error that is being handled again, with the file's name in it.
+[[noreturn]] void rethrow_with_name(const std::filesystem::path& path);
+
+// What `open` makes of the file's record.
+template <class Open>
+auto open_file(const std::filesystem::path& path, const Open& open) {
+  const Record record = saving::read_archive(path);
+  try {
+    return open(record);
+  } catch (...) {
+    rethrow_with_name(path);
+  }
+}
 
 // The attributes of a fitted estimator of this kind, which `loader` opens. None of the `parameters`
 // changes an answer once the model is fitted. One from a later release might, so it is refused.

@@ -61,11 +61,9 @@ LoadedRegressor open_regressor(const Record& record, const Execution& execution)
 }  // namespace serving
 
 LoadedRegressor load_regressor(const std::filesystem::path& path, const Execution& execution) {
-  std::optional<LoadedRegressor> model;
-  serving::open_file(path, [&](const saving::Record& record) {
-    model = serving::open_regressor(record, execution);
+  return serving::open_file(path, [&](const saving::Record& record) {
+    return serving::open_regressor(record, execution);
   });
-  return *model;
 }
 
 }  // namespace leaveout::conformal

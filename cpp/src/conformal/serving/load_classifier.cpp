@@ -98,11 +98,9 @@ LoadedClassifier serving::open_classifier(const Record& record, const Execution&
 }
 
 LoadedClassifier load_classifier(const std::filesystem::path& path, const Execution& execution) {
-  std::optional<LoadedClassifier> model;
-  serving::open_file(path, [&](const saving::Record& record) {
-    model = serving::open_classifier(record, execution);
+  return serving::open_file(path, [&](const saving::Record& record) {
+    return serving::open_classifier(record, execution);
   });
-  return std::move(*model);
 }
 
 }  // namespace leaveout::conformal
