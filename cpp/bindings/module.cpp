@@ -15,6 +15,7 @@ void bind_sets(py::module_&& module);
 void bind_risk(py::module_&& module);
 void bind_classifier(py::module_&& module);
 void bind_online(py::module_&& module);
+void bind_checks(py::module_&& module);
 
 void bind_voting(py::module_&& module);
 
@@ -96,6 +97,7 @@ PYBIND11_MODULE(_core, module) {
   bind_risk(module.def_submodule("risk"));
   bind_classifier(module.def_submodule("classifier"));
   bind_online(module.def_submodule("online"));
+  bind_checks(module.def_submodule("checks"));
 
   bind_voting(module.def_submodule("voting"));
 
