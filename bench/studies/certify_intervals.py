@@ -12,7 +12,7 @@ from bench.studies.certify_streams import sticky_errors, sticky_rows
 from leaveout._types import Booleans
 
 Method = Callable[[Booleans], lo.ErrorInterval]
-NAIVE = partial(lo.error_interval, dependence=lo.Independent())
+NAIVE = partial(lo.error_interval, dependence=lo.Independent(), check_order=False)
 UNKNOWN = ("batch_means", "block_bootstrap", "effective_size")
 
 

@@ -104,6 +104,11 @@ void bind_certify(py::module_&& module) {
         return to_record(without_gil(
             [&] { return error_interval(vector(errors), read<IntervalOptions>(options), run); }));
       });
+  module.def("max_relaxation_time",
+             [](const Array& errors, double target, double level, const Execution& run) {
+               return to_record(without_gil(
+                   [&] { return max_relaxation_time(vector(errors), target, level, run); }));
+             });
   module.def("certify_narrow_vote", &certify_ballots<std::int8_t>);
   module.def("certify_wide_vote", &certify_ballots<std::int32_t>);
   module.def("rademacher_complexity", [](const ArrayOf<std::int8_t>& votes,

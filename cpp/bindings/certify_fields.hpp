@@ -3,6 +3,7 @@
 
 #include "leaveout/certify/interval.hpp"
 #include "leaveout/certify/learned_vote.hpp"
+#include "leaveout/certify/relaxation.hpp"
 #include "leaveout/certify/series.hpp"
 #include "leaveout/certify/spaced_sample.hpp"
 #include "saving/fields.hpp"
@@ -19,7 +20,7 @@ LEAVEOUT_FIELDS(certify::SpacedSample, LEAVEOUT_FIELD(rows), LEAVEOUT_FIELD(spac
                 LEAVEOUT_FIELD(confidence_level), LEAVEOUT_FIELD(guarantee));
 
 LEAVEOUT_FIELDS(certify::ErrorOptions, LEAVEOUT_FIELD(confidence_level), LEAVEOUT_FIELD(method),
-                LEAVEOUT_FIELD(gap));
+                LEAVEOUT_FIELD(gap), LEAVEOUT_FIELD(check_order));
 
 LEAVEOUT_FIELDS(certify::Term, LEAVEOUT_FIELD(name), LEAVEOUT_FIELD(value));
 
@@ -28,7 +29,7 @@ LEAVEOUT_FIELDS(certify::Certificate, LEAVEOUT_FIELD(upper), LEAVEOUT_FIELD(raw_
                 LEAVEOUT_FIELD(rows_needed), LEAVEOUT_FIELD(terms), LEAVEOUT_FIELD(budget),
                 LEAVEOUT_FIELD(method), LEAVEOUT_FIELD(confidence_level), LEAVEOUT_FIELD(n_samples),
                 LEAVEOUT_FIELD(block_length), LEAVEOUT_FIELD(effective_size),
-                LEAVEOUT_FIELD(guarantee));
+                LEAVEOUT_FIELD(guarantee), LEAVEOUT_FIELD(warnings));
 
 LEAVEOUT_FIELDS(certify::IntervalOptions, LEAVEOUT_FIELD(confidence_level), LEAVEOUT_FIELD(method),
                 LEAVEOUT_FIELD(block_length), LEAVEOUT_FIELD(n_resamples), LEAVEOUT_FIELD(seed));
@@ -38,11 +39,17 @@ LEAVEOUT_FIELDS(certify::ErrorInterval, LEAVEOUT_FIELD(lower), LEAVEOUT_FIELD(up
                 LEAVEOUT_FIELD(confidence_level), LEAVEOUT_FIELD(n_samples),
                 LEAVEOUT_FIELD(block_length), LEAVEOUT_FIELD(guarantee), LEAVEOUT_FIELD(warnings));
 
+LEAVEOUT_FIELDS(certify::RelaxationLimit, LEAVEOUT_FIELD(relaxation_time),
+                LEAVEOUT_FIELD(apparent_time), LEAVEOUT_FIELD(target), LEAVEOUT_FIELD(estimate),
+                LEAVEOUT_FIELD(confidence_level), LEAVEOUT_FIELD(n_samples),
+                LEAVEOUT_FIELD(curve_times), LEAVEOUT_FIELD(curve_bounds),
+                LEAVEOUT_FIELD(guarantee), LEAVEOUT_FIELD(warnings));
+
 LEAVEOUT_FIELDS(certify::TimeEstimate, LEAVEOUT_FIELD(time), LEAVEOUT_FIELD(warnings));
 
 LEAVEOUT_FIELDS(certify::VoteOptions, LEAVEOUT_FIELD(class_size), LEAVEOUT_FIELD(confidence_level),
                 LEAVEOUT_FIELD(method), LEAVEOUT_FIELD(margin), LEAVEOUT_FIELD(block_length),
-                LEAVEOUT_FIELD(seed));
+                LEAVEOUT_FIELD(seed), LEAVEOUT_FIELD(check_order));
 
 LEAVEOUT_FIELDS(certify::Committee, LEAVEOUT_FIELD(size), LEAVEOUT_FIELD(most_right));
 

@@ -27,7 +27,8 @@ struct Ballots {
 struct Tally {
   // The weight on each row's label.
   Vector support;
-  // The share of rows on which another label has as much.
+  // 1 where another label has as much and 0 elsewhere, and the mean of that.
+  Vector errors;
   double error = 0;
   Index distinct_voters = 0;
   // Of the weights, with identical columns merged.

@@ -11,6 +11,7 @@
 #include <cmath>
 
 #include "certify/budget.hpp"
+#include "certify/order_warning.hpp"
 #include "core/checks.hpp"
 #include "core/tails.hpp"
 #include "leaveout/certify/interval.hpp"
@@ -129,7 +130,10 @@ Certificate certify_error(VectorView errors, const Dependence& dependence,
                           const ErrorOptions& options, const Execution& execution) {
   core::require_fraction("confidence_level", options.confidence_level);
   require_errors(errors);
-  return OneSided(dependence, options, 1 - options.confidence_level, execution).certify(errors, 1);
+  const OneSided side(dependence, options, 1 - options.confidence_level, execution);
+  Certificate result = side.certify(errors, 1);
+  if (options.check_order) result.warnings = order_warnings(errors, dependence);
+  return result;
 }
 
 ErrorInterval error_interval(VectorView errors, const Dependence& dependence,
@@ -150,6 +154,7 @@ ErrorInterval error_interval(VectorView errors, const Dependence& dependence,
                          .guarantee = wrong.guarantee};
   interval.guarantee.statement = join(
       "the interval holds the stationary error rate, with confidence ", options.confidence_level);
+  if (options.check_order) interval.warnings = order_warnings(errors, dependence);
   if (wrong.vacuous && right.vacuous) {
     interval.warnings.push_back(
         join("the interval is [0, 1]; ", (wrong.estimate < 1 ? wrong : right).reason));

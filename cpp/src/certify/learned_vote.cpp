@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "certify/ballots.hpp"
+#include "certify/order_warning.hpp"
 #include "certify/vote_bounds.hpp"
 #include "core/checks.hpp"
 
@@ -110,6 +111,7 @@ VoteCertificate certify(const Ballots<Label>& ballots, VectorView weights,
   (pac_bayes ? bound_by_pac_bayes : bound_by_rademacher)(problem, budget, result);
   if (budget.left() == 0) result.reason = budget.shortfall();
   conclude(result, budget, dependence, assumptions_of(options));
+  if (options.check_order) result.warnings = order_warnings(counted.errors, dependence);
   result.margins = std::move(counted.support);
   for (double& value : result.margins) value = 2 * value - 1;
   return result;

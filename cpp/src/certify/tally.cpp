@@ -3,7 +3,6 @@
 // since splitting a voter's weight among copies would raise the entropy and wrongly lower the
 // bound.
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -68,21 +67,19 @@ std::vector<Index> first_copies(View<const Label> votes, const Execution& execut
 template <class Label>
 Tally tally(const Ballots<Label>& ballots, VectorView weights, const Execution& execution) {
   const View<const Label> votes = ballots.votes;
-  Tally result{.support = Vector(votes.rows)};
-  std::atomic<Index> errors = 0;
+  Tally result{.support = Vector(votes.rows), .errors = Vector(votes.rows)};
   const auto weigh = Ballots<Label>::loops().weigh;
   const auto count_block = [&](Index begin, Index end, int) {
-    Index wrong = 0;
     for (Index i = begin; i < end; ++i) {
       const Label label = ballots.labels[i];
       result.support[i] = std::min(1.0, weigh(&votes(i, 0), label, weights.data(), votes.cols));
-      wrong += outvoted(votes.row(i), label, result.support[i], weights) ? 1 : 0;
+      result.errors[i] = outvoted(votes.row(i), label, result.support[i], weights) ? 1 : 0;
     }
-    errors += wrong;
   };
   core::parallel_blocks(execution, votes.rows, 1 + 500'000 / (votes.cols + 16), count_block,
                         "margins");
-  result.error = static_cast<double>(errors) / static_cast<double>(votes.rows);
+  result.error =
+      std::reduce(result.errors.begin(), result.errors.end()) / static_cast<double>(votes.rows);
 
   const std::vector<Index> first = first_copies(votes, execution);
   Vector merged(votes.cols);

@@ -61,6 +61,9 @@ def certified_interval(
     errors: Floats, model: Dependence, options: _Record, run: Execution, /
 ) -> _Record: ...
 def error_interval(errors: Floats, options: _Record, run: Execution, /) -> _Record: ...
+def max_relaxation_time(
+    errors: Floats, target: float, confidence_level: float, run: Execution, /
+) -> _Record: ...
 def certify_narrow_vote(
     votes: NDArray[np.int8],
     y: NDArray[np.int8],

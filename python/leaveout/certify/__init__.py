@@ -12,6 +12,7 @@ from leaveout.certify._fixed import certify_classifier, certify_error
 from leaveout.certify._interval import ErrorInterval, error_interval
 from leaveout.certify._learned import VoteCertificate, certify_vote
 from leaveout.certify._markov import MarkovChain
+from leaveout.certify._relaxation import RelaxationLimit, max_relaxation_time
 from leaveout.certify._series import integrated_time, plot_autocorrelation
 from leaveout.certify._spacing import SpacedSample, spaced_sample
 
@@ -23,6 +24,7 @@ __all__ = [
     "GeometricMixing",
     "Independent",
     "MarkovChain",
+    "RelaxationLimit",
     "ReversibleChain",
     "SpacedSample",
     "VoteCertificate",
@@ -31,6 +33,7 @@ __all__ = [
     "certify_vote",
     "error_interval",
     "integrated_time",
+    "max_relaxation_time",
     "plot_autocorrelation",
     "spaced_sample",
 ]

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from leaveout._base import Result
-from leaveout._guarantee import Guarantee, guarantee_from
+from leaveout._guarantee import Guarantee, guarantee_from, warn
 
 
 def certificate_fields(record: dict[str, Any]) -> dict[str, Any]:
-    """The fields of a `Certificate`, from the engine's record of one."""
+    """The fields of a `Certificate`, from the engine's record of one. It issues the warnings."""
+    for message in record.pop("warnings"):
+        warn(message)
     return record | {
         "terms": {term["name"]: term["value"] for term in record["terms"]},
         "budget": {term["name"]: term["value"] for term in record["budget"]},

@@ -8,7 +8,7 @@ from leaveout._core import certify as core
 from leaveout._data._arrays import as_vector
 from leaveout._data._numpy import as_column
 from leaveout._data._rows import count_rows, require_same_rows, writable_copy
-from leaveout._options import check_choice, check_fraction
+from leaveout._options import check_choice, check_flag, check_fraction
 from leaveout._running import engine
 from leaveout._types import Table
 from leaveout.certify._certificate import Certificate, certificate_fields
@@ -16,11 +16,14 @@ from leaveout.certify._dependence import Dependence, check_rows, native_model
 from leaveout.certify._labels import encode_together
 
 
-def error_options(confidence_level: float, method: str, gap: int | None) -> dict[str, Any]:
+def error_options(
+    confidence_level: float, method: str, gap: int | None, check_order: bool
+) -> dict[str, Any]:
     return {
         "confidence_level": check_fraction("confidence_level", confidence_level),
         "method": check_choice("method", method, core.ERROR_METHODS),
         "gap": check_rows("gap", gap),
+        "check_order": check_flag("check_order", check_order),
     }
 
 
@@ -31,6 +34,7 @@ def certify_error(
     confidence_level: float = 0.95,
     method: str = "auto",
     gap: int | None = None,
+    check_order: bool = True,
 ) -> Certificate:
     """Bound the error rate of a classifier that was fixed before these rows.
 
@@ -50,6 +54,9 @@ def certify_error(
         If the classifier was trained on earlier rows of the same stream, the distance from the
         last training row to the first of these. Without it, the guarantee assumes that training
         was independent of these rows.
+    check_order : bool, default True
+        Under ``Independent()``, warn if the errors fail `check_exchangeability` at p = 0.001. It
+        reads at most 16,384 rows, and never changes the bound.
 
     Returns
     -------
@@ -59,7 +66,8 @@ def certify_error(
     --------
     error_interval : Both sides, with or without a dependence model.
     """
-    model, options = native_model(dependence), error_options(confidence_level, method, gap)
+    model = native_model(dependence)
+    options = error_options(confidence_level, method, gap, check_order)
     with engine(1) as run:
         record = core.certify_error(as_vector("errors", errors), model, options, run)
     return Certificate(**certificate_fields(record))
@@ -74,6 +82,7 @@ def certify_classifier(
     confidence_level: float = 0.95,
     method: str = "auto",
     gap: int | None = None,
+    check_order: bool = True,
 ) -> Certificate:
     """Bound the error rate of a fitted classifier, from rows that it never saw.
 
@@ -86,14 +95,15 @@ def certify_classifier(
         The rows in time order.
     y : array of shape (n_samples,)
         Their labels.
-    dependence, confidence_level, method, gap
+    dependence, confidence_level, method, gap, check_order
         As in `certify_error`.
 
     Returns
     -------
     Certificate
     """
-    model, options = native_model(dependence), error_options(confidence_level, method, gap)
+    model = native_model(dependence)
+    options = error_options(confidence_level, method, gap, check_order)
     if not callable(getattr(estimator, "predict", None)):
         raise TypeError(
             f"estimator is a {type(estimator).__name__} without predict; pass a fitted classifier"

@@ -8,7 +8,7 @@ from leaveout._base import Result
 from leaveout._core import certify as core
 from leaveout._data._arrays import as_vector
 from leaveout._guarantee import Guarantee, guarantee_from, warn
-from leaveout._options import check_choice, check_count, check_fraction, draw_seed
+from leaveout._options import check_choice, check_count, check_flag, check_fraction, draw_seed
 from leaveout._running import engine
 from leaveout._types import RandomState
 from leaveout.certify._dependence import Dependence, check_rows, native_model
@@ -62,6 +62,7 @@ def error_interval(
     gap: int | None = None,
     block_length: int | None = None,
     n_resamples: int = 1000,
+    check_order: bool = True,
     random_state: RandomState = 0,
     n_jobs: int | None = None,
     verbose: bool = False,
@@ -90,6 +91,8 @@ def error_interval(
         stream, and the bootstrap follows Politis and White's rule.
     n_resamples : int, default 1000
         For the bootstrap.
+    check_order : bool, default True
+        As in `certify_error`.
     random_state : int, RandomState, Generator or None, default 0
         For the bootstrap.
     n_jobs : int, optional
@@ -104,11 +107,13 @@ def error_interval(
     Warns
     -----
     LeaveoutWarning
-        If the blocks or the stream are short beside the dependence, or the errors are constant.
+        If the blocks or the stream are short beside the dependence, the errors are constant, or
+        they contradict ``Independent()``.
     """
     method = check_choice("method", method, core.INTERVAL_METHODS + core.ERROR_METHODS[1:])
     length, seed = check_rows("block_length", block_length), draw_seed(random_state)
     n_resamples = check_count("n_resamples", n_resamples, core.FEWEST_RESAMPLES)
+    check_order = check_flag("check_order", check_order)
     values = as_vector("errors", errors, finite=False)
     with engine(n_jobs, verbose) as run:
         if dependence is None:
@@ -127,7 +132,7 @@ def error_interval(
             if method not in core.ERROR_METHODS or length is not None:
                 given = f"method={method!r}" if length is None else f"block_length={length}"
                 raise ValueError(f"{given} is for unknown dependence; leave it or dependence out")
-            sided = error_options(confidence_level, method, gap)
+            sided = error_options(confidence_level, method, gap, check_order)
             fields = core.certified_interval(values, native_model(dependence), sided, run)
     for message in fields.pop("warnings"):
         warn(message)

@@ -10,7 +10,14 @@ from leaveout._core import certify as core
 from leaveout._data._arrays import as_vector, require_2d
 from leaveout._data._numpy import as_column, to_numpy
 from leaveout._data._rows import require_same_rows
-from leaveout._options import check_choice, check_count, check_fraction, check_positive, draw_seed
+from leaveout._options import (
+    check_choice,
+    check_count,
+    check_flag,
+    check_fraction,
+    check_positive,
+    draw_seed,
+)
 from leaveout._plotting import ACCENT, MAIN, MUTED, axes
 from leaveout._running import engine
 from leaveout._types import Floats, RandomState, Table
@@ -78,6 +85,7 @@ def certify_vote(
     method: str = "pac_bayes",
     margin: float = 0.2,
     block_length: int | None = None,
+    check_order: bool = True,
     random_state: RandomState = 0,
     n_jobs: int | None = None,
     verbose: bool = False,
@@ -110,6 +118,8 @@ def certify_vote(
     block_length : int, optional
         The length of the blocks, or for ``"pac_bayes"`` the spacing of the rows. By default it
         follows from the dependence model. Choose it without looking at the rows.
+    check_order : bool, default True
+        As in `certify_error`, on the errors of the vote.
     random_state : int, RandomState, Generator or None, default 0
         For the signs of ``"empirical_rademacher"``.
     n_jobs : int, optional
@@ -129,6 +139,7 @@ def certify_vote(
         "margin": check_positive("margin", margin),
         "block_length": check_rows("block_length", block_length),
         "seed": draw_seed(random_state),
+        "check_order": check_flag("check_order", check_order),
     }
     table, labels = to_numpy("votes", votes), as_column("y", y)
     require_2d("votes", table.shape)

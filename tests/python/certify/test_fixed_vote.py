@@ -14,6 +14,7 @@ import leaveout as lo
 from reference import certify as slow
 
 IID = lo.Independent()
+UNCHECKED = {"dependence": IID, "check_order": False}
 
 
 def first(errors, rows):
@@ -22,7 +23,7 @@ def first(errors, rows):
 
 def test_known_values():
     assert lo.certify_error(first(0, 200), dependence=IID).upper == pytest.approx(0.01487, abs=5e-6)
-    assert lo.certify_error(first(7, 200), dependence=IID).upper == pytest.approx(0.0647, abs=5e-5)
+    assert lo.certify_error(first(7, 200), **UNCHECKED).upper == pytest.approx(0.0647, abs=5e-5)
     for method, deviation in [("auto", 0.0305), ("hoeffding", 0.0581)]:
         found = lo.certify_error(first(240, 4000), dependence=lo.ReversibleChain(5), method=method)
         assert found.terms == pytest.approx({"error": 0.06, "deviation": deviation}, abs=5e-5)
@@ -31,7 +32,7 @@ def test_known_values():
 @given(st.integers(1, 10**6), st.floats(0, 1), st.sampled_from([0.6, 0.95, 1 - 1e-12]))
 def test_clopper_pearson_is_rounded_up(rows, rate, level):
     errors = int(rate * rows)
-    upper = lo.certify_error(first(errors, rows), dependence=IID, confidence_level=level).upper
+    upper = lo.certify_error(first(errors, rows), **UNCHECKED, confidence_level=level).upper
     assert -1e-15 <= upper - slow.clopper_pearson(errors, rows, 1 - level) <= 1e-8
 
 
@@ -87,7 +88,7 @@ def test_certificates_hold_on_sticky_streams_where_independence_fails(tau):
         slow.assert_rare([lo.certify_error(e, **options).upper < 0.2 for e in streams], 0.05)
         sides = [lo.error_interval(e, **options) for e in streams]
         slow.assert_rare([not side.lower <= 0.2 <= side.upper for side in sides], 0.05)
-    naive = np.mean([lo.certify_error(e, dependence=IID).upper < 0.2 for e in streams])
+    naive = np.mean([lo.certify_error(e, **UNCHECKED).upper < 0.2 for e in streams])
     assert (naive > 0.25) == (tau > 1)
 
 

@@ -67,8 +67,8 @@ def test_interrupt_and_progress(capsys):
 def test_models_and_results_survive_pickle(model):
     def results(dependence):
         return [
-            lo.certify_error(ERRORS, dependence=dependence),
-            lo.error_interval(ERRORS, dependence=dependence),
+            lo.certify_error(ERRORS, dependence=dependence, check_order=False),
+            lo.error_interval(ERRORS, dependence=dependence, check_order=False),
             lo.spaced_sample(100, dependence=dependence),
             vote(dependence=dependence),
         ]

@@ -108,7 +108,7 @@ def test_slow_stream_fools_only_a_claim_of_independence():
         weights = np.maximum(votes.mean(axis=0) - 0.5, 0)
         honest = {"weights": weights, "dependence": lo.GeometricMixing(0.999)}
         failures.append(any(certify(votes, y, method=m, **honest).upper < 0.5 for m in METHODS))
-        assert certify(votes, y, weights=weights).upper < 0.5
+        assert certify(votes, y, weights=weights, check_order=False).upper < 0.5
     slow.assert_rare(failures, 0.05)
 
 

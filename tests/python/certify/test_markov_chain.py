@@ -115,5 +115,8 @@ def test_certificates_hold_on_a_slow_ring_with_hidden_states(backward):
     uppers = np.array([lo.certify_error(errors, dependence=chain).upper for errors in streams])
     slow.assert_rare(uppers < 0.3, 0.05)
     assert np.median(uppers) < 0.7
-    naive = [lo.certify_error(errors, dependence=lo.Independent()).upper for errors in streams]
+    naive = [
+        lo.certify_error(errors, dependence=lo.Independent(), check_order=False).upper
+        for errors in streams
+    ]
     assert np.mean(np.less(naive, 0.3)) > 0.25

@@ -39,6 +39,8 @@ struct Certificate {
   // The number of independent rows that the bound treats the stream as worth.
   double effective_size = 0;
   Guarantee guarantee;
+  // Reasons to distrust the dependence model.
+  std::vector<std::string> warnings;
 };
 
 }  // namespace leaveout::certify

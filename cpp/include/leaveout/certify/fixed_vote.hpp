@@ -26,6 +26,8 @@ struct ErrorOptions {
   // For a classifier trained on earlier rows of the stream, the distance from the last of those
   // to the first of these. β(gap) comes out of δ.
   std::optional<Index> gap;
+  // Under Independent, warn if the errors fail looks_ordered of leaveout/exchangeability.hpp.
+  bool check_order = true;
 };
 
 // `errors` holds 0 or 1 for each row, in time order.

@@ -40,6 +40,9 @@ struct VoteOptions {
   // a, or the spacing for pac_bayes. By default it follows from the model and the sizes.
   std::optional<Index> block_length;
   std::uint64_t seed = 0;
+  // Under Independent, warn if the vote's errors fail looks_ordered of
+  // leaveout/exchangeability.hpp.
+  bool check_order = true;
 };
 
 struct Committee {
