@@ -132,6 +132,13 @@ def online():
     return sample
 
 
+def drift_alarm():
+    """It has sounded."""
+    sample = lo.DriftAlarm(Y)
+    sample.update(np.r_[X[:, 0], Y + 9])
+    return sample
+
+
 BUILDERS = {
     "default": lambda: regressor(adaptive=True),
     "local": lambda: regressor(method="local"),
@@ -186,6 +193,8 @@ BUILDERS = {
     "risk": lambda: lo.control_risk(X[:, 0], Y > 0, metric="recall", target=0.8),
     "online_intervals": lambda: lo.online_intervals(Y, X, horizon=[1, 3], times=np.arange(len(Y))),
     "online": online,
+    "exchangeability": lambda: lo.check_exchangeability(Y),
+    "drift_alarm": drift_alarm,
     "move": lambda: lo.move(lambda rows: bool(rows.mean() > -1), Y),
     "rove": lambda: lo.rove(np.mean, squared_distance, Y, n_candidates=5),
     "rove_regressor": lambda: lo.ROVERegressor(n_candidates=5).fit(MIXED, Y),
@@ -200,6 +209,7 @@ BUILDERS = {
         VOTES, np.ones(400, int), dependence=lo.Independent(), class_size=5
     ),
     "error_interval": lambda: lo.error_interval(ERRORS),
+    "relaxation_limit": lambda: lo.max_relaxation_time(ERRORS, 0.5),
     "spaced_sample": lambda: lo.spaced_sample(100, dependence=lo.GeometricMixing(0.5)),
     "independent": lo.Independent,
     "geometric": lambda: lo.GeometricMixing(0.5),
@@ -231,6 +241,10 @@ def answers(sample):
             ends.append(resumed.predict_interval(prediction))
             resumed.update(y)
         return {"intervals": np.array(ends), "coverage": resumed.coverage}
+    if isinstance(sample, lo.DriftAlarm):
+        resumed = copy.copy(sample)
+        resumed.update(Y[:5])
+        return {"evidence": resumed.evidence_history, "alarm_step": resumed.alarm_step}
     rows = rows_for(sample)
     for method in ("predict", "predict_interval", "predict_proba", "predict_set", "p_values"):
         if hasattr(sample, method) and not (is_estimator(sample) and "guarantee_" not in found):

@@ -33,6 +33,8 @@ FUNCTIONS = {
     "mean_width": {"intervals": INTERVALS},
     "online_intervals": {"y": Y, "predictions": X[:, 0]},
     "OnlineConformal": {},
+    "check_exchangeability": {"scores": Y},
+    "DriftAlarm": {"scores": Y},
     "StabilityBound": {"rows": [0], "train": Y**2, "test": [1], "own": [1]},
     "move": {"learn": len, "data": Y, "n_subsamples": 5},
     "rove": {"learn": len, "loss": lambda answer, rows: np.ones(len(rows)), "data": Y, **SMALL},
@@ -50,6 +52,7 @@ FUNCTIONS = {
     "certify_vote": {"votes": VOTES[:30], "y": VOTES[:30, 0], "class_size": 9, **INDEPENDENT},
     "error_interval": {"errors": ERRORS, "method": "block_bootstrap", "n_resamples": 100},
     "spaced_sample": {"n_samples": 50, **INDEPENDENT},
+    "max_relaxation_time": {"errors": ERRORS, "target": 0.5},
     "integrated_time": {"x": Y},
     "GeometricMixing": {"rate": 0.5},
     "BetaMixing": {"beta": halving},
@@ -146,6 +149,7 @@ def test_online_calls():
     calls = [
         (lambda prediction: lo.OnlineConformal().predict_interval(prediction), {"prediction": 1}),
         (lambda y: pending().update(y), {"y": 1}),
+        (lo.DriftAlarm(Y).update, {"new_scores": 1}),
         (
             lambda y, predictions: lo.OnlineConformal().warm_start(y, predictions),
             {"y": Y, "predictions": Y},
@@ -195,6 +199,8 @@ calls = [
     lambda: lo.ConformalOutlierDetector().fit(huge(10**6, 10**4)),
     lambda: lo.online_intervals(huge(10**6, 10**5), huge(10**6, 10**5)),
     lambda: lo.OnlineConformal(horizon=10**4).predict_interval(huge(10**4)),
+    lambda: lo.check_exchangeability(huge(10**10)),
+    lambda: lo.DriftAlarm(Y).update(huge(10**10)),
     lambda: lo.move(len, Y, n_subsamples=10**12),
     lambda: lo.rove(np.mean, squared_distance, Y, n_candidates=10**6, n_votes=10**6),
     lambda: lo.ROVERegressor().fit(np.tile(wide, (10, 1)), Y[:20]),

@@ -40,6 +40,12 @@ PLOTS = {
         name: lambda name=name: BUILDERS[name]().plot() for name in ("move", "rove", "mlsa", "vote")
     },
     "online": lambda: lo.online_intervals(Y, 0 * Y, times=TIMES).plot(),
+    "exchangeability": lambda: lo.check_exchangeability(Y).plot(),
+    "two scores": lambda: lo.check_exchangeability(Y[:2]).plot(),
+    "alarm": lambda: BUILDERS["drift_alarm"]().plot(),
+    "new alarm": lambda: lo.DriftAlarm(Y).plot(),
+    "relaxation": lambda: BUILDERS["relaxation_limit"]().plot(),
+    "no relaxation": lambda: lo.max_relaxation_time(ERRORS, 0.001).plot(),
     "errors": lambda: lo.plot_autocorrelation(ERRORS),
 }
 

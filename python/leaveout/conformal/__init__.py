@@ -3,6 +3,8 @@
 from leaveout.conformal._bound import StabilityBound
 from leaveout.conformal._classifier import ConformalClassifier
 from leaveout.conformal._distribution import PredictiveDistribution
+from leaveout.conformal._drift import DriftAlarm
+from leaveout.conformal._exchangeability import ExchangeabilityCheck, check_exchangeability
 from leaveout.conformal._metrics import (
     conformal_quantile,
     coverage,
@@ -33,6 +35,8 @@ __all__ = [
     "ConformalRegressor",
     "ConformalSelector",
     "CoverageReport",
+    "DriftAlarm",
+    "ExchangeabilityCheck",
     "OnlineConformal",
     "OnlineIntervals",
     "PredictiveDistribution",
@@ -45,6 +49,7 @@ __all__ = [
     "StableRidge",
     "StableSGD",
     "VennAbersClassifier",
+    "check_exchangeability",
     "conformal_quantile",
     "control_risk",
     "coverage",

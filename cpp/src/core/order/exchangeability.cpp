@@ -44,7 +44,7 @@ Vector spread_runs(VectorView scores, Index most_scores) {
     for (Index i = 0; i < length; ++i) {
       const double score = scores[first + i];
       core::require(!std::isnan(score), "scores contains NaN at row ", first + i,
-                    "; drop that row");
+                    "; replace the value or remove the row");
       chosen[run * length + i] = score;
     }
   }
@@ -109,12 +109,10 @@ ExchangeabilityCheck check_exchangeability(VectorView scores, std::uint64_t seed
   ExchangeabilityCheck result{.statistics = series.statistics(), .ranks = series.shares()};
   find_p_value(series, seed, execution, result);
   result.finding = finding_of(result.statistics, result.p_value);
-  result.guarantee = {
-      GuaranteeKind::finite_sample,
-      "if the scores are exchangeable, p_value is at most any level with probability at most "
-      "that level",
-      {"the scores and their order were chosen without looking at the result",
-       "the probability is an average over the seed of the random orders"}};
+  result.guarantee = {GuaranteeKind::finite_sample,
+                      "if the scores are exchangeable, P(p_value <= a) <= a for every a",
+                      {"the scores and their order were chosen without looking at the result",
+                       "the probability is an average over the seed of the random orders"}};
   return result;
 }
 
