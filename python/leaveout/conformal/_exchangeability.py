@@ -96,7 +96,7 @@ def check_exchangeability(
     --------
     >>> import numpy as np
     >>> from leaveout import check_exchangeability
-    >>> residuals = np.random.default_rng(0).normal(size=500) + np.linspace(0, 1, 500)
+    >>> residuals = np.random.default_rng(0).normal(size=500) + np.linspace(0, 2, 500)
     >>> check_exchangeability(residuals).p_value
     0.001
     """

@@ -70,7 +70,7 @@ def test_models_and_results_survive_pickle(model):
             lo.certify_error(ERRORS, dependence=dependence, check_order=False),
             lo.error_interval(ERRORS, dependence=dependence, check_order=False),
             lo.spaced_sample(100, dependence=dependence),
-            vote(dependence=dependence),
+            vote(dependence=dependence, check_order=False),
         ]
 
     copy, saved = pickle.loads(pickle.dumps((model, results(model))))
