@@ -41,13 +41,15 @@ Guarantee guarantee_of(const RelaxationLimit& limit) {
   }
   // Rounding down keeps the words true.
   const ReversibleChain chain(std::floor(*limit.relaxation_time * 1000) / 1000);
-  return {
-      GuaranteeKind::finite_sample,
+  Guarantee result{.kind = GuaranteeKind::finite_sample};
+  result.statement =
       core::join("the stationary error rate is at most ", limit.target, ", with confidence ",
-                 limit.confidence_level, ", if the stream mixes as fast as assumed here"),
-      {chain.assumption(), "that relaxation time is known from elsewhere; nothing here tests it",
-       training_assumption(std::nullopt), kRowByRowModel,
-       "confidence_level and the number of rows were chosen without looking at these rows"}};
+                 limit.confidence_level, ", if the stream mixes as fast as assumed here");
+  result.assumptions = {
+      chain.assumption(), "that relaxation time is known from elsewhere; nothing here tests it",
+      training_assumption(std::nullopt), kRowByRowModel,
+      "confidence_level and the number of rows were chosen without looking at these rows"};
+  return result;
 }
 
 }  // namespace

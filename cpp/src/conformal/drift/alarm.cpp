@@ -146,13 +146,16 @@ bool DriftAlarm::update(VectorView new_scores, const Execution& execution) {
 }
 
 Guarantee DriftAlarm::guarantee() const {
-  return {GuaranteeKind::finite_sample,
-          core::join("if the reference and new scores are exchangeable, the alarm never sounds, "
-                     "however long it runs, with probability at least ",
-                     state_.options.confidence_level),
-          {"all scores come from one fixed model, which saw none of their rows",
-           "which new scores are passed, and in what order, does not depend on their values",
-           "the probability is an average over the seed that breaks ties"}};
+  Guarantee result{.kind = GuaranteeKind::finite_sample};
+  result.statement = core::join(
+      "if the reference and new scores are exchangeable, the alarm never sounds, "
+      "however long it runs, with probability at least ",
+      state_.options.confidence_level);
+  result.assumptions = {
+      "all scores come from one fixed model, which saw none of their rows",
+      "which new scores are passed, and in what order, does not depend on their values",
+      "the probability is an average over the seed that breaks ties"};
+  return result;
 }
 
 }  // namespace leaveout::conformal

@@ -21,7 +21,7 @@ constexpr Index kMostDraws = 999;
 constexpr Index kEnoughReached = 10;
 // Orders whose statistics differ by rounding alone count as ties.
 constexpr double kRounding = 1e-9;
-// About 1 shuffled series in 500 has a larger statistic.
+// About 1 shuffled series in 250 has a larger statistic.
 constexpr double kRemarkable = 3.5;
 // Long enough to show dependence over 16 rows, and short enough to leave many runs to show drift.
 constexpr Index kRunLength = 64;
