@@ -80,6 +80,10 @@ void bind_levelset(py::module_&& module) {
         return to_numpy(
             without_gil([&] { return predict_votes(read<Ensemble>(model), votes, execution); }));
       });
+  module.def("level_weights",
+             [](const Record& model) { return to_numpy(level_weights(read<Ensemble>(model))); });
+  module.def("mean_weights",
+             [](const Record& model) { return to_numpy(mean_weights(read<Ensemble>(model))); });
   module.def("predict_means", &predict_from<Ensemble>);
   module.def("predict_rules", &predict_from<RuleModel>);
   module.def("predict_logistic", &predict_from<LogisticModel>);

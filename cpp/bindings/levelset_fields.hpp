@@ -12,6 +12,7 @@ namespace leaveout::saving {
 LEAVEOUT_NAMES(levelset::Tolerances::Kind, "auto", "theory", "given");
 LEAVEOUT_NAMES(levelset::Loss, "zero_one", "squared_error", "absolute_error", "log_loss", "custom",
                "density");
+LEAVEOUT_NAMES(levelset::Mixtures, "auto", "always", "never");
 LEAVEOUT_NAMES(levelset::RuleClass, "stumps", "intervals", "pairs");
 
 LEAVEOUT_FIELDS(levelset::Tolerances, LEAVEOUT_FIELD(kind), LEAVEOUT_FIELD(values));
@@ -19,23 +20,25 @@ LEAVEOUT_FIELDS(levelset::Tolerances, LEAVEOUT_FIELD(kind), LEAVEOUT_FIELD(value
 LEAVEOUT_FIELDS(levelset::Summary, LEAVEOUT_FIELD(loo_error), LEAVEOUT_FIELD(best_error),
                 LEAVEOUT_FIELD(oracle_bound), LEAVEOUT_FIELD(n_candidates),
                 LEAVEOUT_FIELD(tolerances), LEAVEOUT_FIELD(level_sizes), LEAVEOUT_FIELD(growth),
-                LEAVEOUT_FIELD(tolerance_errors), LEAVEOUT_FIELD(guarantee));
+                LEAVEOUT_FIELD(tolerance_errors), LEAVEOUT_FIELD(guarantee),
+                LEAVEOUT_FIELD(loo_standard_error));
 
 using LabelRange = decltype(levelset::MlsaOptions::label_range)::value_type;
 LEAVEOUT_FIELDS(LabelRange, LEAVEOUT_FIELD(first), LEAVEOUT_FIELD(second));
 
 // A record holds no function, so custom_loss crosses as an argument of its own.
 LEAVEOUT_FIELDS(levelset::MlsaOptions, LEAVEOUT_FIELD(loss), LEAVEOUT_FIELD(tolerances),
-                LEAVEOUT_FIELD(label_range));
+                LEAVEOUT_FIELD(label_range), LEAVEOUT_FIELD(mixtures));
 
 LEAVEOUT_FIELDS(levelset::LevelSets, LEAVEOUT_FIELD(members), LEAVEOUT_FIELD(sizes));
 
 LEAVEOUT_FIELDS(levelset::Ensemble, LEAVEOUT_FIELD(loss), LEAVEOUT_FIELD(n_candidates),
-                LEAVEOUT_FIELD(sets), LEAVEOUT_FIELD(smoothing));
+                LEAVEOUT_FIELD(sets), LEAVEOUT_FIELD(smoothing), LEAVEOUT_FIELD(shares));
 
 LEAVEOUT_FIELDS(levelset::MlsaResult<double>, Fields<levelset::Summary>::each(value, visit),
                 LEAVEOUT_FIELD(loo_predictions), LEAVEOUT_FIELD(candidate_errors),
-                LEAVEOUT_FIELD(model));
+                LEAVEOUT_FIELD(model), LEAVEOUT_FIELD(n_mixtures),
+                LEAVEOUT_FIELD(mixed_level_sizes));
 
 template <>
 struct Fields<levelset::MlsaResult<std::int64_t>> : Fields<levelset::MlsaResult<double>> {};
@@ -62,6 +65,7 @@ LEAVEOUT_FIELDS(levelset::LogisticResult, LEAVEOUT_FIELD(loo_predictions),
                 LEAVEOUT_FIELD(monte_carlo_errors), LEAVEOUT_FIELD(effective_sizes),
                 LEAVEOUT_FIELD(resampled_rows), LEAVEOUT_FIELD(loo_error),
                 LEAVEOUT_FIELD(loo_monte_carlo_error), LEAVEOUT_FIELD(best_error),
-                LEAVEOUT_FIELD(oracle_bound), LEAVEOUT_FIELD(model), LEAVEOUT_FIELD(guarantee));
+                LEAVEOUT_FIELD(oracle_bound), LEAVEOUT_FIELD(model), LEAVEOUT_FIELD(guarantee),
+                LEAVEOUT_FIELD(loo_standard_error));
 
 }  // namespace leaveout::saving

@@ -200,6 +200,7 @@ BUILDERS = {
     "rove_regressor": lambda: lo.ROVERegressor(n_candidates=5).fit(MIXED, Y),
     "rove_classifier": lambda: lo.ROVEClassifier(Mean(), n_candidates=5).fit(MIXED, Y > 0),
     "mlsa": lambda: lo.mlsa(X, Y, loss="squared_error"),
+    "mlsa_mixtures": lambda: lo.mlsa({"a": X[:, 0], "b": X[:, 1]}, Y, loss="squared_error"),
     "mlsa_density": lambda: lo.mlsa_density(-(X**2)),
     "stumps": lambda: lo.LevelSetClassifier().fit(MIXED, LABELS),
     "levelset_regressor": lambda: lo.LevelSetRegressor([Column(0), Column(1)]).fit(MIXED, Y),

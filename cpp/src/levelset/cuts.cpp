@@ -72,7 +72,7 @@ std::vector<Cut> quantile_cuts(std::span<const Cut> cuts, Index rows) {
 }
 
 Index largest_excess_for(const Tolerances& tolerances, Index candidates, Index rows) {
-  return Shells(Grid(tolerances, candidates).units(), rows).largest_excess();
+  return Shells(Grid(tolerances, candidates, kVoteLength).units(), rows).largest_excess();
 }
 
 void append_column(RuleModel& model, std::span<const Cut> cuts) {

@@ -9,12 +9,18 @@
 
 namespace leaveout::levelset {
 
+// A grid's steps for each unit of ln(candidates). Wider automatic grids predict worse for votes and
+// mixtures, as they admit many poor members.
+inline constexpr double kTheoryLength = 12;
+inline constexpr double kVoteLength = 1.5;
+inline constexpr double kMixtureLength = 3;
+
 // Ascending tolerances, in units of a step that may differ from row to row.
 class Grid {
  public:
   explicit Grid(Vector units);
-  // The user's values, or else 1, …, ⌈12·ln candidates⌉.
-  Grid(const Tolerances& tolerances, Index candidates);
+  // The user's values, or else 1, …, ⌈length·ln candidates⌉. The theory grid has its own length.
+  Grid(const Tolerances& tolerances, Index candidates, double automatic_length);
 
   Index size() const { return std::ssize(units_); }
   const Vector& units() const { return units_; }

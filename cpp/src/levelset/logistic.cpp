@@ -113,6 +113,7 @@ std::vector<Estimate> leave_out(const Ball& ball, const Chains& warm, const Draw
 void report(const std::vector<Estimate>& estimates, Labels y, LogisticResult& result) {
   const Index n = std::ssize(y);
   PerChain deviations{};
+  Vector losses(n);
   for (Index i = 0; i < n; ++i) {
     const Estimate& estimate = estimates[i];
     result.loo_predictions.push_back(estimate.probability);
@@ -120,10 +121,12 @@ void report(const std::vector<Estimate>& estimates, Labels y, LogisticResult& re
     result.effective_sizes.push_back(estimate.effective_size);
     const double right =
         std::max(y[i] != 0 ? estimate.probability : 1 - estimate.probability, kProbabilityFloor);
-    result.loo_error -= std::log(right) / n;
+    losses[i] = -std::log(right);
+    result.loo_error += losses[i] / n;
     const double slope = (y[i] != 0 ? -1 : 1) / (right * n);
     for (Index c = 0; c < kChains; ++c) deviations[c] += slope * estimate.deviations[c];
   }
+  result.loo_standard_error = standard_error_of_mean(losses);
   result.loo_monte_carlo_error = standard_error(deviations);
   result.guarantee.kind = GuaranteeKind::heuristic;
   result.guarantee.statement = core::join(

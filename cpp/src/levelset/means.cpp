@@ -35,7 +35,8 @@ void add_to(std::span<double> sums, VectorView terms) {
 }  // namespace
 
 double Listing::read(Index row, std::span<double> values, std::span<double> losses) const {
-  const double offset = read_row(loss, smoothing, predictions, row, values);
+  const double offset = read_row(loss, smoothing, predictions, row, values.first(predictions.cols));
+  mixer.fill(values);
   if (loss == Loss::custom) {
     std::ranges::copy(custom_losses.row(row), losses.begin());
   } else {
@@ -44,9 +45,20 @@ double Listing::read(Index row, std::span<double> values, std::span<double> loss
   return offset;
 }
 
+void Listing::read_kept(Index row, std::span<const Index> kept, std::span<double> given,
+                        std::span<double> values, std::span<double> losses) const {
+  read_row(loss, smoothing, predictions, row, given);
+  for (Index m = 0; m < std::ssize(kept); ++m) values[m] = mixer.value(given, kept[m]);
+  if (loss == Loss::custom) {
+    for (Index m = 0; m < std::ssize(kept); ++m) losses[m] = custom_losses(row, kept[m]);
+  } else {
+    score_row(loss, y[row], values, losses);
+  }
+}
+
 Totals add_up(const Listing& listing, const Execution& execution) {
   const Index rows = listing.predictions.rows;
-  const Index cols = listing.predictions.cols;
+  const Index cols = listing.mixer.members();
   Totals totals{Matrix(core::ceil_div(rows, kBlockRows), cols), Vector(cols), Vector(rows)};
   Vector spreads(totals.of_blocks.rows());
   const auto add_blocks = [&](Index begin, Index end, int) {
@@ -92,17 +104,16 @@ void LeftOutMeans::compute(Index first, View<double> means, std::span<double> st
   const Index kept = std::ssize(kept_);
   if (scratch.values.rows() == 0) {
     const Index rows = std::min(kBlockRows, listing_.predictions.rows);
-    scratch.values = scratch.losses = scratch.after = Matrix(rows, kept);
-    scratch.all_values = scratch.all_losses = Vector(listing_.predictions.cols);
+    for (Matrix* table : {&scratch.values, &scratch.losses, &scratch.after}) {
+      *table = Matrix::uninitialized(rows, kept);
+    }
+    scratch.given = Vector(listing_.predictions.cols);
   }
   const Index last = means.rows - 1;
   std::ranges::copy(outside_.row(first / kBlockRows), scratch.after.row(last).begin());
   for (Index r = last; r >= 0; --r) {
-    listing_.read(first + r, scratch.all_values, scratch.all_losses);
-    for (Index m = 0; m < kept; ++m) {
-      scratch.values(r, m) = scratch.all_values[kept_[m]];
-      scratch.losses(r, m) = scratch.all_losses[kept_[m]];
-    }
+    listing_.read_kept(first + r, kept_, scratch.given, scratch.values.row(r),
+                       scratch.losses.row(r));
     if (r == 0) break;
     std::ranges::copy(scratch.after.row(r), scratch.after.row(r - 1).begin());
     add_to(scratch.after.row(r - 1), scratch.losses.row(r));

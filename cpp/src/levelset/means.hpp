@@ -7,11 +7,14 @@
 //
 // No row needs a sort. Each candidate's value is added to the shell of the first tolerance that
 // admits it, and running sums over the shells give every level set's mean.
+//
+// In this file a mixture (mixer.hpp) is one more candidate.
 #pragma once
 
 #include <vector>
 
 #include "levelset/grid.hpp"
+#include "levelset/mixer.hpp"
 
 namespace leaveout::levelset {
 
@@ -22,12 +25,16 @@ struct Listing {
   MatrixView predictions;
   VectorView y;
   Loss loss;
+  Mixer mixer;
   double smoothing = 0;
   // Every loss, for Loss::custom only.
   Matrix custom_losses;
 
-  // As read_row, with the values' losses.
+  // As read_row, with the mixtures and with the values' losses.
   double read(Index row, std::span<double> values, std::span<double> losses) const;
+  // The same for the `kept` members only. `given` is room for a row of the predictions.
+  void read_kept(Index row, std::span<const Index> kept, std::span<double> given,
+                 std::span<double> values, std::span<double> losses) const;
 };
 
 struct Totals {
@@ -64,7 +71,7 @@ class LeftOutMeans {
  private:
   struct Scratch {
     Matrix values, losses, after;
-    Vector all_values, all_losses, before, sums, counts;
+    Vector given, before, sums, counts;
   };
   // Writes one row's means and their median, from the kept candidates' L₋ᵢ and values. Returns the
   // row's step.

@@ -3,7 +3,8 @@
 // A first pass over the rows sums each candidate's loss. Candidates too far behind the best to
 // enter any level set are then dropped. A second pass finds each row's leave-one-out means
 // (means.hpp) and scores them, and summary.hpp turns those scores into the result's errors and
-// bound.
+// bound. Mixtures (mixer.hpp) go through all this as candidates do, and the result is then put in
+// terms of the caller's own.
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -19,10 +20,10 @@
 namespace leaveout::levelset {
 namespace {
 
-StepRule step_rule(MatrixView predictions, const MlsaOptions& options, const Execution& execution) {
+StepRule step_rule(const Listing& listing, const MlsaOptions& options, const Execution& execution) {
   if (options.tolerances.kind == Tolerances::Kind::given) return {.fixed = 1};
   if (options.tolerances.kind == Tolerances::Kind::theory) {
-    return {.fixed = theory_step(predictions, options, execution)};
+    return {.fixed = theory_step(listing.predictions, listing.mixer, options, execution)};
   }
   if (options.loss == Loss::log_loss || options.loss == Loss::density) return {.fixed = 1};
   return {.relative = options.loss == Loss::squared_error ? 2.0 : 1.0};
@@ -44,9 +45,35 @@ void add_assumptions(const MlsaOptions& options, std::vector<std::string>& assum
   }
 }
 
-// Densities were averaged on a relative scale, and go back to logarithms here.
-double finish(Loss loss, double median, double row_offset) {
-  return loss == Loss::density ? row_offset + std::log(median) : median;
+Grid grid_for(const Listing& listing, const Tolerances& tolerances) {
+  if (listing.mixer.mixtures() > 0 && tolerances.kind == Tolerances::Kind::automatic) {
+    return {tolerances, listing.predictions.cols, kMixtureLength};
+  }
+  return {tolerances, listing.mixer.members(), kTheoryLength};
+}
+
+// The bound is proven for exact means. Rounding one to a double moves it by up to half a unit in
+// the last place, which shows if the candidates differ by little more and the bound is tight. Only
+// then is the most that this can cost added, so a perfect fit keeps its bound of 0.
+void allow_for_rounded_means(Loss loss, VectorView y, Summary& summary) {
+  if (summary.loo_error <= summary.oracle_bound) return;
+  const auto [low, high] = std::ranges::minmax(y);
+  const double shift = 0x1p-52 * std::max(-low, high);
+  double& bound = summary.oracle_bound;
+  if (loss == Loss::squared_error) bound += shift * (2 * std::sqrt(bound) + shift);
+  if (loss == Loss::absolute_error) bound += shift;
+  if (loss == Loss::log_loss) bound += 0x1p-52 / kProbabilityFloor;
+  if (loss == Loss::density) bound += 0x1p-50 * (1 + std::abs(bound));
+}
+
+// From a result that describes every member of the class, to one about the candidates alone.
+void describe_candidates(const Mixer& mixer, VectorView totals, MlsaResult<double>& result) {
+  result.n_mixtures = mixer.mixtures();
+  result.n_candidates -= result.n_mixtures;
+  result.candidate_errors.resize(result.n_candidates);
+  result.best_error = std::ranges::min(result.candidate_errors);
+  result.level_sizes = level_sets(totals.first(result.n_candidates), result.tolerances).sizes;
+  result.model = mixer.collapse(result.model.sets);
 }
 
 // Every row's median. Adds the rows' losses and steps to the evidence.
@@ -78,6 +105,7 @@ Vector leave_out(const Listing& listing, const CustomLoss& custom_loss, LeftOutM
     }
     for (Index r = 0; r < count; ++r) {
       for (Index k = 0; k < width; ++k) sums[k] += losses(r, k);
+      evidence.row_losses[first + r] += losses(r, tolerances);
     }
     core::checkpoint(execution, "averaging", first + count, rows);
   }
@@ -91,14 +119,18 @@ Vector leave_out(const Listing& listing, const CustomLoss& custom_loss, LeftOutM
 MlsaResult<double> fit(const Listing& listing, const MlsaOptions& options,
                        const Execution& execution) {
   const Index rows = listing.predictions.rows;
-  const Index cols = listing.predictions.cols;
-  const Grid grid(options.tolerances, cols);
-  const StepRule rule = step_rule(listing.predictions, options, execution);
+  const Index cols = listing.mixer.members();
+  const Grid grid = grid_for(listing, options.tolerances);
+  const StepRule rule = step_rule(listing, options, execution);
   const Totals totals = add_up(listing, execution);
   const double least = std::ranges::min(totals.of_candidates);
   Evidence evidence{
       .rows = rows, .candidates = cols, .spread = totals.spread, .step = rule.step(least, rows)};
-  for (const double offset : totals.row_offsets) evidence.offset -= offset;
+  evidence.row_losses = totals.row_offsets;
+  for (double& loss : evidence.row_losses) {
+    loss = -loss;
+    evidence.offset += loss;
+  }
 
   // Leaving out one row changes the difference between two candidates' totals by at most the
   // spread. So a candidate above this limit, which also allows for rounding, is in no row's level
@@ -126,9 +158,14 @@ MlsaResult<double> fit(const Listing& listing, const MlsaOptions& options,
     result.candidate_errors.push_back((total + evidence.offset) / rows);
   }
   static_cast<Summary&>(result) = summarise(grid, evidence);
+  allow_for_rounded_means(listing.loss, listing.y, result);
   add_assumptions(options, result.guarantee.assumptions);
   result.model = {listing.loss, cols, level_sets(totals.of_candidates, result.tolerances),
                   listing.smoothing};
+  result.mixed_level_sizes = result.level_sizes;
+  if (listing.mixer.mixtures() > 0) {
+    describe_candidates(listing.mixer, totals.of_candidates, result);
+  }
   return result;
 }
 
@@ -145,7 +182,13 @@ MlsaResult<double> mlsa(MatrixView predictions, VectorView y, const MlsaOptions&
   core::require(custom == static_cast<bool>(options.custom_loss),
                 "custom_loss and Loss::custom go together; set both or neither");
   require_labels(y, options);
-  Listing listing{predictions, y, options.loss};
+  Listing listing{
+      predictions, y, options.loss,
+      Mixer(predictions.cols, wants_mixtures(options, predictions.rows, predictions.cols))};
+  // Two totals for each block of rows.
+  core::require_memory(
+      16.0 * listing.mixer.mixtures() * core::ceil_div(predictions.rows, kBlockRows),
+      "scoring the mixtures", "turn mixtures off, or use fewer rows");
   if (!custom) return fit(listing, options, execution);
 
   // A bad prediction must be named as such, before the user's loss passes it on.
@@ -166,9 +209,9 @@ MlsaResult<double> mlsa_density(MatrixView log_densities, const Tolerances& tole
   core::require_shape("log_densities", log_densities);
   require_candidates(log_densities.rows, log_densities.cols);
   const Vector no_labels(log_densities.rows);
-  MlsaResult<double> result =
-      fit({log_densities, no_labels, Loss::density, 1.0 / log_densities.rows},
-          {.loss = Loss::density, .tolerances = tolerances}, execution);
+  MlsaResult<double> result = fit({log_densities, no_labels, Loss::density,
+                                   Mixer(log_densities.cols, false), 1.0 / log_densities.rows},
+                                  {.loss = Loss::density, .tolerances = tolerances}, execution);
   result.guarantee.statement =
       "no row shapes the function that scores it, so the leave-one-out error is unbiased for that "
       "function's on a new row, and never exceeds the oracle bound; the function need not "
@@ -176,31 +219,6 @@ MlsaResult<double> mlsa_density(MatrixView log_densities, const Tolerances& tole
   result.guarantee.assumptions.back() =
       "the candidates and the options were chosen without these rows";
   return result;
-}
-
-Vector predict(const Ensemble& ensemble, MatrixView predictions, const Execution& execution) {
-  core::require(ensemble.loss != Loss::zero_one, "this ensemble votes; call predict_votes");
-  core::require_shape("predictions", predictions);
-  require_valid(ensemble, predictions.cols);
-  const LevelSets& sets = ensemble.sets;
-  Vector medians(predictions.rows);
-  const auto predict_block = [&](Index begin, Index end, int) {
-    Vector values(predictions.cols);
-    Vector means(sets.sizes.size());
-    for (Index i = begin; i < end; ++i) {
-      const double offset = read_row(ensemble.loss, ensemble.smoothing, predictions, i, values);
-      const double anchor = values[sets.members[0]];
-      double sum = 0;
-      for (Index k = 0, m = 0; k < std::ssize(means); ++k) {
-        for (; m < sets.sizes[k]; ++m) sum += values[sets.members[m]] - anchor;
-        means[k] = anchor + sum / m;
-      }
-      medians[i] = finish(ensemble.loss, take_lower_median(means), offset);
-    }
-  };
-  const Index block = core::ceil_div(Index{1} << 17, predictions.cols + std::ssize(sets.sizes));
-  core::parallel_blocks(execution, predictions.rows, block, predict_block, "averaging");
-  return medians;
 }
 
 }  // namespace leaveout::levelset

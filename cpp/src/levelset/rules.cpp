@@ -148,7 +148,7 @@ RuleResult mlsa_rules(MatrixView x, Labels y, const RuleOptions& options,
   require_labelled(x, y);
   RuleResult result;
   const Index rules = find_rules(x, y, options, result.model, execution);
-  const Grid grid(options.tolerances, rules);
+  const Grid grid(options.tolerances, rules, kVoteLength);
   result.model.tolerances = grid.units();
   Election election = elect_rows(result.model, x, y, execution);
 

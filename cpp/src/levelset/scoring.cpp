@@ -113,7 +113,8 @@ void require_labels(VectorView y, const MlsaOptions& options) {
   }
 }
 
-double theory_step(MatrixView predictions, const MlsaOptions& options, const Execution& execution) {
+double theory_step(MatrixView predictions, const Mixer& mixer, const MlsaOptions& options,
+                   const Execution& execution) {
   if (options.loss == Loss::density) return std::log(1.0 * predictions.rows * predictions.cols);
   const auto range = options.loss == Loss::log_loss ? std::pair(0.0, 1.0) : options.label_range;
   if (!range) {
@@ -125,8 +126,8 @@ double theory_step(MatrixView predictions, const MlsaOptions& options, const Exe
   // range of labels. For the user's loss, that is known only of the loss itself. Losses are at
   // least 0, so the largest one bounds every difference.
   double step = 0;
-  Vector values(predictions.cols);
-  Vector losses(predictions.cols);
+  Vector values(mixer.members());
+  Vector losses(mixer.members());
   for (const double label : {range->first, range->second}) {
     if (options.loss == Loss::custom) {
       const Matrix all = score_custom(options.custom_loss, Vector(predictions.rows, label),
@@ -136,7 +137,8 @@ double theory_step(MatrixView predictions, const MlsaOptions& options, const Exe
     }
     for (Index i = 0; i < predictions.rows; ++i) {
       if (i % 64 == 0) core::checkpoint(execution);
-      read_row(options.loss, 0, predictions, i, values);
+      read_row(options.loss, 0, predictions, i, std::span(values).first(predictions.cols));
+      mixer.fill(values);
       score_row(options.loss, label, values, losses);
       const auto [least, greatest] = std::ranges::minmax(losses);
       step = std::max(step, greatest - least);

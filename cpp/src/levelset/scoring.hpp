@@ -1,9 +1,10 @@
 // One row of listed candidates under a convex loss: the values to average, and their losses.
 #pragma once
 
+#include <cmath>
 #include <span>
 
-#include "leaveout/levelset/mlsa.hpp"
+#include "levelset/mixer.hpp"
 
 namespace leaveout::levelset {
 
@@ -11,6 +12,11 @@ namespace leaveout::levelset {
 // smoothed and divided by the row's greatest. Returns the log of that divisor, or 0.
 double read_row(Loss loss, double smoothing, MatrixView predictions, Index row,
                 std::span<double> values);
+
+// Densities were averaged on a relative scale, and go back to logarithms here.
+inline double finish(Loss loss, double median, double row_offset) {
+  return loss == Loss::density ? row_offset + std::log(median) : median;
+}
 
 // The losses, all at least 0, of values from read_row or of their means. Not for Loss::custom.
 void score_row(Loss loss, double label, VectorView values, std::span<double> losses);
@@ -21,7 +27,8 @@ Matrix score_custom(const CustomLoss& loss, VectorView y, MatrixView predictions
 
 void require_labels(VectorView y, const MlsaOptions& options);
 
-// The most by which two candidates' losses can differ on a row, whatever its label.
-double theory_step(MatrixView predictions, const MlsaOptions& options, const Execution& execution);
+// The most by which two members' losses can differ on a row, whatever its label.
+double theory_step(MatrixView predictions, const Mixer& mixer, const MlsaOptions& options,
+                   const Execution& execution);
 
 }  // namespace leaveout::levelset

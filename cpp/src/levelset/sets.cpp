@@ -19,10 +19,12 @@ void require_tolerances(VectorView tolerances) {
   }
 }
 
-Vector grid_units(const Tolerances& tolerances, Index candidates) {
+Vector grid_units(const Tolerances& tolerances, Index candidates, double automatic_length) {
   require_kind(tolerances);
   if (tolerances.kind == Tolerances::Kind::given) return tolerances.values;
-  Vector units(static_cast<Index>(std::max(1.0, std::ceil(12 * std::log(candidates)))));
+  const double length =
+      tolerances.kind == Tolerances::Kind::theory ? kTheoryLength : automatic_length;
+  Vector units(static_cast<Index>(std::max(1.0, std::ceil(length * std::log(candidates)))));
   std::iota(units.begin(), units.end(), 1.0);
   return units;
 }
@@ -37,8 +39,8 @@ Grid::Grid(Vector units) : units_(std::move(units)) {
   }
 }
 
-Grid::Grid(const Tolerances& tolerances, Index candidates)
-    : Grid(grid_units(tolerances, candidates)) {}
+Grid::Grid(const Tolerances& tolerances, Index candidates, double automatic_length)
+    : Grid(grid_units(tolerances, candidates, automatic_length)) {}
 
 Vector Grid::scaled(double step) const {
   Vector tolerances = units_;
@@ -72,6 +74,12 @@ void require_valid(const Ensemble& ensemble, Index candidates) {
               std::ranges::all_of(members, listed) && ensemble.smoothing >= 0 &&
               ensemble.smoothing <= 1,
           "the ensemble is damaged; fit again");
+  const auto is_share = [](double share) { return share > 0 && share <= 1; };
+  require(
+      ensemble.shares.empty() ||
+          (ensemble.loss == Loss::squared_error && std::ranges::all_of(ensemble.shares, is_share) &&
+           std::ssize(ensemble.shares) == std::accumulate(sizes.begin(), sizes.end(), Index{0})),
+      "the ensemble's shares are damaged; fit again");
 }
 
 void require_labelled(MatrixView x, std::span<const std::uint8_t> y) {

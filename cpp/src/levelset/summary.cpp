@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/checks.hpp"
+#include "core/statistics.hpp"
 
 namespace leaveout::levelset {
 namespace {
@@ -46,7 +47,24 @@ Guarantee honest_error(Index rows) {
   return guarantee;
 }
 
+double standard_error_from(double variance, Index rows) {
+  return rows > 1 ? std::sqrt(variance / (rows - 1)) : std::numeric_limits<double>::infinity();
+}
+
 }  // namespace
+
+double standard_error_of_mean(VectorView losses) {
+  const double mean = core::mean(losses);
+  // The square of a loss may overflow, so deviations are measured against the largest.
+  double unit = std::numeric_limits<double>::min();
+  for (const double loss : losses) unit = std::max(unit, std::abs(loss - mean));
+  double squares = 0;
+  for (const double loss : losses) {
+    const double deviation = (loss - mean) / unit;
+    squares += deviation * deviation;
+  }
+  return unit * standard_error_from(squares / losses.size(), std::ssize(losses));
+}
 
 double median_bound(Vector bounds) {
   std::ranges::sort(bounds);
@@ -69,6 +87,10 @@ Summary summarise(const Grid& grid, const Evidence& evidence) {
                   .n_candidates = evidence.candidates,
                   .tolerances = grid.scaled(evidence.step),
                   .guarantee = honest_error(evidence.rows)};
+  summary.loo_standard_error =
+      evidence.by_vote
+          ? standard_error_from(summary.loo_error * (1 - summary.loo_error), evidence.rows)
+          : standard_error_of_mean(evidence.row_losses);
   // Counts of errors are exact, but sums of real losses are rounded. To stay on the safe side, the
   // set in the bound's numerator is widened and the one in its denominator narrowed.
   const double rounding = evidence.by_vote ? 0 : summation_error(evidence.rows);

@@ -31,9 +31,14 @@ struct Evidence {
   // Sums over rows.
   double loo_loss = 0;
   Vector tolerance_losses;
+  // The terms of loo_loss + offset. Votes need none, as each is 0 or 1.
+  Vector row_losses;
 };
 
 Summary summarise(const Grid& grid, const Evidence& evidence);
+
+// Summary::loo_standard_error, from the rows' losses.
+double standard_error_of_mean(VectorView losses);
 
 // Turns bounds on each tolerance's total loss into a bound on the total loss of their median.
 double median_bound(Vector bounds);

@@ -95,7 +95,7 @@ MlsaResult<std::int64_t> fit(View<const Vote> votes, ClassCodes y, const Toleran
   core::require_shape("predictions", votes);
   require_candidates(votes.rows, votes.cols);
   core::require_same_rows("predictions", votes.rows, "y", std::ssize(y));
-  const Grid grid(tolerances, votes.cols);
+  const Grid grid(tolerances, votes.cols, kVoteLength);
   auto [span, totals] = scan(votes, y, execution);
 
   const Shells shells(grid.units(), votes.rows);
@@ -113,7 +113,7 @@ MlsaResult<std::int64_t> fit(View<const Vote> votes, ClassCodes y, const Toleran
       elect_rows(votes, y, span, sets, shells.of_tolerance, evidence.tolerance_losses, execution);
   for (Index i = 0; i < votes.rows; ++i) evidence.loo_loss += result.loo_predictions[i] != y[i];
   static_cast<Summary&>(result) = summarise(grid, evidence);
-  sets.sizes = result.level_sizes;
+  sets.sizes = result.mixed_level_sizes = result.level_sizes;
   sets.members.resize(sets.sizes.back());
   result.model = {Loss::zero_one, votes.cols, std::move(sets)};
   for (double& total : totals) total /= votes.rows;

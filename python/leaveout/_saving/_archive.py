@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+from collections.abc import Mapping
 from typing import Any
 
 from sklearn.frozen import FrozenEstimator
@@ -84,8 +85,8 @@ def load(path: Path, *, estimator: Any = None) -> Any:
     ----------
     path : str or path
         A damaged, truncated or newer file raises a `ValueError` that says so.
-    estimator : fitted model, list of them, or None
-        The model that `save` left out, or the list of a level-set estimator's hypotheses. It must
+    estimator : fitted model, list or dict of them, or None
+        The model that `save` left out, or a level-set estimator's hypotheses, in order. It must
         be the very same fit, or the guarantee is void. Its class is checked and, if it takes plain
         numbers, so are its predictions for a few made-up rows.
 
@@ -95,7 +96,8 @@ def load(path: Path, *, estimator: Any = None) -> Any:
     """
     record = _engine.read(_encoded(path))
     name = f"'{os.fsdecode(path)}'"
-    listed = estimator if isinstance(estimator, list | tuple) else [estimator]
+    models = list(estimator.values()) if isinstance(estimator, Mapping) else estimator
+    listed = models if isinstance(models, list | tuple) else [models]
     given = None if estimator is None else [thawed(item) for item in listed]
     taken: dict[str, Any] = {}
 
@@ -120,7 +122,18 @@ def load(path: Path, *, estimator: Any = None) -> Any:
             raise ValueError("it holds no estimator or result")
     if estimator is not None and not taken:
         raise ValueError(f"estimator was passed, but {name} holds its whole model; leave it out")
+    if isinstance(estimator, Mapping):
+        _require_same_names(list(estimator), getattr(opened, "hypotheses", None), name)
     return opened
+
+
+def _require_same_names(given: list[Any], saved: Any, file: str) -> None:
+    """Models are handed back by position, and not all can be told apart by their answers."""
+    if isinstance(saved, Mapping) and given != list(saved):
+        raise ValueError(
+            f"estimator has the names {given} but {file} had {list(saved)}; pass the same dict, "
+            "in the same order"
+        )
 
 
 def _encoded(path: Path) -> bytes:

@@ -1,6 +1,6 @@
 """MLSA over fitted classifiers, or over a class of rules that is never listed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -38,14 +38,15 @@ class LevelSetClassifier(ClassifierMixin, FiniteClassEstimator):
 
     Parameters
     ----------
-    hypotheses : {"stumps", "intervals", "pairs"} or list, default="stumps"
+    hypotheses : {"stumps", "intervals", "pairs"}, list or dict, default="stumps"
         A name stands for a class of rules for two labels. "stumps" is every cut of every column.
         "intervals" adds the stretch between two cuts of a column, and "pairs" adds the conjunction
         of stumps on two columns; these two use at most 256 cuts a column. Text, category and
         boolean columns are encoded.
 
         A list holds fitted models or callables that never saw these rows' labels. Each gets `X`
-        just as it was passed. They are never refitted, and `clone` keeps them as they are.
+        just as it was passed. They are never refitted, and `clone` keeps them as they are. A dict
+        holds them by name.
     loss : {"zero_one", "log_loss"}, default="zero_one"
         "log_loss" averages the `predict_proba` of listed models for two labels. A callable then
         returns the probability of the greater label.
@@ -66,7 +67,7 @@ class LevelSetClassifier(ClassifierMixin, FiniteClassEstimator):
         The same as probabilities, for "log_loss" only.
     loo_error_ : float
         Their mean loss. This is the figure to report.
-    best_error_, oracle_bound_, n_candidates_ : as in `MLSAResult`
+    loo_standard_error_, best_error_, oracle_bound_, n_candidates_ : as in `MLSAResult`
     tolerances_, level_sizes_, growth_, tolerance_errors_ : as in `MLSAResult`
     candidate_errors_ : ndarray of shape (n_candidates,)
         For listed hypotheses only.
@@ -75,9 +76,11 @@ class LevelSetClassifier(ClassifierMixin, FiniteClassEstimator):
 
     loo_predictions_: NDArray[Any]
 
+    _unreported = ("loss", "n_mixtures", "mixed_level_sizes")
+
     def __init__(
         self,
-        hypotheses: str | Sequence[Any] = "stumps",
+        hypotheses: str | Sequence[Any] | Mapping[Any, Any] = "stumps",
         *,
         loss: str = "zero_one",
         tolerances: Tolerances = "auto",

@@ -1,6 +1,6 @@
 """The predictions of users' fitted models and callables, as a matrix of rows by candidates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,25 @@ from leaveout._guarantee import warn
 from leaveout._parallel import run_all
 from leaveout._types import Floats, Integers, Table
 from leaveout._user_models import is_classifier, is_regressor, warn_if_memorised
+from leaveout.levelset._inputs import side_by_side
 
 Ask = Callable[[Any, Table], Any]
 
 
+def listed(hypotheses: Any) -> list[Any]:
+    """The models of a list or a dict, and none for anything else."""
+    if isinstance(hypotheses, Mapping):
+        return list(hypotheses.values())
+    return list(hypotheses) if isinstance(hypotheses, list | tuple) else []
+
+
 def check_hypotheses(hypotheses: Any, method: str) -> list[Any]:
-    if not isinstance(hypotheses, list | tuple) or not hypotheses:
+    if not (models := listed(hypotheses)):
         raise ValueError(
-            f"hypotheses={hypotheses!r} must be a list of one or more fitted models or callables"
+            f"hypotheses={hypotheses!r} must be a list of one or more fitted models or callables, "
+            "or a dict of them by name"
         )
-    for index, hypothesis in enumerate(hypotheses):
+    for index, hypothesis in enumerate(models):
         if isinstance(hypothesis, type) or not (
             hasattr(hypothesis, method) or callable(hypothesis)
         ):
@@ -29,7 +38,7 @@ def check_hypotheses(hypotheses: Any, method: str) -> list[Any]:
                 f"candidate {index} of hypotheses is {hypothesis!r}; pass a fitted model that has "
                 f"{method}, or a callable"
             )
-    return list(hypotheses)
+    return models
 
 
 def warn_of_other_kinds(hypotheses: list[Any], *, classifying: bool) -> None:
@@ -106,7 +115,4 @@ def predict_all(
     filler = np.zeros_like(columns[asked[0]])
     if filler.dtype == object:
         filler[:] = next((value for value in columns[asked[0]] if not is_missing(value)), 0)
-    # NumPy would turn the numbers among text into text.
-    mixed = len({values.dtype.kind in "biuf" for values in columns.values()}) > 1
-    every = [columns.get(index, filler) for index in range(len(hypotheses))]
-    return np.stack(every, axis=1, dtype=object if mixed else None)
+    return side_by_side([columns.get(index, filler) for index in range(len(hypotheses))])

@@ -1,17 +1,20 @@
 """Grids, losses and candidates' matrices in the forms that the engine takes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from leaveout._data._arrays import first_non_number, to_floats
-from leaveout._data._numpy import to_numpy
+from leaveout._data._columns import column_names
+from leaveout._data._numpy import as_column, to_numpy
+from leaveout._data._rows import require_same_rows
 from leaveout._options import check_choice, check_real
 from leaveout._types import Floats, Table
 
 Tolerances: TypeAlias = str | Sequence[float] | Floats
+Candidates: TypeAlias = Table | Mapping[Any, ArrayLike]
 UserLoss: TypeAlias = Callable[[Floats, Floats], ArrayLike]
 
 
@@ -37,7 +40,40 @@ def check_label_range(label_range: Any) -> dict[str, float] | None:
     }
 
 
-def as_candidates(name: str, data: Table) -> NDArray[Any]:
+def check_mixtures(mixtures: Any) -> str:
+    if isinstance(mixtures, bool | np.bool_):
+        return "always" if mixtures else "never"
+    if not isinstance(mixtures, str) or mixtures != "auto":
+        raise ValueError(f"mixtures={mixtures!r} must be 'auto', True or False")
+    return mixtures
+
+
+def names_of_candidates(data: Any) -> list[Any] | None:
+    return list(data) if isinstance(data, Mapping) else column_names(data)
+
+
+def side_by_side(columns: list[NDArray[Any]]) -> NDArray[Any]:
+    # NumPy would turn the numbers among text into text.
+    mixed = len({values.dtype.kind in "biuf" for values in columns}) > 1
+    return np.stack(columns, axis=1, dtype=object if mixed else None)
+
+
+def _from_mapping(name: str, data: Mapping[Any, ArrayLike]) -> NDArray[Any]:
+    if not data:
+        raise ValueError(f"{name} is an empty dict; it needs at least 1 candidate")
+    places = [f"{name}[{key!r}]" for key in data]
+    columns = list(map(as_column, places, data.values()))
+    for place, column in zip(places, columns, strict=True):
+        require_same_rows(place, len(column), places[0], len(columns[0]))
+        # Beside numbers, NumPy would turn these into numbers too.
+        if column.dtype.kind in "Mm":
+            raise ValueError(f"{place} holds dates or durations; convert them to numbers")
+    return side_by_side(columns)
+
+
+def as_candidates(name: str, data: Candidates) -> NDArray[Any]:
+    if isinstance(data, Mapping):
+        return _from_mapping(name, data)
     array = to_numpy(name, data)
     if array.ndim != 2:
         raise ValueError(
@@ -47,7 +83,7 @@ def as_candidates(name: str, data: Table) -> NDArray[Any]:
     return array
 
 
-def as_real_candidates(name: str, data: Table) -> Floats:
+def as_real_candidates(name: str, data: Candidates) -> Floats:
     array = as_candidates(name, data)
     position = first_non_number(array) if array.dtype.kind in "OUS" else None
     if position is not None and isinstance(array[position], str | bytes):

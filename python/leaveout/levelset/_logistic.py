@@ -18,6 +18,7 @@ from leaveout._running import engine
 from leaveout._types import Floats, RandomState, Table
 from leaveout.levelset._inputs import Tolerances, check_tolerances
 from leaveout.levelset._labels import two_classes
+from leaveout.levelset._older import with_standard_error
 
 _LARGE_ERROR = 0.05
 
@@ -56,6 +57,8 @@ class LevelSetLogistic(ClassifierMixin, Estimator):
         The same as probabilities of `classes_`.
     loo_error_ : float
         Their mean log loss. This is the figure to report.
+    loo_standard_error_ : float
+        Its rough standard error over the choice of rows, as in `MLSAResult`.
     loo_monte_carlo_error_ : float
         The standard error that sampling adds to `loo_error_`.
     monte_carlo_errors_ : ndarray of shape (n_rows,)
@@ -72,6 +75,8 @@ class LevelSetLogistic(ClassifierMixin, Estimator):
     tolerances_ : ndarray
     guarantee_ : Guarantee
     """
+
+    _record_version = 2
 
     def __init__(
         self,
@@ -91,6 +96,14 @@ class LevelSetLogistic(ClassifierMixin, Estimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+
+    @classmethod
+    def _from_version_1(cls, attributes: dict[str, Any]) -> dict[str, Any]:
+        return cls._upgrade_saved(attributes, 1)
+
+    @classmethod
+    def _upgrade_saved(cls, attributes: dict[str, Any], version: int) -> dict[str, Any]:
+        return with_standard_error(attributes, "_")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -7,18 +7,20 @@ from numpy.typing import ArrayLike
 
 from leaveout._core import levelset as native
 from leaveout._data._arrays import as_vector
-from leaveout._data._columns import column_names
 from leaveout._guarantee import guarantee_from
 from leaveout._options import check_choice
 from leaveout._running import engine
-from leaveout._types import Floats, Table
+from leaveout._types import Floats
 from leaveout.levelset._inputs import (
+    Candidates,
     Tolerances,
     UserLoss,
     as_candidates,
     as_real_candidates,
     check_label_range,
+    check_mixtures,
     check_tolerances,
+    names_of_candidates,
     on_blocks,
 )
 from leaveout.levelset._labels import Votes, class_labels
@@ -39,19 +41,22 @@ def _zeros_and_ones(y: ArrayLike) -> Floats:
     return positions.astype(np.float64)
 
 
-def _result_from(report: dict[str, Any], candidates: Table) -> MLSAResult:
+def _result_from(report: dict[str, Any], candidates: Candidates) -> MLSAResult:
     model = report.pop("model")
     report["guarantee"] = guarantee_from(report["guarantee"])
-    return MLSAResult(**report, loss=model["loss"], _model=model, _names=column_names(candidates))
+    return MLSAResult(
+        **report, loss=model["loss"], _model=model, _names=names_of_candidates(candidates)
+    )
 
 
 def mlsa(
-    predictions: Table,
+    predictions: Candidates,
     y: ArrayLike,
     *,
     loss: str | UserLoss,
     tolerances: Tolerances = "auto",
     label_range: tuple[float, float] | None = None,
+    mixtures: bool | str = "auto",
     n_jobs: int | None = None,
     verbose: bool = False,
 ) -> MLSAResult:
@@ -62,7 +67,7 @@ def mlsa(
 
     Parameters
     ----------
-    predictions : array-like or frame of shape (n_rows, n_candidates)
+    predictions : array-like or frame of shape (n_rows, n_candidates), or dict of columns by name
         From candidates that were fitted and chosen without these rows' labels. Labels for
         "zero_one", probabilities of the greater label for "log_loss", and numbers otherwise.
     y : array-like of shape (n_rows,)
@@ -71,11 +76,16 @@ def mlsa(
         `loss(y, prediction)` gets two flat arrays of one length and returns a loss of at least 0
         for each pair. It must be convex in the prediction and grow with its distance from `y`.
     tolerances : "auto", "theory" or list of float, default="auto"
-        In units of total loss. Both names give ⌈12·ln(n_candidates)⌉ even steps. For "auto", a step
-        is one nat of the matching likelihood. For "theory", it is the most by which two candidates'
-        losses can differ on a row, which is usually too wide to predict well.
+        In units of total loss. "auto" gives ⌈c·ln(n_candidates)⌉ steps of one nat of the matching
+        likelihood, where c is 1.5 for "zero_one", 3 with mixtures and otherwise 12. For "theory", c
+        is 12 and a step is the most by which two candidates' losses can differ on a row, which is
+        usually too wide to predict well.
     label_range : (float, float), optional
         Limits of a numeric label, known without looking at `y`. "theory" needs them.
+    mixtures : "auto" or bool, default="auto"
+        For "squared_error": whether level sets may also hold each pair of candidates, mixed 1:3,
+        1:1 and 3:1. Beyond 100 candidates, a fixed random choice of 5,000 pairs is used. "auto"
+        mixes while rows times mixtures is at most 100 million, except on the "theory" grid.
     n_jobs : int, optional
         The number of threads. By default, all usable cores.
     verbose : bool, default=False
@@ -84,11 +94,24 @@ def mlsa(
     Returns
     -------
     MLSAResult
+
+    Examples
+    --------
+    >>> from leaveout import mlsa
+    >>> forecasts = {"low": [0, 1, 2, 3], "high": [2, 3, 4, 5], "flat": [9, 9, 9, 9]}
+    >>> result = mlsa(forecasts, [1, 2, 3, 4], loss="squared_error")
+    >>> result.best_error, result.loo_error
+    (1.0, 0.0)
+    >>> dict(zip(result.candidate_names, result.weights.tolist()))
+    {'low': 0.5, 'high': 0.5, 'flat': 0.0}
     """
     name = "custom" if callable(loss) else check_choice("loss", loss, _LOSSES)
     grid, limits = check_tolerances(tolerances), check_label_range(label_range)
     if limits is not None and name in ("zero_one", "log_loss"):
         raise ValueError(f"label_range={label_range!r} has no use with loss={name!r}; leave it out")
+    mixing = check_mixtures(mixtures)
+    if mixing == "always" and name != "squared_error":
+        raise ValueError(f"mixtures=True needs loss='squared_error', not {name!r}; leave it out")
     with engine(n_jobs, verbose) as execution:
         if name == "zero_one":
             votes = Votes(as_candidates("predictions", predictions))
@@ -97,14 +120,14 @@ def mlsa(
         else:
             values = as_real_candidates("predictions", predictions)
             labels = _zeros_and_ones(y) if name == "log_loss" else as_vector("y", y)
-            options = {"loss": name, "tolerances": grid, "label_range": limits}
+            options = {"loss": name, "tolerances": grid, "label_range": limits, "mixtures": mixing}
             custom_loss = on_blocks(loss) if callable(loss) else None
             report = native.fit_means(values, labels, options, custom_loss, execution)
     return _result_from(report, predictions)
 
 
 def mlsa_density(
-    log_densities: Table,
+    log_densities: Candidates,
     *,
     tolerances: Tolerances = "auto",
     n_jobs: int | None = None,
@@ -118,7 +141,7 @@ def mlsa_density(
 
     Parameters
     ----------
-    log_densities : array-like or frame of shape (n_rows, n_candidates)
+    log_densities : array-like or frame of shape (n_rows, n_candidates), or dict of columns by name
         From candidates that were fitted and chosen without these rows. -inf is allowed, unless it
         fills a row. Conditional densities serve too, such as the log probability of each row's
         label under classifiers with any number of classes.

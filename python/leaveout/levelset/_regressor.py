@@ -1,6 +1,6 @@
 """MLSA over fitted regressors."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
@@ -23,6 +23,7 @@ from leaveout.levelset._hypotheses import (
 )
 from leaveout.levelset._inputs import Tolerances, UserLoss
 from leaveout.levelset._mlsa import mlsa
+from leaveout.levelset._older import with_no_mixtures
 from leaveout.levelset._result import predict_listed
 
 
@@ -34,12 +35,13 @@ class LevelSetRegressor(RegressorMixin, FiniteClassEstimator):
 
     Parameters
     ----------
-    hypotheses : list of fitted models or callables
+    hypotheses : list of fitted models or callables, or a dict of them by name
         Each gets `X` just as it was passed, and returns one number per row.
     loss : {"squared_error", "absolute_error"} or callable, default="squared_error"
     tolerances : "auto", "theory" or list of float, default="auto"
     label_range : (float, float), optional
-        These three are as in `mlsa`.
+    mixtures : "auto" or bool, default="auto"
+        These four are as in `mlsa`.
     n_jobs : int, optional
         The number of threads. By default, one for the hypotheses and all cores for the rest.
     verbose : bool, default=False
@@ -51,18 +53,23 @@ class LevelSetRegressor(RegressorMixin, FiniteClassEstimator):
         For each row, a prediction made without its label.
     loo_error_ : float
         Their mean loss. This is the figure to report.
+    loo_standard_error_, n_mixtures_, mixed_level_sizes_ : as in `MLSAResult`
     best_error_, oracle_bound_, candidate_errors_, n_candidates_ : as in `MLSAResult`
     tolerances_, level_sizes_, growth_, tolerance_errors_ : as in `MLSAResult`
     guarantee_ : Guarantee
     """
 
+    # For a user's subclass that does not set it.
+    mixtures: bool | str = "auto"
+
     def __init__(
         self,
-        hypotheses: Sequence[Any],
+        hypotheses: Sequence[Any] | Mapping[Any, Any],
         *,
         loss: str | UserLoss = "squared_error",
         tolerances: Tolerances = "auto",
         label_range: tuple[float, float] | None = None,
+        mixtures: bool | str = "auto",
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -70,8 +77,13 @@ class LevelSetRegressor(RegressorMixin, FiniteClassEstimator):
         self.loss = loss
         self.tolerances = tolerances
         self.label_range = label_range
+        self.mixtures = mixtures
         self.n_jobs = n_jobs
         self.verbose = verbose
+
+    @classmethod
+    def _upgrade_saved(cls, attributes: dict[str, Any], version: int) -> dict[str, Any]:
+        return with_no_mixtures(super()._upgrade_saved(attributes, version), "_")
 
     @all_or_nothing
     def fit(self, X: Table, y: ArrayLike) -> Self:
@@ -98,6 +110,7 @@ class LevelSetRegressor(RegressorMixin, FiniteClassEstimator):
             loss=self.loss,
             tolerances=self.tolerances,
             label_range=self.label_range,
+            mixtures=self.mixtures,
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <numeric>
 
 #include "check.hpp"
 #include "leaveout/levelset/mlsa.hpp"
@@ -117,6 +118,39 @@ TEST(levelset_means_match_the_definition_and_ignore_their_own_label) {
     CHECK(density.loo_error <= density.oracle_bound);
     CHECK(core::all_finite(predict(density.model, predictions)));
   }
+}
+
+TEST(levelset_mixtures_equal_their_listed_matrix) {
+  core::Random random(3);
+  const Matrix given_columns = test::random_matrix(random, 70, 5);
+  const Vector y = test::random_vector(random, 70);
+  Matrix listed(70, 35);
+  for (Index i = 0; i < 70; ++i) {
+    const VectorView row = given_columns.row(i);
+    for (Index a = 0, m = 0; a < 5; ++a) {
+      listed(i, m++) = row[a];
+      for (Index b = 0; b < a; ++b) {
+        for (const double w : {0.25, 0.5, 0.75}) listed(i, m++) = w * row[a] + (1 - w) * row[b];
+      }
+    }
+  }
+  const Tolerances grid = given({0, 4, 9, 30, 31});
+  const auto mixed = mlsa(given_columns, y, {.tolerances = grid}, {.threads = 3});
+  const auto plain = mlsa(listed, y, {.tolerances = grid, .mixtures = Mixtures::never});
+  CHECK(mixed.n_candidates == 5 && mixed.n_mixtures == 30 && mixed.candidate_errors.size() == 5);
+  CHECK(mixed.mixed_level_sizes == plain.level_sizes);
+  CHECK_NEAR(mixed.oracle_bound, plain.oracle_bound, 1e-12);
+  const Vector predicted = predict(mixed.model, given_columns);
+  const Vector expected = predict(plain.model, listed);
+  for (Index i = 0; i < 70; ++i) {
+    CHECK_NEAR(mixed.loo_predictions[i], plain.loo_predictions[i], 1e-12);
+    CHECK_NEAR(predicted[i], expected[i], 1e-12);
+  }
+  const Vector weights = mean_weights(mixed.model);
+  CHECK_NEAR(std::accumulate(weights.begin(), weights.end(), 0.0), 1, 1e-12);
+  CHECK(level_weights(mixed.model).rows() == 5);
+  CHECK_REJECTS("squared_error",
+                mlsa(listed, y, {.loss = Loss::absolute_error, .mixtures = Mixtures::always}));
 }
 
 TEST(levelset_listed_calls_reject_bad_input) {

@@ -72,6 +72,8 @@ def test_any_damage_is_refused_or_gives_finite_answers(kind):
         ("logistic", "draws", lambda draws: with_element(draws, 0, 1e308)),
         ("logistic", "draws", lambda _: np.empty((2**59, 0))),
         ("means", "sets", lambda _: {"members": [0, 1, 0], "sizes": [3]}),
+        ("means", "shares", lambda shares: shares[:-1]),
+        ("means", "shares", lambda shares: with_element(shares, 0, np.nan)),
         ("votes", "sets", lambda _: {"members": [0], "sizes": [1] * 5000}),
     ],
 )

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, huber
+from scipy.stats import sem
 
 from leaveout import mlsa, mlsa_density
 from reference import levelset as reference
@@ -35,7 +36,7 @@ def problem(seed, loss, rows=None):
 @given(SEEDS, LOSSES, GRIDS)
 def test_everything_reported_matches_the_definition(seed, loss, grid):
     predictions, y = problem(seed, loss)
-    result = mlsa(predictions, y, loss=loss, tolerances=grid)
+    result = mlsa(predictions, y, loss=loss, tolerances=grid, mixtures=False)
     score = reference.LOSSES.get(loss, loss)
     outcomes = reference.loo_outcomes(predictions, y, loss, grid)
     expected = np.array([reference.lower_median(row) for row in outcomes])
@@ -49,6 +50,7 @@ def test_everything_reported_matches_the_definition(seed, loss, grid):
     assert_allclose(result.predict(new), reference.predict(predictions, y, new, loss, grid))
     # With one row, the worst candidate lies on the very edge of a set, where rounding decides.
     if len(y) > 1:
+        assert_allclose(result.loo_standard_error, sem(score(y, expected)))
         bound, growth = reference.oracle(losses, loss, grid)
         assert_allclose(result.oracle_bound, bound)
         assert_allclose(result.growth, growth)
@@ -66,7 +68,7 @@ def test_a_label_never_moves_its_own_prediction_by_a_bit(seed, loss, grid, label
     predictions, y = problem(seed, loss)
     if tied:
         predictions, y = predictions.round(1), y.round(1)
-    options = {"loss": loss, "tolerances": grid}
+    options = {"loss": loss, "tolerances": grid, "mixtures": False}
     if grid == "theory" and loss != "log_loss":
         options["label_range"], label = (-9, 9), np.clip(label, -9, 9)
     row = seed % len(y)
@@ -140,6 +142,21 @@ def test_degenerate_inputs_get_finite_answers():
     assert perfect.loo_error == perfect.oracle_bound == 0
 
 
+def test_the_bound_allows_for_means_that_round_against_it():
+    # Candidates differ in their last bit, and one set holds them all, so the bound is tight.
+    random = np.random.default_rng(0)
+    for _ in range(40):
+        bits, y = random.integers(0, 2, (3, 3)), 2.0**52 + random.integers(0, 30, 3)
+        for result in [
+            mlsa(2.0**52 + bits, y, loss="squared_error", tolerances=[1e9]),
+            mlsa(2.0**52 + bits, y, loss="squared_error", tolerances=[1e9], mixtures=False),
+            mlsa(2.0**52 + bits, y, loss="absolute_error", tolerances=[1e9]),
+            mlsa(1 - 1e-11 + 2.0**-53 * bits, y % 2, loss="log_loss", tolerances=[1e9]),
+            mlsa_density(1e-12 * random.normal(size=(3, 3)), tolerances=[1e9]),
+        ]:
+            assert result.loo_error <= result.oracle_bound
+
+
 def test_a_candidate_listed_twice_counts_twice():
     assert mlsa([[0, 3, 3]], [0], loss="squared_error").loo_predictions == [2]
 
@@ -184,6 +201,8 @@ def test_densities_match_the_definition(seed, grid):
     ]
     assert_allclose(result.loo_predictions, expected)
     assert_allclose(result.loo_error, -np.mean(expected))
+    if rows > 1:
+        assert_allclose(result.loo_standard_error, sem(expected), atol=1e-9)
     assert_allclose(result.candidate_errors, -smoothed.mean(axis=0))
     assert result.loo_error <= result.oracle_bound
     assert_allclose(

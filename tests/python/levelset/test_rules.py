@@ -12,7 +12,7 @@ from support import assert_interruptible
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*hold every rule")
 NAMES = st.sampled_from(["stumps", "intervals", "pairs"])
-GRIDS = st.sampled_from(["auto", [0], [0, 1, 2], [1.5, 4, 4, 9, 1e9]])
+GRIDS = st.sampled_from(["auto", "theory", [0], [0, 1, 2], [1.5, 4, 4, 9, 1e9]])
 
 
 def problem(seed, rows, columns, decimals):
@@ -108,7 +108,7 @@ def test_each_class_learns_what_the_smaller_ones_cannot():
 
 def test_too_few_rows_for_the_grid_get_a_warning():
     with pytest.warns(LeaveoutWarning, match="smaller tolerances"):
-        LevelSetClassifier().fit(*problem(0, 12, 2, 2))
+        LevelSetClassifier(tolerances="theory").fit(*problem(0, 12, 2, 2))
 
 
 def test_too_many_pairs_are_refused():
@@ -118,7 +118,7 @@ def test_too_many_pairs_are_refused():
 
 def test_a_long_fit_can_be_interrupted_and_leaves_the_model_as_it_was():
     X, y = problem(0, 300, 200, 5)
-    model = LevelSetClassifier("pairs").fit(X[:, :1], y)
+    model = LevelSetClassifier("pairs", tolerances="theory").fit(X[:, :1], y)
     before = model.predict(X[:, :1])
     assert_interruptible(lambda: model.fit(X, y), after=0.2)
     assert_array_equal(model.predict(X[:, :1]), before)

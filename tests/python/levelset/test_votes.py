@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import sem
 
 from leaveout import mlsa
 from reference import levelset as reference
 
-GRIDS = st.sampled_from(["auto", [0], [1, 2], [2.5, 0, 7, 7], [0.5, 1, 3, 1e300]])
+GRIDS = st.sampled_from(["auto", "theory", [0], [1, 2], [2.5, 0, 7, 7], [0.5, 1, 3, 1e300]])
 
 
 @st.composite
@@ -38,6 +39,10 @@ def test_everything_reported_matches_the_definition(election, grid, dtype):
     assert_array_equal(
         result.level_sizes, np.sum(reference.level_sets(losses, result.tolerances), 1)
     )
+    sets = np.array(reference.level_sets(losses, result.tolerances))
+    assert_allclose(result.level_weights, sets / sets.sum(axis=1, keepdims=True))
+    if len(y) > 1:
+        assert_allclose(result.loo_standard_error, sem(expected != y))
     bound, growth = reference.oracle(losses, "zero_one", grid)
     assert_allclose(result.oracle_bound, bound)
     assert_allclose(result.growth, growth)

@@ -25,18 +25,36 @@ def lower_median(values):
     return sorted(values)[(len(values) - 1) // 2]
 
 
-def units(candidates):
-    return np.arange(1, max(1, math.ceil(12 * math.log(candidates))) + 1)
+def units(candidates, length=12):
+    return np.arange(1, max(1, math.ceil(length * math.log(candidates))) + 1)
 
 
 def grid_for(losses, loss, tolerances):
     """The tolerances that go with the losses of the rows in use."""
+    if callable(tolerances):
+        return tolerances(losses)
     if not isinstance(tolerances, str):
         return np.sort(tolerances)
-    if loss in ("zero_one", "log_loss", "density"):
+    if loss == "zero_one":
+        return units(losses.shape[1], 12 if tolerances == "theory" else 1.5)
+    if loss in ("log_loss", "density"):
         return units(losses.shape[1])
     mean = losses.sum(axis=0).min() / max(1, len(losses))
     return units(losses.shape[1]) * mean * (2 if loss == "squared_error" else 1)
+
+
+def mixture_weights(candidates):
+    """Candidates by members of the class: each candidate, and then three mixtures of each pair."""
+    alone = np.eye(candidates)
+    pairs = itertools.combinations(alone, 2)
+    return np.column_stack(
+        [*alone, *(w * a + (1 - w) * b for a, b in pairs for w in (0.25, 0.5, 0.75))]
+    )
+
+
+def mixture_grid(candidates):
+    """The default tolerances with mixtures, as a function of the losses of the rows in use."""
+    return lambda losses: units(candidates, 3) * 2 * (losses.sum(0).min() / max(1, len(losses)))
 
 
 def level_sets(losses, grid):

@@ -71,6 +71,8 @@ struct LogisticResult {
   double oracle_bound = 0;
   LogisticModel model;
   Guarantee guarantee;
+  // As in Summary. It comes from the sampling of rows, not of θ.
+  double loo_standard_error = 0;
 };
 
 // Labels are 0 and 1.

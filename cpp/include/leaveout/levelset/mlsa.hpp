@@ -1,5 +1,10 @@
 // MLSA over listed candidates, given as a rows × candidates matrix. See sets.hpp for the method.
 // Time is O(rows · (candidates + tolerances)). A candidate listed twice counts twice.
+//
+// Under squared error the class may also hold mixtures: each pair of candidates, weighted ¼ and ¾,
+// ½ and ½, and ¾ and ¼. Two candidates whose errors cancel can then enter a level set together. No
+// label shapes that class, so all that sets.hpp proves still holds. A mixture takes as much time
+// as a candidate.
 #pragma once
 
 #include <cstdint>
@@ -21,6 +26,16 @@ inline constexpr double kProbabilityFloor = 1e-12;
 inline constexpr double kLargestValue = 1e100;
 // The limit on largest vote − smallest vote + 1.
 inline constexpr Index kMostLabels = Index{1} << 20;
+// Beyond this, which 101 candidates pass, the pairs are drawn at random with a fixed seed.
+inline constexpr Index kMostMixtures = 15'000;
+// The most rows × mixtures that Mixtures::automatic takes on.
+inline constexpr Index kCheapMixing = 100'000'000;
+
+enum class Mixtures {
+  automatic,  // Under squared error, where they are cheap, except on the theory grid.
+  always,     // Needs squared error.
+  never
+};
 
 enum class Loss { zero_one, squared_error, absolute_error, log_loss, custom, density };
 
@@ -37,6 +52,7 @@ struct MlsaOptions {
   Tolerances tolerances;
   // Limits of the labels, known beforehand. The theory grid needs them, except under log_loss.
   std::optional<std::pair<double, double>> label_range;
+  Mixtures mixtures = Mixtures::automatic;
 };
 
 // All that predictions for new rows need.
@@ -46,6 +62,9 @@ struct Ensemble {
   LevelSets sets;
   // For densities: the share ε of the mean density that is mixed into each candidate.
   double smoothing = 0;
+  // Empty if the members of a set count equally. With mixtures, `sets` holds the candidates that
+  // each level set draws on, in order of first use, and these are their weights, set after set.
+  Vector shares;
 };
 
 template <class Prediction>
@@ -53,6 +72,10 @@ struct MlsaResult : Summary {
   std::vector<Prediction> loo_predictions;
   Vector candidate_errors;
   Ensemble model;
+  // The mixtures in the class, and the sizes of the level sets with them. `growth` and the bound
+  // describe those sets. Every other count and `best_error` are of the candidates alone.
+  Index n_mixtures = 0;
+  std::vector<Index> mixed_level_sizes;
 };
 
 // Convex losses: the lower median, over tolerances, of the level sets' means.
@@ -81,5 +104,11 @@ MlsaResult<std::int64_t> mlsa_votes(const Votes& votes, std::span<const std::int
 Vector predict(const Ensemble& ensemble, MatrixView predictions, const Execution& execution = {});
 std::vector<std::int64_t> predict_votes(const Ensemble& ensemble, const Votes& votes,
                                         const Execution& execution = {});
+
+// Tolerances × candidates: the weights of each level set's mean or vote. Each row sums to 1.
+Matrix level_weights(const Ensemble& ensemble);
+// Their mean over the tolerances. A prediction is a median over tolerances, so these only summarise
+// it, but a candidate of weight 0 takes no part in any.
+Vector mean_weights(const Ensemble& ensemble);
 
 }  // namespace leaveout::levelset

@@ -16,7 +16,9 @@ namespace leaveout::levelset {
 
 inline constexpr Index kMostTolerances = 4096;
 
-// The grid T. For a finite class H, the first two kinds are step × {1, …, ⌈12·ln|H|⌉}.
+// The grid T. For a finite class H, the first two kinds are step × {1, …, ⌈12·ln|H|⌉}. The
+// automatic grid stops sooner in two cases, where that predicts better: at ⌈1.5·ln|H|⌉ under 0-1
+// loss, and at ⌈3·ln(candidates)⌉ with mixtures.
 struct Tolerances {
   enum class Kind {
     automatic,  // A step is one nat of the likelihood that matches the loss.
@@ -55,7 +57,8 @@ struct Summary {
   // The least of the bounds above. It bounds loo_error, not the error on new rows.
   double oracle_bound = 0;
   Index n_candidates = 0;
-  // The rest hold one value for each tolerance, ascending. Sizes are those of Hₜ.
+  // The rest hold one value for each tolerance, ascending. Sizes count the candidates within t of
+  // the best one, and are those of Hₜ unless H has mixtures too.
   Vector tolerances;
   std::vector<Index> level_sizes;
   // |H_{t+Δ}| / max(1, |H_{t−Δ}|).
@@ -63,6 +66,9 @@ struct Summary {
   // The leave-one-out error of that tolerance alone.
   Vector tolerance_errors;
   Guarantee guarantee;
+  // The standard deviation of the rows' leave-one-out losses over √n, or ∞ for one row. It treats
+  // those losses as independent, which they are not, so it is a guide and no part of the guarantee.
+  double loo_standard_error = 0;
 };
 
 }  // namespace leaveout::levelset
