@@ -1,10 +1,12 @@
 """MLSA against picking the best, averaging all and greedy selection, over 100 mixed models.
 
 Each run trains the models on 40% of a set (at most 500 rows). The other rows are split 20 times
-into a validation set, on which the models are combined, and a test set.
+into a validation set, on which the models are combined, and a test set. The last column is how
+often MLSA's test error is within two `loo_standard_error` of its `loo_error`.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +29,10 @@ SETS = {
 SPLITS, GREEDY_STEPS, MOST_ROWS = 20, 25, 2500
 
 
-def mixed_models(random: np.random.Generator, classify: bool, columns: int) -> Iterator[Any]:
-    """Twenty each of five kinds, with options drawn as a random search would."""
+def mixed_models(
+    random: np.random.Generator, classify: bool, columns: int, models: int
+) -> Iterator[Any]:
+    """Equally many of five kinds, with options drawn as a random search would."""
 
     def between(low: float, high: float) -> float:
         return float(np.exp(random.uniform(np.log(low), np.log(high))))
@@ -36,7 +40,7 @@ def mixed_models(random: np.random.Generator, classify: bool, columns: int) -> I
     def kind(module: Any, stem: str) -> Any:
         return getattr(module, stem + ("Classifier" if classify else "Regressor"))
 
-    for seed in random.integers(2**31, size=20).tolist():
+    for seed in random.integers(2**31, size=models // 5).tolist():
         penalty = between(1e-2, 1e3)
         yield linear_model.RidgeClassifier(penalty) if classify else linear_model.Ridge(penalty)
         yield kind(neighbors, "KNeighbors")(int(between(1, 40)), weights="distance")
@@ -59,12 +63,14 @@ def read(folder: Path | None, name: str) -> tuple[Floats, Array]:
     return one_hot(frame), np.asarray(target)
 
 
-def held_out_predictions(X: Floats, y: Array, classify: bool, seed: int) -> tuple[Array, Array]:
+def held_out_predictions(
+    X: Floats, y: Array, classify: bool, seed: int, count: int
+) -> tuple[Array, Array]:
     random = np.random.default_rng(seed)
     train, rest = np.split(random.permutation(len(y))[:MOST_ROWS], [min(500, 2 * len(y) // 5)])
     X = StandardScaler().fit(X[train]).transform(X)
     y = np.unique(y, return_inverse=True)[1] if classify else (y - y[train].mean()) / y[train].std()
-    models = mixed_models(random, classify, X.shape[1])
+    models = mixed_models(random, classify, X.shape[1], count)
     return np.column_stack([m.fit(X[train], y[train]).predict(X[rest]) for m in models]), y[rest]
 
 
@@ -83,8 +89,11 @@ def greedy_weights(outputs: Floats, error: Callable[[Floats], Floats]) -> Floats
     return weights
 
 
-def compare(predictions: Array, y: Array, loss: str, rows: int) -> list[tuple[float, float]]:
-    """Each method's reported and test error, with the first `rows` rows for validation."""
+def compare(predictions: Array, y: Array, loss: str, rows: int) -> tuple[Floats, bool]:
+    """Each method's reported and test error, and whether MLSA's two are close.
+
+    The first `rows` rows are for validation. Under squared error, MLSA without mixtures comes last.
+    """
     classify = loss == "zero_one"
     # Candidates by rows by outputs, where a vote is a row of the identity matrix.
     labels = int(max(y.max(), predictions.max())) + 1
@@ -100,41 +109,55 @@ def compare(predictions: Array, y: Array, loss: str, rows: int) -> list[tuple[fl
     for weights in (best, np.full(len(seen), 1 / len(seen)), greedy_weights(seen, error)):
         combined = np.tensordot(weights, outputs, 1)
         errors.append((float(error(combined[:rows])), float(error(combined[test], test))))
-    result = mlsa(predictions[:rows], y[:rows], loss=loss, n_jobs=1)
-    new = result.predict(predictions[test], n_jobs=1)
-    return [
-        *errors,
-        (result.loo_error, np.mean(new != y[test] if classify else (new - y[test]) ** 2)),
-    ]
+    fit = partial(mlsa, predictions[:rows], y[:rows], loss=loss, n_jobs=1)
+    results = [fit()] if classify else [fit(), fit(mixtures=False)]
+    for result in results:
+        new = result.predict(predictions[test], n_jobs=1)
+        errors.append(
+            (result.loo_error, np.mean(new != y[test] if classify else (new - y[test]) ** 2))
+        )
+    reported, tested = errors[METHODS.index("MLSA")]
+    return np.array(errors), abs(reported - tested) <= 2 * results[0].loo_standard_error
 
 
-def study(folder: Path | None, name: str, loss: str, runs: int, rows: int) -> list[float]:
-    """Test errors over that of the best candidate, and then reported errors over test errors."""
+def study(
+    folder: Path | None, name: str, loss: str, runs: int, rows: int, models: int
+) -> list[float]:
+    """Test errors over the best's, reported over test errors, and the share that are close."""
     X, y = read(folder, name)
-    errors = []
+    splits = []
     for run in range(runs):
-        predictions, labels = held_out_predictions(X, y, loss == "zero_one", run)
+        predictions, labels = held_out_predictions(X, y, loss == "zero_one", run, models)
         for split in range(SPLITS):
             order = np.random.default_rng([run, split]).permutation(len(labels))
-            errors.append(
+            splits.append(
                 compare(predictions[order], labels[order], loss, min(rows, len(order) // 2))
             )
+    errors, close = zip(*splits, strict=True)
     reported, test = np.mean(errors, axis=0).T
-    return [*(test[1:] / test[0]), *(reported / test)]
+    return [*(test[1:] / test[0]), *(reported / test)[: len(METHODS)], float(np.mean(close))]
 
 
 def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("--runs", type=int, default=5, help="pools of models for each set")
     parser.add_argument("--rows", type=int, default=100, help="the size of the validation set")
+    parser.add_argument("--models", type=int, default=100, help="in a pool; a multiple of 5")
+    parser.add_argument("--loss", choices=SETS, help="only this table")
     options = parser.parse_args()
-    header = [f"test: {name}" for name in METHODS[1:]] + [f"reported: {name}" for name in METHODS]
-    for loss, names in SETS.items():
+    for loss in [options.loss] if options.loss else SETS:
+        tested = [*METHODS[1:], *(["no mixtures"] if loss == "squared_error" else [])]
+        header = [
+            *(f"test: {name}" for name in tested),
+            *(f"reported: {name}" for name in METHODS),
+            "within 2 s.e.",
+        ]
         table = {
-            name: study(options.data, name, loss, options.runs, options.rows) for name in names
+            name: study(options.data, name, loss, options.runs, options.rows, options.models)
+            for name in SETS[loss]
         }
         table["geometric mean"] = [geometric_mean(c) for c in zip(*table.values(), strict=True)]
-        print_table([loss, *header], ([k, *(f"{v:.2f}" for v in row)] for k, row in table.items()))
+        print_table([loss, *header], ([k, *(f"{v:.3f}" for v in row)] for k, row in table.items()))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 Each run fits on a random half of a set, at most 2,000 rows, and tests on as many others.
 """
 
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -27,7 +26,6 @@ MODELS: dict[str, dict[str, Any]] = {
         "intervals": LevelSetClassifier("intervals"),
         "depth-2 tree": DecisionTreeClassifier(max_depth=2, random_state=0),
         "pairs": LevelSetClassifier("pairs"),
-        "pairs, tolerances 1 to 15": LevelSetClassifier("pairs", tolerances=range(1, 16)),
     },
     "log loss": {
         "LogisticRegression": make_pipeline(StandardScaler(), LogisticRegression()),
@@ -58,8 +56,6 @@ def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("--runs", type=int, default=10, help="splits of each set under 0-1 loss")
     options = parser.parse_args()
-    # The default grid is too wide for pairs on the smallest set, which the table is meant to show.
-    warnings.filterwarnings("ignore", ".*hold every rule")
     for loss, models in MODELS.items():
         rows = (
             [k, *errors(options.data, model, loss, options.runs)] for k, model in models.items()
