@@ -42,6 +42,9 @@ for name, model, reported in [
     ("MLSA", combined, combined.loo_error_),
 ]:
     print(f"{name:<32}{reported:>11.0f}{mean_squared_error(y_test, model.predict(X_test)):>19.0f}")
+print(f"MLSA's reported error has a rough standard error of {combined.loo_standard_error_:.0f}")
+for index in np.argsort(-combined.weights_)[:3]:
+    print(f"weight {combined.weights_[index]:.3f}: {models[index]}")
 print(combined.guarantee_)
 
 combined.plot()
