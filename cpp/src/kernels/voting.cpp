@@ -8,21 +8,63 @@ namespace leaveout::kernels::LEAVEOUT_LEVEL {
 namespace {
 
 constexpr double kInfinity = HUGE_VAL;
+// Rows come in increasing order, and the processor alone fetches them too late.
+constexpr Index kRowsAhead = 32;
 
-void standardise(const Regression& data, const Index* rows, Index first, Index count, Index width,
-                 double* z) {
-  const auto [x, stride, features, y, centres, factors] = data;
+// Each row is `Packs` whole Packs, or as many as fit if that is 0, and one more that ends with the
+// last feature and may overlap them. So there must be at least kLanes features.
+template <int Packs>
+bool standardise_by_packs(const Regression& data, const Index* rows, Index first, Index count,
+                          Index width, double* z) {
+  const auto [x, n_rows, stride, features, y, centres, factors] = data;
+  const Index last = features - kLanes;
+  const Index packs = Packs > 0 ? Packs : (features - 1) / kLanes;
+  Pack total = Pack::Zero();
   for (Index i = 0; i < count; ++i, z += width) {
     const Index row = rows != nullptr ? rows[i] : first + i;
     const double* source = x + row * stride;
-    Index j = 0;
-    for (; j + kLanes <= features; j += kLanes) {
-      store(z + j, (load(source + j) - load(centres + j)) * load(factors + j));
+    if (row + kRowsAhead < n_rows) {
+      Eigen::internal::prefetch(source + kRowsAhead * stride);
+      Eigen::internal::prefetch(source + kRowsAhead * stride + last);
     }
-    for (; j < features; ++j) z[j] = (source[j] - centres[j]) * factors[j];
+    Pack sum = load(source + last);
+    store(z + last, (sum - load(centres + last)) * load(factors + last));
+    for (Index j = 0; j < packs * kLanes; j += kLanes) {
+      const Pack value = load(source + j);
+      store(z + j, (value - load(centres + j)) * load(factors + j));
+      sum += value;
+    }
+    total += sum;
     z[features] = (y[row] - centres[features]) * factors[features];
     z[features + 1] = 1;
   }
+  const double sum = total.sum();
+  return sum > -kInfinity && sum < kInfinity;
+}
+
+bool standardise(const Regression& data, const Index* rows, Index first, Index count, Index width,
+                 double* z) {
+  const auto [x, n_rows, stride, features, y, centres, factors] = data;
+  if (features >= kLanes) {
+    const Index packs = (features - 1) / kLanes;
+    const auto run = packs == 1   ? standardise_by_packs<1>
+                     : packs == 2 ? standardise_by_packs<2>
+                                  : standardise_by_packs<0>;
+    return run(data, rows, first, count, width, z);
+  }
+  double total = 0;
+  for (Index i = 0; i < count; ++i, z += width) {
+    const Index row = rows != nullptr ? rows[i] : first + i;
+    double sum = 0;
+    for (Index j = 0; j < features; ++j) {
+      z[j] = (x[row * stride + j] - centres[j]) * factors[j];
+      sum += x[row * stride + j];
+    }
+    total += sum;
+    z[features] = (y[row] - centres[features]) * factors[features];
+    z[features + 1] = 1;
+  }
+  return total > -kInfinity && total < kInfinity;
 }
 
 void gather(const double* block, Index width, const std::uint16_t* rows, Index count,
@@ -33,23 +75,71 @@ void gather(const double* block, Index width, const std::uint16_t* rows, Index c
   }
 }
 
+struct Picked {
+  const double* block;
+  Index width;
+  const std::uint16_t* rows;
+  Index count;
+  double* const* sums;
+  Index n_sums;
+};
+
+// Part of a Gram matrix, summed in registers: from row `top` and column `left` on, four rows of
+// `Upper` Packs and then four rows of `Lower` Packs. That shape follows the diagonal.
+template <int Upper, int Lower>
+void add_gram_tile(const Picked& picked, Index top, Index left) {
+  constexpr int kRows = Lower > 0 ? 8 : 4;
+  constexpr int kPacks = Lower > 0 ? Lower : Upper;
+  const auto [block, width, rows, count, sums, n_sums] = picked;
+  Pack tile[kRows][kPacks];
+  for (auto& row : tile) {
+    for (Pack& sum : row) sum.setZero();
+  }
+  for (Index k = 0; k < count; ++k) {
+    const double* z = block + rows[k] * width;
+    Pack right[kPacks];
+    for (int p = 0; p < kPacks; ++p) right[p] = load(z + left + p * kLanes);
+    for (int i = 0; i < kRows; ++i) {
+      for (int p = 0; p < (i < 4 ? Upper : Lower); ++p) tile[i][p] += z[top + i] * right[p];
+    }
+  }
+  for (Index s = 0; s < n_sums; ++s) {
+    double* corner = sums[s] + top * width + left;
+    for (int i = 0; i < kRows; ++i) {
+      for (int p = 0; p < (i < 4 ? Upper : Lower); ++p) {
+        double* target = corner + i * width + p * kLanes;
+        store(target, load(target) + tile[i][p]);
+      }
+    }
+  }
+}
+
+void add_picked_gram(const double* block, Index width, const std::uint16_t* rows, Index count,
+                     double* const* sums, Index n_sums) {
+  const Picked picked{block, width, rows, count, sums, n_sums};
+  Index top = 0;
+  if constexpr (kLanes >= 4) {
+    // Four rows of one Pack are too few sums to hide the latency of their additions.
+    if (width >= 8) {
+      add_gram_tile<1, 8 / kLanes>(picked, 0, 0);
+      top = 8;
+    }
+  }
+  for (; top < width; top += 4) {
+    for (Index left = 0; left < top + 4; left += 3 * kLanes) {
+      const Index cols = top + 4 - left;
+      const auto add = cols > 2 * kLanes ? add_gram_tile<3, 0>
+                       : cols > kLanes   ? add_gram_tile<2, 0>
+                                         : add_gram_tile<1, 0>;
+      add(picked, top, left);
+    }
+  }
+}
+
 void add_lower(const double* part, Index width, double* sum) {
   for (Index i = 0; i < width; ++i, part += width, sum += width) {
     for (Index j = 0; j <= i; j += kLanes) store(sum + j, load(sum + j) + load(part + j));
   }
-}
-
-void residuals_to_losses(double* values, Index size, bool squared) {
-  // The losses are at least 0, so their sum is NaN only if one of them is.
-  Pack sum = Pack::Zero();
-  for (Index i = 0; i < size; i += kLanes) {
-    const Pack residual = load(values + i);
-    const Pack loss = squared ? Pack(residual.square()) : Pack(residual.abs());
-    store(values + i, loss);
-    sum += loss;
-  }
-  if (sum.sum() >= 0) return;
-  for (Index i = 0; i < size; ++i) values[i] = values[i] >= 0 ? values[i] : kInfinity;
 }
 
 bool transpose_losses(const double* losses, Index stride, Index candidates, Index rows, double sign,
@@ -85,18 +175,89 @@ void subtract_row_minima(double* tile, Index rows, Index width) {
   }
 }
 
-void add_rows(const double* tile, Index width, const std::uint32_t* positions, Index count,
-              Index first, double* total) {
+template <bool Squared>
+void excess_losses(double* tile, Index rows, Index width) {
+  // A few rows' minima are found before any is subtracted, so that their latencies overlap.
+  constexpr Index kBatch = 8;
+  for (Index first = 0; first < rows; first += kBatch, tile += kBatch * width) {
+    const Index count = rows - first < kBatch ? rows - first : kBatch;
+    double lowest[kBatch];
+    Pack total = Pack::Zero();
+    for (Index i = 0; i < count; ++i) {
+      Pack lows = Pack::Constant(kInfinity);
+      Pack sum = Pack::Zero();
+      for (double* at = tile + i * width; at < tile + (i + 1) * width; at += kLanes) {
+        const Pack loss = Squared ? Pack(load(at).square()) : Pack(load(at).abs());
+        store(at, loss);
+        lows = lows.min(loss);
+        sum += loss;
+      }
+      lowest[i] = lows.minCoeff();
+      total += sum;
+    }
+    // The losses are at least 0, so their sum is finite only if they all are.
+    if (!(total.sum() < kInfinity)) {
+      for (Index k = 0; k < count * width; ++k) tile[k] = tile[k] >= 0 ? tile[k] : kInfinity;
+      subtract_row_minima(tile, count, width);
+      continue;
+    }
+    for (Index i = 0; i < count; ++i) {
+      const Pack low = Pack::Constant(lowest[i]);
+      for (double* at = tile + i * width; at < tile + (i + 1) * width; at += kLanes) {
+        store(at, load(at) - low);
+      }
+    }
+  }
+}
+
+void residuals_to_excess_losses(double* tile, Index rows, Index width, bool squared) {
+  (squared ? excess_losses<true> : excess_losses<false>)(tile, rows, width);
+}
+
+// add_rows for `Packs` Packs of columns, whose sums stay in registers.
+template <int Packs>
+void add_columns(const double* tile, Index width, const std::uint32_t* positions, Index count,
+                 Index first, double* total) {
+  Pack sums[Packs];
+  for (int p = 0; p < Packs; ++p) sums[p] = load(total + p * kLanes);
   for (Index i = 0; i < count; ++i) {
     const double* row = tile + (positions[i] - first) * width;
-    for (Index j = 0; j < width; j += kLanes) store(total + j, load(total + j) + load(row + j));
+    for (int p = 0; p < Packs; ++p) sums[p] += load(row + p * kLanes);
+  }
+  for (int p = 0; p < Packs; ++p) store(total + p * kLanes, sums[p]);
+}
+
+void add_rows(const double* tile, Index width, const std::uint32_t* positions, Index count,
+              Index first, double* total) {
+  // The default of 50 candidates is then one or two runs.
+  constexpr int kRun = kLanes == 8 ? 7 : 13;
+  Index j = 0;
+  for (; j + kRun * kLanes <= width; j += kRun * kLanes) {
+    add_columns<kRun>(tile + j, width, positions, count, first, total + j);
+  }
+  for (; j < width; j += kLanes)
+    add_columns<1>(tile + j, width, positions, count, first, total + j);
+}
+
+void row_dots(const double* a, Index rows, Index width, const double* b, Index b_stride,
+              double* dots) {
+  for (Index i = 0; i < rows; ++i, a += width, b += b_stride) {
+    Pack sum = load(a) * load(b);
+    for (Index j = kLanes; j < width; j += kLanes) sum += load(a + j) * load(b + j);
+    dots[i] = sum.sum();
   }
 }
 
 }  // namespace
 
-const Voting voting = {
-    standardise,         gather,  add_lower, residuals_to_losses, transpose_losses,
-    subtract_row_minima, add_rows};
+const Voting voting = {standardise,
+                       gather,
+                       add_picked_gram,
+                       add_lower,
+                       residuals_to_excess_losses,
+                       transpose_losses,
+                       subtract_row_minima,
+                       add_rows,
+                       row_dots};
 
 }  // namespace leaveout::kernels::LEAVEOUT_LEVEL

@@ -11,6 +11,7 @@ namespace leaveout::kernels {
 // A regression's data, with a centre and a factor for each feature and then for y.
 struct Regression {
   const double* x;
+  Index n_rows;
   Index stride;
   Index features;
   const double* y;
@@ -20,16 +21,21 @@ struct Regression {
 
 struct Voting {
   // z (count × width) gets [(x − centre)·factor, (y − centre)·factor, 1]; later columns are left
-  // alone. It reads `rows`, or the rows from `first` on if that is null.
-  void (*standardise)(const Regression& data, const Index* rows, Index first, Index count,
+  // alone. It reads `rows`, or the rows from `first` on if that is null. Returns false if a value
+  // of x may not be finite.
+  bool (*standardise)(const Regression& data, const Index* rows, Index first, Index count,
                       Index width, double* z);
   // picked (count × width) = the given rows of block.
   void (*gather)(const double* block, Index width, const std::uint16_t* rows, Index count,
                  double* picked);
+  // The lower triangle of each of the sums (width × width) += the Gram matrix of the given rows of
+  // block. It rounds as Tiles::add_gram does on those rows, and is faster for a small width.
+  void (*add_picked_gram)(const double* block, Index width, const std::uint16_t* rows, Index count,
+                          double* const* sums, Index n_sums);
   // The lower triangle of sum (width × width) += part. Some elements above the diagonal change too.
   void (*add_lower)(const double* part, Index width, double* sum);
-  // In place, r² or |r|, with infinity for NaN.
-  void (*residuals_to_losses)(double* values, Index size, bool squared);
+  // In place, r² or |r| with infinity for NaN, and then as subtract_row_minima.
+  void (*residuals_to_excess_losses)(double* tile, Index rows, Index width, bool squared);
   // tile (rows × width) = sign·lossesᵀ, for losses (candidates × rows), padded with copies of the
   // last candidate. Returns whether any loss is NaN.
   bool (*transpose_losses)(const double* losses, Index stride, Index candidates, Index rows,
@@ -39,6 +45,9 @@ struct Voting {
   // total (width) += row positions[i] − first of tile, for each i in order.
   void (*add_rows)(const double* tile, Index width, const std::uint32_t* positions, Index count,
                    Index first, double* total);
+  // dots[i] = row i of a (rows × width) · row i of b. With b_stride 0, b is one row for all.
+  void (*row_dots)(const double* a, Index rows, Index width, const double* b, Index b_stride,
+                   double* dots);
 };
 
 LEAVEOUT_KERNELS(Voting, voting)

@@ -7,6 +7,7 @@
 #include "core/parallel.hpp"
 #include "kernels/tiles.hpp"
 #include "kernels/voting.hpp"
+#include "voting/aligned_rows.hpp"
 #include "voting/bits.hpp"
 #include "voting/rules.hpp"
 
@@ -42,7 +43,8 @@ Ballot::Ballot(const RovePlan& plan, Index n_candidates, const Execution& execut
   core::parallel_blocks(execution, std::ssize(positions_), batch, [&](Index begin, Index end, int) {
     for (Index b = begin; b < end; ++b) {
       const Subsamples& source = b < n_votes ? plan.votes() : plan.calibration();
-      positions_[b] = list_members<std::uint32_t>(source.members(b % n_votes), source.sizes()[0]);
+      const std::vector<Index> rows = source.rows(b % n_votes);
+      positions_[b].assign(rows.begin(), rows.end());
     }
   });
 
@@ -57,7 +59,7 @@ Ballot::Ballot(const RovePlan& plan, Index n_candidates, const Execution& execut
   for (Index word = 0; word < std::ssize(drawn); ++word) {
     drawn_before[word + 1] = drawn_before[word] + count_ones(drawn[word]);
   }
-  rows_ = list_members<Index>(drawn, drawn_before.back());
+  rows_ = list_members(drawn, drawn_before.back());
   core::parallel_blocks(execution, std::ssize(positions_), batch, [&](Index begin, Index end, int) {
     for (Index b = begin; b < end; ++b) {
       for (std::uint32_t& row : positions_[b]) {
@@ -76,11 +78,11 @@ void Ballot::add(Index begin, Index end, const std::function<void(Index, View<do
   for (const auto& vote : positions_) {
     cursors.push_back(vote.data() + (std::ranges::lower_bound(vote, begin) - vote.begin()));
   }
-  Matrix tile(std::min(core::ceil_div(kTileValues, width_), end - begin), width_);
-  for (Index first = begin; first < end; first += tile.rows()) {
-    const Index size = std::min(tile.rows(), end - first);
+  const Index tile_rows = std::min(core::ceil_div(kTileValues, width_), end - begin);
+  AlignedRows tile(tile_rows, width_);
+  for (Index first = begin; first < end; first += tile_rows) {
+    const Index size = std::min(tile_rows, end - first);
     fill(first, tile.view().middle_rows(0, size));
-    kernel.subtract_row_minima(tile.data(), size, width_);
     for (Index b = 0; b < totals.rows(); ++b) {
       const std::uint32_t* const last = positions_[b].data() + positions_[b].size();
       const std::uint32_t* stop = cursors[b];
@@ -118,6 +120,7 @@ RoveVote count_rove(const RovePlan& plan, const Nominations& nominations, const 
                                              tile.rows, sign, tile.cols, tile.data)) {
         require_no_nan(block, rows, nominations);
       }
+      kernels::voting().subtract_row_minima(tile.data, tile.rows, tile.cols);
     };
     ballot.add(begin, begin + block.cols, fill, totals);
   }

@@ -28,8 +28,8 @@ class Ballot {
   Index width() const { return width_; }
   Matrix blank_totals() const { return {std::ssize(positions_), width_}; }
 
-  // Adds rows()[begin, end) to the totals. fill(first, tile) writes the losses, without NaN, of
-  // rows()[first] and those after it into tile (rows × width).
+  // Adds rows()[begin, end) to the totals. fill(first, tile) writes the losses of rows()[first] and
+  // those after it into tile (rows × width), without NaN and less each row's smallest.
   void add(Index begin, Index end, const std::function<void(Index, View<double>)>& fill,
            Matrix& totals) const;
 

@@ -21,23 +21,26 @@ constexpr Index count_ones(Word word) {
   return static_cast<Index>(word * 0x0101010101010101ULL >> 56);
 }
 
+inline bool has_member(const Bits& bits, Index row) {
+  return (bits[row / kWordBits] >> row % kWordBits & 1) != 0;
+}
+
 // The members in increasing order; `count` is their number.
-template <class Row>
-std::vector<Row> list_members(const Bits& bits, Index count) {
+inline std::vector<Index> list_members(const Bits& bits, Index count) {
   // Two members are written for every word, and the cursor passes only those that exist. That saves
   // sparse sets a mispredicted branch for each member. kStop keeps countr_zero below 64.
   constexpr Word kStop = 1ULL << 63;
-  std::vector<Row> rows(count + 2);
-  Row* next = rows.data();
+  std::vector<Index> rows(count + 2);
+  Index* next = rows.data();
   for (Index word = 0; word < std::ssize(bits); ++word) {
     Word rest = bits[word];
     for (int eager = 0; eager < 2; ++eager) {
-      *next = static_cast<Row>(word * kWordBits + std::countr_zero(rest | kStop));
+      *next = word * kWordBits + std::countr_zero(rest | kStop);
       next += rest != 0;
       rest &= rest - 1;
     }
     for (; rest != 0; rest &= rest - 1) {
-      *next++ = static_cast<Row>(word * kWordBits + std::countr_zero(rest));
+      *next++ = word * kWordBits + std::countr_zero(rest);
     }
   }
   rows.resize(count);

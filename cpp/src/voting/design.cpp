@@ -59,17 +59,18 @@ Design::Design(MatrixView x, VectorView y) : x_(x), y_(y) {
   for (const int exponent : exponents_) factors_.push_back(std::ldexp(1.0, -exponent));
 }
 
-void Design::write(const Index* rows, Index first, Index count, double* z) const {
-  kernels::voting().standardise(
-      {x_.data, x_.stride, x_.cols, y_.data(), centres_.data(), factors_.data()}, rows, first,
-      count, width_, z);
+bool Design::write(const Index* rows, Index first, Index count, double* z) const {
+  return kernels::voting().standardise(
+      {x_.data, x_.rows, x_.stride, x_.cols, y_.data(), centres_.data(), factors_.data()}, rows,
+      first, count, width_, z);
 }
 
 void Design::require_finite() const { core::require_finite("X", x_); }
 
 void Design::write_block(Index first, Index count, double* z) const {
-  core::require_finite("X", x_.middle_rows(first, count), first);
-  write(nullptr, first, count, z);
+  if (!write(nullptr, first, count, z)) {
+    core::require_finite("X", x_.middle_rows(first, count), first);
+  }
 }
 
 void Design::write_rows(Rows rows, double* z) const { write(rows.data(), 0, std::ssize(rows), z); }
@@ -82,6 +83,22 @@ LinearModel Design::to_fit(VectorView weights) const {
     fit.intercept -= fit.coefficients[j] * centres_[j];
   }
   return fit;
+}
+
+Vector Design::to_weights(const LinearModel& fit) const {
+  const Index d = n_features();
+  Vector weights;
+  double at_centre = fit.intercept;
+  for (Index j = 0; j < d; ++j) {
+    weights.push_back(-std::ldexp(fit.coefficients[j], exponents_[j] - y_exponent()));
+    at_centre += fit.coefficients[j] * centres_[j];
+  }
+  weights.insert(weights.end(), {1.0, std::ldexp(centres_[d] - at_centre, -y_exponent())});
+  return weights;
+}
+
+bool is_finite(const LinearModel& fit) {
+  return core::all_finite(fit.coefficients) && std::isfinite(fit.intercept);
 }
 
 }  // namespace leaveout::voting

@@ -23,15 +23,17 @@ class Design {
   int y_exponent() const { return exponents_.back(); }
 
   void require_finite() const;
-  // Writes consecutive rows, after checking that they are finite.
+  // Writes consecutive rows, and checks that they are finite.
   void write_block(Index first, Index count, double* z) const;
   void write_rows(Rows rows, double* z) const;
 
   // The fit in the caller's units, from weights w for which w·z is the residual.
   LinearModel to_fit(VectorView weights) const;
+  Vector to_weights(const LinearModel& fit) const;
 
  private:
-  void write(const Index* rows, Index first, Index count, double* z) const;
+  // False if a value of x may not be finite.
+  bool write(const Index* rows, Index first, Index count, double* z) const;
 
   MatrixView x_;
   VectorView y_;
@@ -40,6 +42,8 @@ class Design {
   Vector factors_;
   std::vector<int> exponents_;
 };
+
+bool is_finite(const LinearModel& fit);
 
 // Σ z·zᵀ over each subsample: row j holds a width × width matrix, of which the lower triangle
 // counts.

@@ -15,6 +15,7 @@
 #include "core/linalg.hpp"
 #include "kernels/tiles.hpp"
 #include "kernels/voting.hpp"
+#include "voting/aligned_rows.hpp"
 #include "voting/ballot.hpp"
 #include "voting/design.hpp"
 #include "voting/normal_equations.hpp"
@@ -31,7 +32,7 @@ struct Solution {
 Solution solution_from(const Design& design, Vector weights) {
   if (weights.empty()) return {};
   LinearModel fit = design.to_fit(weights);
-  if (!core::all_finite(fit.coefficients) || !std::isfinite(fit.intercept)) return {};
+  if (!is_finite(fit)) return {};
   return {std::move(weights), std::move(fit)};
 }
 
@@ -76,13 +77,13 @@ std::vector<Solution> solve_all(const Design& design, const Subsamples& subsampl
 }
 
 // `weights` has a column for each candidate.
-Matrix total_losses(const Design& design, const Ballot& ballot, const Matrix& weights, bool squared,
+Matrix total_losses(const Design& design, const Ballot& ballot, MatrixView weights, bool squared,
                     const Execution& execution) {
   constexpr Index kChunkRows = 32;
   const Index n_rows = std::ssize(ballot.rows());
   // The work is divided into spans, stripes and waves, as subsample_grams.cpp explains.
   std::vector<Matrix> totals = {ballot.blank_totals()};
-  const Index span = std::clamp<Index>((1 << 27) / (weights.rows() * weights.cols()), 64, 1 << 14);
+  const Index span = std::clamp<Index>((1 << 27) / (weights.rows * weights.cols), 64, 1 << 14);
   const Index affordable =
       std::clamp<Index>((1 << 21) / (totals[0].rows() * ballot.width()), 1, 16);
   const Index stripes = std::min(affordable, core::ceil_div(n_rows, span));
@@ -92,15 +93,15 @@ Matrix total_losses(const Design& design, const Ballot& ballot, const Matrix& we
     core::checkpoint(execution, "voting", wave, n_rows);
     const Index busy = std::min(stripes, core::ceil_div(n_rows - wave, span));
     core::parallel_for(execution, busy, [&](Index stripe, int worker) {
-      Matrix z(kChunkRows, design.width());
+      AlignedRows z(kChunkRows, design.width());
       const auto fill = [&](Index first, View<double> tile) {
         if (worker == 0) core::checkpoint(execution);
         for (Index done = 0; done < tile.rows; done += kChunkRows) {
           const Index size = std::min(kChunkRows, tile.rows - done);
           design.write_rows(ballot.rows().subspan(first + done, size), z.data());
-          kernels::tiles().product(z.data(), z.cols(), size, weights.rows(), false, weights.data(),
-                                   tile.cols, &tile(done, 0));
-          kernels::voting().residuals_to_losses(&tile(done, 0), size * tile.cols, squared);
+          kernels::tiles().product(z.data(), design.width(), size, weights.rows, false,
+                                   weights.data, tile.cols, &tile(done, 0));
+          kernels::voting().residuals_to_excess_losses(&tile(done, 0), size, tile.cols, squared);
         }
       };
       const Index begin = wave + stripe * span;
@@ -141,10 +142,11 @@ RoveResult<LinearModel> rove_least_squares(MatrixView x, VectorView y, Regressio
 
   const Index count = std::ssize(result.candidates);
   const Ballot ballot(plan, count, execution);
-  Matrix weights(x.cols + 2, ballot.width());
-  for (Index j = 0; j < weights.cols(); ++j) {
+  AlignedRows weight_rows(x.cols + 2, ballot.width());
+  const View<double> weights = weight_rows.view();
+  for (Index j = 0; j < weights.cols; ++j) {
     const Vector& source = solutions[nominations.subsamples[std::min(j, count - 1)]].weights;
-    for (Index i = 0; i < weights.rows(); ++i) weights(i, j) = source[i];
+    for (Index i = 0; i < weights.rows; ++i) weights(i, j) = source[i];
   }
   const bool squared = loss == RegressionLoss::squared_error;
   Matrix totals;

@@ -53,10 +53,10 @@ std::vector<Witness> gather_witnesses(const RovePlan& plan, const Nominations& n
   }
   for (Index b = 0; b < gaps.rows && !witnesses.empty(); ++b) {
     core::checkpoint(execution);
-    const Bits vote = plan.votes().members(b);
+    const std::vector<Index> vote = plan.votes().rows(b);
     for (Witness& witness : witnesses) {
-      const bool seen = std::ranges::equal(
-          vote, witness.rows, [](Word drawn, Word fitted) { return (drawn & ~fitted) == 0; });
+      const bool seen =
+          std::ranges::all_of(vote, [&](Index row) { return has_member(witness.rows, row); });
       (seen ? witness.seen_gaps : witness.unseen_gaps).push_back(gaps(b, witness.candidate));
     }
   }

@@ -13,11 +13,13 @@
 //   wave    One span for each stripe. These run in parallel.
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
 #include "kernels/tiles.hpp"
 #include "kernels/voting.hpp"
+#include "voting/aligned_rows.hpp"
 #include "voting/bits.hpp"
 #include "voting/design.hpp"
 
@@ -27,17 +29,32 @@ namespace {
 constexpr Index kGroup = 5;
 constexpr Index kBuckets = 1 << kGroup;
 constexpr Index kBlockRows = 2048;
+// Buckets a multiple of 4,096 bytes apart would evict each other from the cache.
+constexpr Index kBucketSkew = 32;
 constexpr Index kChunkRows = 128;
 constexpr Index kMostStripes = 16;
 // With wider rows, one task is too long to wait for when the call is cancelled.
 constexpr Index kWidthToPoll = 256;
+// Wider rows are read so many times that it pays to gather them first.
+constexpr Index kWidthToPick = 24;
+
+// For each value of a byte, the word whose k-th byte in memory is that value's k-th bit.
+constexpr std::array<Word, 256> kBitsAsBytes = [] {
+  std::array<Word, 256> words{};
+  for (Index value = 0; value < 256; ++value) {
+    std::array<std::uint8_t, 8> bytes{};
+    for (Index k = 0; k < 8; ++k) bytes[k] = value >> k & 1;
+    words[value] = std::bit_cast<Word>(bytes);
+  }
+  return words;
+}();
 
 // One worker's buffers.
 class Accumulator {
  public:
   explicit Accumulator(const Design& design)
       : design_(design),
-        capacity_(std::min(kBlockRows, design.n_rows())),
+        capacity_(std::min(kBlockRows, design.n_rows()) + kBucketSkew),
         block_(capacity_, design.width()),
         chunk_(kChunkRows, design.width()),
         gram_(design.width(), design.width()),
@@ -52,48 +69,89 @@ class Accumulator {
   // Adds the loaded rows to `grams`, which has a row for each subsample of the group.
   void add(std::span<const Bits> group, View<double> grams, const Execution& execution) {
     const std::array<Index, kBuckets> sizes = sort_into_buckets(group);
-    const kernels::Voting& kernel = kernels::voting();
-    const Index width = design_.width();
     for (Index pattern = 1; pattern < kBuckets; ++pattern) {
       if (sizes[pattern] == 0) continue;
-      if (width > kWidthToPoll) core::checkpoint(execution);
-      std::fill_n(gram_.data(), width * width, 0.0);
-      for (Index done = 0; done < sizes[pattern]; done += kChunkRows) {
-        const Index size = std::min(kChunkRows, sizes[pattern] - done);
-        kernel.gather(block_.data(), width, &buckets_[pattern * capacity_ + done], size,
-                      chunk_.data());
-        kernels::tiles().add_gram(chunk_.data(), size, width, gram_.data());
-      }
+      if (design_.width() > kWidthToPoll) core::checkpoint(execution);
+      std::array<double*, kGroup> sums{};
+      Index n_sums = 0;
       for (Index j = 0; j < grams.rows; ++j) {
-        if ((pattern >> j & 1) != 0) kernel.add_lower(gram_.data(), width, &grams(j, 0));
+        sums[n_sums] = &grams(j, 0);
+        n_sums += pattern >> j & 1;
       }
+      add_bucket({&buckets_[pattern * capacity_], static_cast<std::size_t>(sizes[pattern])},
+                 std::span(sums).first(n_sums));
     }
   }
 
  private:
-  std::array<Index, kBuckets> sort_into_buckets(std::span<const Bits> group) {
-    std::array<Index, kBuckets> sizes{};
-    for (Index word = 0; word < words_; ++word) {
-      std::array<Word, kGroup> members{};
-      Word any = 0;
-      for (Index j = 0; j < std::ssize(group); ++j)
-        any |= members[j] = group[j][first_word_ + word];
-      for (; any != 0; any &= any - 1) {
-        const int bit = std::countr_zero(any);
-        Word pattern = 0;
-        for (Index j = 0; j < kGroup; ++j) pattern |= (members[j] >> bit & 1) << j;
-        buckets_[pattern * capacity_ + sizes[pattern]++] =
-            static_cast<std::uint16_t>(word * kWordBits + bit);
+  void add_bucket(std::span<const std::uint16_t> rows, std::span<double* const> sums) {
+    const kernels::Voting& kernel = kernels::voting();
+    const Index width = design_.width();
+    const Index count = std::ssize(rows);
+    if (width <= kWidthToPick && count <= kChunkRows) {
+      kernel.add_picked_gram(block_.data(), width, rows.data(), count, sums.data(),
+                             std::ssize(sums));
+      return;
+    }
+    double* const gram = gram_.data();
+    std::fill_n(gram, width * width, 0.0);
+    for (Index done = 0; done < count; done += kChunkRows) {
+      const Index size = std::min(kChunkRows, count - done);
+      if (width <= kWidthToPick) {
+        kernel.add_picked_gram(block_.data(), width, &rows[done], size, &gram, 1);
+      } else {
+        kernel.gather(block_.data(), width, &rows[done], size, chunk_.data());
+        kernels::tiles().add_gram(chunk_.data(), size, width, gram);
       }
+    }
+    for (double* sum : sums) kernel.add_lower(gram, width, sum);
+  }
+
+  std::array<Index, kBuckets> sort_into_buckets(std::span<const Bits> group) {
+    // Bit j of a row's pattern says whether subsample j holds it. Eight rows are done at once.
+    std::array<std::uint8_t, kBlockRows> patterns;  // NOLINT(*-member-init): written before use.
+    std::array<Word, kBlockRows / kWordBits> in_any{};
+    for (Index word = 0; word < words_; ++word) {
+      std::array<Word, 8> eights{};
+      for (Index j = 0; j < std::ssize(group); ++j) {
+        const Word members = group[j][first_word_ + word];
+        in_any[word] |= members;
+        for (Index k = 0; k < 8; ++k) eights[k] |= kBitsAsBytes[members >> 8 * k & 0xff] << j;
+      }
+      std::memcpy(&patterns[word * kWordBits], eights.data(), kWordBits);
+    }
+    std::array<std::uint16_t*, kBuckets> ends{};
+    for (Index pattern = 0; pattern < kBuckets; ++pattern) {
+      ends[pattern] = &buckets_[pattern * capacity_];
+    }
+    // Rows are placed four at a time, all loads before any store to a bucket, since a load may have
+    // to wait for the addresses of earlier stores. Bucket 0 takes the spare turns, and is not read.
+    constexpr Index kTurns = 4;
+    for (Index word = 0; word < words_; ++word) {
+      for (Word rest = in_any[word]; rest != 0;) {
+        std::array<Index, kTurns> rows{};
+        std::array<Index, kTurns> chosen{};
+        std::array<std::uint16_t*, kTurns> places{};
+        for (Index k = 0; k < kTurns; ++k, rest &= rest - 1) {
+          rows[k] = word * kWordBits + std::countr_zero(rest | Word{1} << 63);
+          chosen[k] = patterns[rows[k]] & -Index{rest != 0};
+        }
+        for (Index k = 0; k < kTurns; ++k) places[k] = ends[chosen[k]]++;
+        for (Index k = 0; k < kTurns; ++k) *places[k] = static_cast<std::uint16_t>(rows[k]);
+      }
+    }
+    std::array<Index, kBuckets> sizes{};
+    for (Index pattern = 0; pattern < kBuckets; ++pattern) {
+      sizes[pattern] = ends[pattern] - &buckets_[pattern * capacity_];
     }
     return sizes;
   }
 
   const Design& design_;
   Index capacity_;
-  Matrix block_;
-  Matrix chunk_;
-  Matrix gram_;
+  AlignedRows block_;
+  AlignedRows chunk_;
+  AlignedRows gram_;
   std::vector<std::uint16_t> buckets_;
   Index first_word_ = 0;
   Index words_ = 0;
@@ -133,7 +191,8 @@ Matrix subsample_grams(const Design& design, const Subsamples& subsamples,
                             std::fill_n(&sum(begin, 0), (end - begin) * area, 0.0);
                           });
   }
-  std::vector<Accumulator> accumulators(workers, Accumulator(design));
+  std::vector<Accumulator> accumulators;
+  while (std::ssize(accumulators) < workers) accumulators.emplace_back(design);
 
   for (Index wave = 0; wave < n_rows; wave += stripes * span) {
     core::checkpoint(execution, "fitting", wave, n_rows);

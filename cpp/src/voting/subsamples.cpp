@@ -7,6 +7,7 @@
 // need not be stored.
 #include "leaveout/voting/subsamples.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/checks.hpp"
@@ -61,6 +62,27 @@ Bits draw(core::Random random, Index n_rows, const Bits& pool, Index pool_size, 
   return members;
 }
 
+// The rows that draw() gives for a subset that starts empty, without a bit for every row.
+std::vector<Index> draw_few(core::Random random, Index n_rows, const Bits& pool, Index size) {
+  std::vector<Index> rows;
+  rows.reserve(size);
+  while (std::ssize(rows) < size) {
+    const Index row = random.below(n_rows);
+    const auto place = std::ranges::lower_bound(rows, row);
+    const bool is_new = place == rows.end() || *place != row;
+    if (is_new && has_member(pool, row)) rows.insert(place, row);
+  }
+  return rows;
+}
+
+core::Random stream_of(const Subsamples& subsamples, Index subsample) {
+  core::require(subsample >= 0 && subsample < subsamples.count(), "subsample=", subsample,
+                " must be at least 0 and below ", subsamples.count());
+  // Stream 0 is kept for splitting the rows into halves.
+  const Word stream = (Word{subsamples.series()} + 1) << 32 | static_cast<Word>(subsample);
+  return core::Random(subsamples.seed(), stream);
+}
+
 }  // namespace
 
 Subsamples::Subsamples(Index n_rows, std::vector<Index> sizes, std::uint64_t seed, Pool pool,
@@ -85,18 +107,18 @@ Subsamples::Subsamples(Index n_rows, std::vector<Index> sizes, std::uint64_t see
 }
 
 Bits Subsamples::members(Index subsample) const {
-  core::require(subsample >= 0 && subsample < count(), "subsample=", subsample,
-                " must be at least 0 and below ", count());
-  // Stream 0 is kept for splitting the rows into halves.
-  const Word stream = (Word{series_} + 1) << 32 | static_cast<Word>(subsample);
-  return draw(core::Random(seed_, stream), n_rows_, pool_members_, pool_size_, sizes_[subsample]);
+  const core::Random random = stream_of(*this, subsample);
+  return draw(random, n_rows_, pool_members_, pool_size_, sizes_[subsample]);
 }
 
 std::vector<Index> Subsamples::rows(Index subsample) const {
-  const Bits bits = members(subsample);
-  core::require_memory(8.0 * static_cast<double>(sizes_[subsample]), "listing a subsample",
+  const core::Random random = stream_of(*this, subsample);
+  const Index size = sizes_[subsample];
+  if (size <= 256 && 1024 * size <= pool_size_)
+    return draw_few(random, n_rows_, pool_members_, size);
+  core::require_memory(8.0 * static_cast<double>(size), "listing a subsample",
                        "use smaller subsamples");
-  return list_members<Index>(bits, sizes_[subsample]);
+  return list_members(members(subsample), size);
 }
 
 }  // namespace leaveout::voting
