@@ -86,6 +86,47 @@ void bind_least_squares(py::module_& module) {
   });
 }
 
+void bind_refit(py::module_& module) {
+  module.def("options_before_refit", [](Index n_rows, Index n_features, const Record& options) {
+    return to_record(options_before_refit(n_rows, n_features, read<RoveOptions>(options)));
+  });
+  module.def("refit_least_squares",
+             [](const Array& x, const Array& y, const Record& winner, Index winner_size,
+                const Record& options, const Execution& execution) {
+               auto result = without_gil([&] {
+                 return refit_least_squares(matrix(x), vector(y), read<LinearModel>(winner),
+                                            winner_size, read<RefitOptions>(options), execution);
+               });
+               Record fit = to_record(result.fit);
+               return std::pair(std::move(fit), to_record<RefitReport>(std::move(result)));
+             });
+  module.def(
+      "run_refit", [](const Array& y, Index winner_size, const py::function& residuals,
+                      const py::function& fit, const Record& options, const Execution& execution) {
+        const VectorView labels = vector(y);
+        const auto write_residuals = [&](std::span<double> target) {
+          const py::gil_scoped_acquire acquired;
+          const auto array = residuals().cast<Array>();
+          const VectorView values = vector(array);
+          core::require_same_rows("the residuals", std::ssize(values), "y", std::ssize(target));
+          std::ranges::copy(values, target.begin());
+        };
+        const auto fit_without = [&](Rows dropped) {
+          const py::gil_scoped_acquire acquired;
+          fit(to_numpy(kept_rows(std::ssize(labels), dropped)));
+          return true;
+        };
+        return to_record(without_gil([&] {
+          return run_refit(labels, winner_size, {write_residuals, fit_without},
+                           read<RefitOptions>(options), execution);
+        }));
+      });
+  module.def("lost_category_warning", [](const Array& x, const std::vector<Index>& dropped,
+                                         const std::vector<std::string>& names) {
+    return without_gil([&] { return lost_category_warning(matrix(x), dropped, names); });
+  });
+}
+
 }  // namespace
 
 void bind_voting(py::module_&& module) {
@@ -97,6 +138,7 @@ void bind_voting(py::module_&& module) {
   bind_move(module);
   bind_rove(module);
   bind_least_squares(module);
+  bind_refit(module);
 }
 
 }  // namespace leaveout::bindings

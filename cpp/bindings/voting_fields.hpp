@@ -51,4 +51,9 @@ LEAVEOUT_FIELDS(voting::RoveVote, LEAVEOUT_FIELD(winner_index), LEAVEOUT_FIELD(v
                 LEAVEOUT_FIELD(epsilon), LEAVEOUT_FIELD(nominations), LEAVEOUT_FIELD(warnings),
                 LEAVEOUT_FIELD(guarantee));
 
+LEAVEOUT_FIELDS(voting::RefitOptions, LEAVEOUT_FIELD(cut), LEAVEOUT_FIELD(column_names));
+
+LEAVEOUT_FIELDS(voting::RefitReport, LEAVEOUT_FIELD(dropped_rows), LEAVEOUT_FIELD(n_refits),
+                LEAVEOUT_FIELD(warnings), LEAVEOUT_FIELD(guarantee));
+
 }  // namespace leaveout::saving

@@ -198,6 +198,7 @@ BUILDERS = {
     "move": lambda: lo.move(lambda rows: bool(rows.mean() > -1), Y),
     "rove": lambda: lo.rove(np.mean, squared_distance, Y, n_candidates=5),
     "rove_regressor": lambda: lo.ROVERegressor(n_candidates=5).fit(MIXED, Y),
+    "rove_refit": lambda: lo.ROVERegressor().fit(MIXED, np.where(np.arange(len(Y)) == 4, 1e6, Y)),
     "rove_classifier": lambda: lo.ROVEClassifier(Mean(), n_candidates=5).fit(MIXED, Y > 0),
     "mlsa": lambda: lo.mlsa(X, Y, loss="squared_error"),
     "mlsa_mixtures": lambda: lo.mlsa({"a": X[:, 0], "b": X[:, 1]}, Y, loss="squared_error"),

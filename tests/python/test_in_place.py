@@ -88,6 +88,11 @@ CALLS = {
     "vote": lambda scaled, X: [
         lo.ROVERegressor(scaled(Ridge()), n_candidates=3, n_votes=5).fit(X[:400], Y).predict(X)
     ],
+    "vote and refit": lambda scaled, X: [
+        lo.ROVERegressor(scaled(Ridge()), n_candidates=3, n_votes=5, refit=True, cut=2)
+        .fit(X[:400], Y)
+        .predict(X)
+    ],
     "vote on classes": vote_on_classes,
     "level sets": level_sets,
     "certificate": certificate,

@@ -18,6 +18,8 @@ class LeastNorm {
 
   // False if the matrix has overflowed. Nothing else may be called then.
   bool factored() const;
+  // The Cholesky factor of a + λI.
+  MatrixView factor() const { return factor_; }
   // b must have little more than rounding error in the null space.
   Vector solve(Vector b) const;
   Vector without_null_part(Vector x) const;

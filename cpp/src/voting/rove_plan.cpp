@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/checks.hpp"
+#include "leaveout/voting/least_squares.hpp"
 #include "leaveout/voting/rove.hpp"
 #include "voting/rules.hpp"
 
@@ -12,20 +13,22 @@ namespace {
 enum Series : std::uint16_t { kCandidates, kVotes, kCalibration };
 
 // The first candidate gets the whole pool, and the others' sizes fall geometrically from 0.9 to
-// 1/64 of it, but not below `smallest`. Large candidates are accurate on clean data, and small ones
-// have a chance of missing every wild row.
-std::vector<Index> ladder(Index pool_size, Index count, std::optional<Index> n_features) {
+// 1/64 of it, but not below `smallest`; with `to_floor` they always fall that far. Large candidates
+// are accurate on clean data, and small ones have a chance of missing every wild row.
+std::vector<Index> ladder(Index pool_size, Index count, std::optional<Index> n_features,
+                          bool to_floor = false) {
   Index smallest = std::min<Index>(pool_size / 2, 30);
   if (n_features) {
     // Candidates that all hold every row would leave nothing to vote on.
     smallest = std::min({(pool_size + *n_features) / 2, 3 * (*n_features + 1), pool_size - 1});
   }
   constexpr double kTop = 0.9;
-  constexpr double kBottom = 1.0 / 64;
+  const double floor_share = static_cast<double>(smallest) / static_cast<double>(pool_size);
+  const double bottom = to_floor ? std::min(1.0 / 64, floor_share) : 1.0 / 64;
   std::vector<Index> sizes(count, pool_size);
   for (Index j = 1; j < count; ++j) {
     const double depth = static_cast<double>(j - 1) / std::max<Index>(count - 2, 1);
-    const double size = static_cast<double>(pool_size) * kTop * std::pow(kBottom / kTop, depth);
+    const double size = static_cast<double>(pool_size) * kTop * std::pow(bottom / kTop, depth);
     // The nudge keeps a whole number whole, whichever way pow rounds.
     sizes[j] = std::max({Index{1}, smallest, static_cast<Index>(size * (1 + 1e-12))});
   }
@@ -48,9 +51,8 @@ std::vector<Index> candidate_sizes(Index pool_size, const RoveOptions& options) 
                      small ? default_vote_size(pool_size) : std::max<Index>(1, pool_size / 2));
 }
 
-}  // namespace
-
-RovePlan::RovePlan(Index n_rows, const RoveOptions& options) : options_(options) {
+// Checks the options that are not sizes.
+Index checked_pool_size(Index n_rows, const RoveOptions& options) {
   core::require_count("n_rows", n_rows, 1, kMostRows);
   core::require_count("n_candidates", options.n_candidates, 1, kMostCandidates);
   core::require_count("n_votes", options.n_votes, 1, kMostSubsamples);
@@ -58,8 +60,23 @@ RovePlan::RovePlan(Index n_rows, const RoveOptions& options) : options_(options)
   const double epsilon = options.epsilon.value_or(0);
   core::require(epsilon >= 0 && std::isfinite(epsilon), "epsilon=", epsilon,
                 " must be finite and at least 0");
+  return options.split ? std::max<Index>(1, n_rows / 2) : n_rows;
+}
 
-  const Index pool_size = options.split ? std::max<Index>(1, n_rows / 2) : n_rows;
+}  // namespace
+
+RoveOptions options_before_refit(Index n_rows, Index n_features, RoveOptions options) {
+  options.n_features = options.n_features.value_or(n_features);
+  const Index pool_size = checked_pool_size(n_rows, options);
+  options.vote_size = options.vote_size.value_or(std::min<Index>(4, default_vote_size(pool_size)));
+  if (options.candidate_sizes.empty() && options.size_rule == SizeRule::automatic) {
+    options.candidate_sizes = ladder(pool_size, options.n_candidates, options.n_features, true);
+  }
+  return options;
+}
+
+RovePlan::RovePlan(Index n_rows, const RoveOptions& options) : options_(options) {
+  const Index pool_size = checked_pool_size(n_rows, options);
   std::vector<Index> sizes = candidate_sizes(pool_size, options);
   const Index vote_size = options.vote_size.value_or(default_vote_size(pool_size));
   require_size("vote_size", vote_size, pool_size);

@@ -19,6 +19,7 @@ constexpr Index default_vote_size(Index pool_size) {
 constexpr bool too_close(Index lead, Index disputed) { return lead * lead <= 4 * disputed; }
 
 void require_size(std::string_view name, Index size, Index pool_size);
+void require_cut(double cut);
 // The nominations could have come from these subsamples.
 void require_nominations(const Nominations& nominations, const Subsamples& subsamples);
 

@@ -47,5 +47,25 @@ def rove_least_squares(
 def fit_least_squares(
     X: Floats, y: Floats, subsamples: Subsamples, execution: Execution, /
 ) -> list[_Record | None]: ...
+def options_before_refit(n_rows: int, n_features: int, options: _Record, /) -> _Record: ...
+def refit_least_squares(
+    X: Floats,
+    y: Floats,
+    winner: _Record,
+    winner_size: int,
+    options: _Record,
+    execution: Execution,
+    /,
+) -> tuple[_Record, _Record]: ...
+def run_refit(
+    y: Floats,
+    winner_size: int,
+    residuals: Callable[[], Floats],
+    fit: Callable[[Integers], None],
+    options: _Record,
+    execution: Execution,
+    /,
+) -> _Record: ...
+def lost_category_warning(X: Floats, dropped: Integers, names: Sequence[str], /) -> str | None: ...
 def predict(fit: _Record, X: Floats, execution: Execution, /) -> Floats: ...
 def tail_bound(p_best: float, p_bad: float, sizes: _Record, logarithm: bool, /) -> float: ...

@@ -51,7 +51,10 @@ class Data:
         """A copy of one subsample."""
         if self._all_plain:
             return self._assemble(core.Sampler(subsamples, self._parts).take(number, 1)[0])
-        return self._assemble(self._take_parts(subsamples.rows(number)))
+        return self.take_rows(subsamples.rows(number))
+
+    def take_rows(self, rows: Integers) -> Any:
+        return self._assemble(self._take_parts(rows))
 
     def take_each(self, subsamples: core.Subsamples) -> Iterator[Any]:
         """A copy of every subsample in turn. It is quickest if each is dropped before the next."""

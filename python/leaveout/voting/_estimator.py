@@ -12,6 +12,7 @@ from leaveout import _core
 from leaveout._base import Estimator
 from leaveout._data._columns import check_columns, record_columns
 from leaveout._data._encoding import Encoder
+from leaveout._guarantee import Guarantee
 from leaveout._options import check_choice
 from leaveout._types import RandomState, Table
 from leaveout._user_models import (
@@ -91,7 +92,10 @@ class VotingEstimator(Estimator):
         self.epsilon_ = vote["epsilon"]
         self.n_abstentions_ = vote["n_abstentions"]
         self.decisive_ = vote["decisive"]
-        guarantee, of_model = vote["guarantee"], refit_assumptions("model", self.estimator)
+        self._record_guarantee(vote["guarantee"])
+
+    def _record_guarantee(self, guarantee: Guarantee) -> None:
+        of_model = refit_assumptions("model", self.estimator)
         self.guarantee_ = replace(guarantee, assumptions=(*guarantee.assumptions, *of_model))
 
     def _prepare(self, X: Table, *, check_values: bool = True) -> Table:

@@ -80,3 +80,26 @@ def regression(seed=0, rows=400, columns=3):
     random = np.random.default_rng(seed)
     X = random.normal(size=(rows, columns))
     return X, X @ np.arange(1.0, columns + 1) + 2 + symmetric_pareto(random, 2, rows)
+
+
+def leveraged_fit(X, y):
+    """Least squares, again with less weight on rows of high leverage. Returns its predictor."""
+    design = np.column_stack([X, np.ones(len(y))])
+    leverages = np.einsum("ij,ji->i", design, np.linalg.pinv(design, rcond=1e-10))
+    odds = leverages / np.maximum(1 - leverages, 1e-6)
+    roots = np.sqrt(np.minimum(1, 5 * np.sort(odds)[(len(y) - 1) // 2] / odds))
+    solution = np.linalg.lstsq(design * roots[:, None], y * roots, rcond=1e-10)[0]
+    return lambda rows: rows @ solution[:-1] + solution[-1]
+
+
+def refit(predict, fit, X, y, cut=20, n_parameters=0):
+    """The last predictor and the rows it dropped, for noisy y and a learner that smooths."""
+    kept = None
+    for _ in range(10):
+        sizes = np.abs(y - predict(X))
+        counted = np.sort(sizes)[n_parameters:]
+        within = sizes <= cut * 1.4826 * counted[(len(counted) - 1) // 2]
+        if np.array_equal(within, kept):
+            break
+        kept, predict = within, fit(X[within], y[within])
+    return predict, np.flatnonzero(~kept)

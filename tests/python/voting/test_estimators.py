@@ -30,7 +30,7 @@ FEW = {"n_candidates": 6}
     "estimator",
     [
         ROVERegressor(n_candidates=4),
-        ROVERegressor(Ridge(), n_candidates=3),
+        ROVERegressor(Ridge(), n_candidates=3, refit=True),
         ROVEClassifier(n_candidates=3, candidate_size=0.9),
     ],
     ids=repr,
@@ -73,7 +73,7 @@ class ColumnMean:
 
 def test_a_plain_model_that_predicts_a_column():
     model = ROVERegressor(ColumnMean()).fit(X, y)
-    native = ROVERegressor(candidate_size="halves").fit(0 * X, y)
+    native = ROVERegressor(candidate_size="halves", refit=False).fit(0 * X, y)
     assert_allclose(model.predict(X), native.predict(X))
 
 

@@ -30,7 +30,7 @@ FITTED = ROVERegressor().fit(X, y)
 )
 def test_native_and_generic_paths_agree(rows, columns, options):
     X, y = reference.regression(1, rows, columns)
-    options = {"n_candidates": 8, "candidate_size": "ladder", **options}
+    options = {"n_candidates": 8, "candidate_size": "ladder", "refit": False, **options}
     native = ROVERegressor(**options).fit(X, y)
     generic = ROVERegressor(LinearRegression(), **options).fit(X, y)
     assert native.winner_index_ == generic.winner_index_
@@ -119,11 +119,13 @@ def test_constant_duplicated_and_offset_columns():
 @pytest.mark.filterwarnings("ignore:the vote was not decisive")
 def test_more_columns_than_rows_give_the_standardised_least_norm_fit():
     X, y = reference.regression(0, 12, 30)
-    model = ROVERegressor(candidate_size=8).fit(X, y)
+    model = ROVERegressor(candidate_size=8, refit=False).fit(X, y)
     rows = reference.plan(12, candidate_sizes=[8]).candidates.rows(model.winner_index_)
     spread = X[rows].std(axis=0)
     assert_allclose(model.coef_, LinearRegression().fit(X[rows] / spread, y[rows]).coef_ / spread)
-    assert ROVERegressor().fit(X, y).candidate_sizes_.min() == 11
+    refitted, spread = ROVERegressor().fit(X, y), X.std(axis=0)
+    assert refitted.candidate_sizes_.min() == 11
+    assert_allclose(refitted.coef_, LinearRegression().fit(X / spread, y).coef_ / spread)
 
 
 def test_nearly_collinear_columns_keep_their_digits():
@@ -174,7 +176,7 @@ def errors(noise, runs):
     for seed in range(runs):
         X = random.normal(size=(2048, 10))
         y = noise(random)
-        voted = ROVERegressor(random_state=seed, n_jobs=1).fit(X, y).coef_
+        voted = ROVERegressor(refit=False, random_state=seed, n_jobs=1).fit(X, y).coef_
         yield np.sum(np.linalg.lstsq(X, y, rcond=None)[0] ** 2), np.sum(voted**2)
 
 

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "leaveout/linear_model.hpp"
+#include "leaveout/voting/refit.hpp"
 #include "leaveout/voting/rove.hpp"
 
 namespace leaveout::voting {
@@ -22,6 +23,24 @@ RoveResult<LinearModel> rove_least_squares(MatrixView x, VectorView y,
                                            RegressionLoss loss = RegressionLoss::squared_error,
                                            const RoveOptions& options = {},
                                            const Execution& execution = {});
+
+// That vote, and then the refit of refit.hpp from its winner. In each round a kept row with the
+// leverage h and g = h/(1 − h) gets the weight min(1, 5·median(g)/g), so that rows far out in x
+// cannot hold the fit. The vote takes options_before_refit.
+RefittedRove<LinearModel> rove_least_squares_with_refit(
+    MatrixView x, VectorView y, RegressionLoss loss = RegressionLoss::squared_error,
+    const RoveOptions& options = {}, const RefitOptions& refit_options = {},
+    const Execution& execution = {});
+
+// Fills in the sizes that the options leave open, for a vote that need only find a clean start.
+// Votes have at most 4 rows, so that most hold no wild row. The ladder goes on below n/64 to its
+// floor, so that some candidates hold none however many rows there are.
+RoveOptions options_before_refit(Index n_rows, Index n_features, RoveOptions options = {});
+
+// The refit alone, from a winner that was fitted on `winner_size` rows.
+Refit<LinearModel> refit_least_squares(MatrixView x, VectorView y, const LinearModel& winner,
+                                       Index winner_size, const RefitOptions& options = {},
+                                       const Execution& execution = {});
 
 // The fits alone, one for each subsample, to vote on with a loss of one's own. Those whose sums
 // overflow are empty.
