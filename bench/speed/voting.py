@@ -21,11 +21,11 @@ def heavy_tailed(rows: int) -> Rows:
     return X, X.sum(axis=1) + random.pareto(1.5, rows) - random.pareto(1.5, rows)
 
 
-def native(rows: int = 1_000_000) -> Job:
+def native(rows: int = 1_000_000, refit: bool = True) -> Job:
     X, y = heavy_tailed(rows)
     return Job(
         [X, y],
-        lambda n_jobs: ROVERegressor(n_jobs=n_jobs).fit(X, y),
+        lambda n_jobs: ROVERegressor(refit=refit, n_jobs=n_jobs).fit(X, y),
         {"one LinearRegression.fit": lambda: LinearRegression().fit(X, y)},
     )
 
@@ -60,7 +60,8 @@ def lstsq(rows: Rows) -> Any:
 
 
 CASES = [
-    Race("native ROVE, 1,000,000 × 10", 1, lambda _: native()),
+    Race("native ROVE, 1,000,000 × 10", 0.7, lambda _: native()),
+    Race("native ROVE without the refit, 1,000,000 × 10", 0.3, lambda _: native(refit=False)),
     Overhead(
         "rove around LinearRegression, 100,000 × 10",
         0.15,

@@ -21,7 +21,9 @@ def trial(X: Floats, y: Floats, random: np.random.Generator, seed: int) -> dict[
         "one fit": LinearRegression(),
         "Huber": HuberRegressor(max_iter=5000, tol=1e-3),
         "ROVE": voter(),
-        "ROVE, halves": voter(candidate_size="halves"),
+        "ROVE, cut=4": voter(cut=4),
+        "ROVE, no refit": voter(refit=False),
+        "ROVE, no refit, halves": voter(refit=False, candidate_size="halves"),
     }
     figures = {}
     for name, model in models.items():

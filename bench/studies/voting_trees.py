@@ -23,6 +23,7 @@ def trial(index: float, random: np.random.Generator, seed: int) -> dict[str, flo
         "random forest": RandomForestRegressor(50, **shared),
         "gradient boosting": GradientBoostingRegressor(**shared),
         "ROVE": ROVERegressor(tree, random_state=seed),
+        "ROVE, refit": ROVERegressor(tree, refit=True, random_state=seed),
         "ROVE, ladder": ROVERegressor(tree, candidate_size="ladder", random_state=seed),
     }
     truth = 10 * np.sin(2 * np.pi * GRID[:, 0])
