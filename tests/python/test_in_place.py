@@ -89,7 +89,7 @@ CALLS = {
         lo.ROVERegressor(scaled(Ridge()), n_candidates=3, n_votes=5).fit(X[:400], Y).predict(X)
     ],
     "vote and refit": lambda scaled, X: [
-        lo.ROVERegressor(scaled(Ridge()), n_candidates=3, n_votes=5, refit=True, cut=2)
+        lo.ROVERegressor(scaled(Ridge()), n_candidates=3, n_votes=5, refit=True)
         .fit(X[:400], Y)
         .predict(X)
     ],

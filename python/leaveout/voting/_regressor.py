@@ -46,13 +46,6 @@ class ROVERegressor(RegressorMixin, VotingEstimator):
         columns; for sparse X it is `LinearRegression`.
     loss : {"squared_error", "absolute_error"} or callable, default="squared_error"
         What the votes compare. ``loss(y_true, y_pred)`` returns one value for each row.
-    refit : bool or "auto", default="auto"
-        Drop the rows far from the winner and fit the rest, until they stay the same, at most 10
-        times. "auto" does so for the default least squares on dense X, which also gives less
-        weight to rows of high leverage. False returns the winner, as the published method does.
-    cut : float, default=20
-        The refit drops rows whose residual is above this many spreads, a spread being 1.4826 times
-        the median absolute residual. At least 1. Lower values add bias under skewed noise.
     split : bool, default=False
         Fit on one random half of the rows and vote on the other.
     epsilon : float or "auto", default="auto"
@@ -66,6 +59,13 @@ class ROVERegressor(RegressorMixin, VotingEstimator):
     vote_size : int or float, optional
         The default is n/200 rows, but at least 30 and at most n/5. Before a refit of the default
         least squares it is 4 rows.
+    refit : bool or "auto", default="auto"
+        Drop the rows far from the winner and fit the rest, until they stay the same, at most 10
+        times. "auto" does so for the default least squares on dense X, which also gives less
+        weight to rows of high leverage. False returns the winner, as the published method does.
+    cut : float, default=20
+        The refit drops rows whose residual is above this many spreads, a spread being 1.4826 times
+        the median absolute residual. At least 1. Lower values add bias under skewed noise.
     random_state : int, RandomState, Generator or None, default=0
         Seeds the subsamples, and every `random_state` of the estimator that is None.
     n_jobs : int, optional
@@ -122,11 +122,11 @@ class ROVERegressor(RegressorMixin, VotingEstimator):
         candidate_size: CandidateSize = None,
         n_votes: int = 200,
         vote_size: Size = None,
+        refit: bool | Literal["auto"] = "auto",
+        cut: float = 20,
         random_state: RandomState = 0,
         n_jobs: int | None = None,
         verbose: bool | int = False,
-        refit: bool | Literal["auto"] = "auto",
-        cut: float = 20,
     ) -> None:
         self.estimator = estimator
         self.loss = loss
@@ -136,11 +136,11 @@ class ROVERegressor(RegressorMixin, VotingEstimator):
         self.candidate_size = candidate_size
         self.n_votes = n_votes
         self.vote_size = vote_size
+        self.refit = refit
+        self.cut = cut
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
-        self.refit = refit
-        self.cut = cut
 
     @all_or_nothing
     def fit(self, X: Table, y: Any) -> Self:
