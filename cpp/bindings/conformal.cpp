@@ -1,6 +1,7 @@
 // The module leaveout._core.conformal: its limits, and the calls that belong to no larger group.
 #include "conformal.hpp"
 
+#include "conformal/calibration/whole_weights.hpp"
 #include "leaveout/conformal/cross.hpp"
 #include "leaveout/conformal/split.hpp"
 
@@ -65,12 +66,31 @@ void bind_splits(py::module_& module) {
   });
 }
 
+void bind_weights(py::module_& module) {
+  module.def("draw_group_split", [](const Indices& groups, double share, Index least,
+                                    const std::optional<Indices>& strata, std::uint64_t seed) {
+    return to_numpy(draw_group_split(vector(groups), share, least, vector_or_empty(strata), seed));
+  });
+  module.def("group_weights", [](const Indices& groups, const std::optional<Indices>& strata) {
+    return to_numpy(group_weights(vector(groups), vector_or_empty(strata)));
+  });
+  module.def("require_weights", [](const std::string& name, const Array& weights) {
+    require_weights(name, vector(weights), weights.size());
+  });
+  module.def("effective_size",
+             [](const Array& weights) { return effective_size(vector(weights)); });
+  module.def("weighted_guarantee", [](const Record& unweighted, const Record& weighting) {
+    return to_record(weighted_guarantee(read<Guarantee>(unweighted), read<Weighting>(weighting)));
+  });
+}
+
 }  // namespace
 
 void bind_conformal(py::module_&& module) {
   bind_limits(module);
   bind_metrics(module);
   bind_splits(module);
+  bind_weights(module);
   bind_calibration(module);
   bind_scores(module);
   bind_models(module);

@@ -24,6 +24,10 @@ Calibration calibrate(const Array& scores, const std::optional<Indices>& strata,
 void bind_class(py::module_& module) {
   bind_held<Calibration>(module, "Calibration")
       .def(py::init(&calibrate))
+      .def("scores",
+           [](const Calibration& calibration) {
+             return to_numpy(Vector(calibration.given().scores));
+           })
       .def(
           "thresholds",
           [](const Calibration& calibration, const Vector& levels, const Record& tail, Index n_rows,

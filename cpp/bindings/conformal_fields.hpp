@@ -22,10 +22,11 @@ LEAVEOUT_NAMES(conformal::PValueKind, "shared_scores", "valid", "approximate");
 
 LEAVEOUT_FIELDS(conformal::IntervalRequest, LEAVEOUT_FIELD(confidence_levels),
                 LEAVEOUT_FIELD(training_strata), LEAVEOUT_FIELD(test_strata),
-                LEAVEOUT_FIELD(test_noise_scales), LEAVEOUT_FIELD(side));
+                LEAVEOUT_FIELD(test_noise_scales), LEAVEOUT_FIELD(side),
+                LEAVEOUT_FIELD(training_weights), LEAVEOUT_FIELD(test_weights));
 
 LEAVEOUT_FIELDS(conformal::SplitRequest, LEAVEOUT_FIELD(confidence_levels), LEAVEOUT_FIELD(side),
-                LEAVEOUT_FIELD(strata));
+                LEAVEOUT_FIELD(strata), LEAVEOUT_FIELD(weights));
 
 LEAVEOUT_FIELDS(conformal::ModelOutputs, LEAVEOUT_FIELD(predictions),
                 LEAVEOUT_FIELD(upper_predictions), LEAVEOUT_FIELD(noise_scales),
@@ -39,7 +40,7 @@ LEAVEOUT_FIELDS(conformal::CoverageSummary, LEAVEOUT_FIELD(n_rows), LEAVEOUT_FIE
                 LEAVEOUT_FIELD(width_error), LEAVEOUT_FIELD(interval_score));
 
 LEAVEOUT_FIELDS(conformal::WhyInfinite, LEAVEOUT_FIELD(cause), LEAVEOUT_FIELD(n_scores),
-                LEAVEOUT_FIELD(n_needed));
+                LEAVEOUT_FIELD(n_needed), LEAVEOUT_FIELD(weight));
 
 LEAVEOUT_FIELDS(conformal::StabilityBound, LEAVEOUT_FIELD(rows), LEAVEOUT_FIELD(train),
                 LEAVEOUT_FIELD(test), LEAVEOUT_FIELD(own));

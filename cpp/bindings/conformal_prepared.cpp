@@ -14,9 +14,10 @@ py::class_<Prepared> bind_prepared_class(const py::module_& module, const char* 
       .def("predict_interval",
            [](const Prepared& prepared, const Array& x, const Vector& levels, const Record& side,
               const std::optional<Indices>& strata, const std::optional<Array>& scales,
-              const Execution& run) {
+              const std::optional<Array>& weights, const Execution& run) {
              const IntervalRequest request{
-                 levels, {}, vector_or_empty(strata), vector_or_empty(scales), read<Side>(side)};
+                 levels,           {}, vector_or_empty(strata), vector_or_empty(scales),
+                 read<Side>(side), {}, vector_or_empty(weights)};
              return to_numpy(
                  without_gil([&] { return prepared.predict_interval(matrix(x), request, run); }));
            })
@@ -30,8 +31,9 @@ py::class_<Prepared> bind_prepared_class(const py::module_& module, const char* 
 
 void bind_prepared(py::module_& module) {
   bind_prepared_class<PreparedRidge>(module, "PreparedRidge")
-      .def(py::init([](const RidgeFit& fit, const std::optional<Indices>& strata) {
-             return PreparedRidge(fit, vector_or_empty(strata));
+      .def(py::init([](const RidgeFit& fit, const std::optional<Indices>& strata,
+                       const std::optional<Array>& weights) {
+             return PreparedRidge(fit, vector_or_empty(strata), vector_or_empty(weights));
            }),
            py::keep_alive<1, 2>())
       .def("distribution",
@@ -53,10 +55,11 @@ void bind_prepared(py::module_& module) {
            py::keep_alive<1, 2>());
   bind_prepared_class<PreparedExactHuber>(module, "PreparedExactHuber")
       .def(py::init([](const HuberFit& fit, const Array& y, const std::optional<Indices>& strata,
-                       const std::optional<Array>& scales, const Execution& run) {
+                       const std::optional<Array>& scales, const std::optional<Array>& weights,
+                       const Execution& run) {
              return without_gil([&] {
                return PreparedExactHuber(fit, vector(y), vector_or_empty(strata),
-                                         vector_or_empty(scales), run);
+                                         vector_or_empty(scales), vector_or_empty(weights), run);
              });
            }),
            py::keep_alive<1, 2>())

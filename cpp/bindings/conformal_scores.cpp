@@ -49,12 +49,14 @@ void bind_distribution(py::module_& module) {
 void bind_split(py::module_& module) {
   bind_held<SplitCalibration>(module, "SplitCalibration")
       .def(py::init([](const Record& score, const Record& outputs, const Array& y,
-                       const std::optional<Indices>& strata) {
+                       const std::optional<Indices>& strata, const std::optional<Array>& weights) {
         return without_gil([&] {
           return SplitCalibration(read<ConformityScore>(score), read<ModelOutputs>(outputs),
-                                  vector(y), vector_or_empty(strata));
+                                  vector(y), vector_or_empty(strata), vector_or_empty(weights));
         });
       }))
+      .def("signed_scores",
+           [](const SplitCalibration& self) { return to_numpy(self.signed_scores()); })
       .def("predict_interval",
            [](const SplitCalibration& self, const Record& outputs, const Record& request) {
              return to_numpy(without_gil([&] {

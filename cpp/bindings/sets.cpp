@@ -40,12 +40,16 @@ std::vector<ClassOutputs> class_outputs(const ClassAnswers& answers) {
 void bind_set_calibration(py::module_& module) {
   bind_held<SetCalibration>(module, "SetCalibration")
       .def(py::init([](const Array& scores, const Indices& labels, const Record& options,
-                       const std::optional<Indices>& strata) {
+                       const std::optional<Indices>& strata, const std::optional<Array>& weights) {
         return without_gil([&] {
           return SetCalibration::from_scores(vector(scores), vector(labels),
-                                             read<SetOptions>(options), vector_or_empty(strata));
+                                             read<SetOptions>(options), vector_or_empty(strata),
+                                             vector_or_empty(weights));
         });
-      }));
+      }))
+      .def("scores", [](const SetCalibration& self) {
+        return to_numpy(Vector(self.scores().begin(), self.scores().end()));
+      });
   module.def("label_scores", [](const ClassAnswer& answer, const Indices& labels,
                                 const Record& options, const Execution& run) {
     return to_numpy(without_gil([&] {
@@ -58,17 +62,20 @@ void bind_set_calibration(py::module_& module) {
         [&] { return cross_sets(folds, class_outputs(answers), read<SetRequest>(request), run); }));
   });
   module.def("cross_p_values", [](const SetCalibrations& folds, const ClassAnswers& answers,
-                                  const std::optional<Indices>& strata, const Execution& run) {
+                                  const std::optional<Indices>& strata,
+                                  const std::optional<Array>& weights, const Execution& run) {
     return to_numpy(without_gil([&] {
-      return cross_p_values(folds, class_outputs(answers), vector_or_empty(strata), run);
+      return cross_p_values(folds, class_outputs(answers),
+                            {vector_or_empty(strata), vector_or_empty(weights)}, run);
     }));
   });
   module.def("mean_probabilities", [](const SetCalibrations& folds, const ClassAnswers& answers) {
     return to_numpy(without_gil([&] { return mean_probabilities(folds, class_outputs(answers)); }));
   });
-  module.def("cross_counts", [](const SetCalibrations& folds, double level, Index stratum) {
-    return to_record(cross_counts(folds, level, stratum));
-  });
+  module.def("cross_counts",
+             [](const SetCalibrations& folds, double level, Index stratum, double weight) {
+               return to_record(cross_counts(folds, level, stratum, weight));
+             });
   module.def("cross_set_guarantee", [](const SetCalibrations& folds, bool is_partition) {
     return to_record(cross_set_guarantee(folds, is_partition));
   });

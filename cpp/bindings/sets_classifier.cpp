@@ -6,7 +6,8 @@ namespace leaveout::saving {
 
 LEAVEOUT_NAMES(conformal::ClassifierMethod, "auto", "exact", "local");
 LEAVEOUT_FIELDS(conformal::ClassifierOptions, LEAVEOUT_FIELD(method),
-                LEAVEOUT_FIELD(class_conditional), LEAVEOUT_FIELD(variables), LEAVEOUT_FIELD(seed));
+                LEAVEOUT_FIELD(class_conditional), LEAVEOUT_FIELD(variables), LEAVEOUT_FIELD(seed),
+                LEAVEOUT_FIELD(shift_weights));
 LEAVEOUT_FIELDS(conformal::ClassifierRoles, LEAVEOUT_FIELD(method), LEAVEOUT_FIELD(strata),
                 LEAVEOUT_FIELD(stratified));
 
@@ -30,12 +31,15 @@ void bind_classifier(py::module_&& module) {
           })
       .def("p_values",
            [](const Classifier& model, const Array& x, const std::optional<Indices>& strata,
-              const Execution& run) {
-             return to_numpy(without_gil(
-                 [&] { return model.p_values(matrix(x), vector_or_empty(strata), run); }));
+              const std::optional<Array>& weights, const Execution& run) {
+             return to_numpy(without_gil([&] {
+               return model.p_values(matrix(x), {vector_or_empty(strata), vector_or_empty(weights)},
+                                     run);
+             }));
            })
-      .def("counts", [](const Classifier& model, double level, Index stratum) {
-        return to_record(model.counts(level, stratum));
+      .def("scores", [](const Classifier& model) { return to_numpy(model.training_scores()); })
+      .def("counts", [](const Classifier& model, double level, Index stratum, double weight) {
+        return to_record(model.counts(level, stratum, weight));
       });
   module.def("draw_roles", [](const Indices& labels, const Record& options,
                               const std::optional<Indices>& strata) {

@@ -15,8 +15,15 @@ SCORES: tuple[str, ...]
 # options: the members of SetOptions.
 class SetCalibration(_Held):
     def __init__(
-        self, scores: Floats, labels: Integers, options: _Fields, strata: Integers | None, /
+        self,
+        scores: Floats,
+        labels: Integers,
+        options: _Fields,
+        strata: Integers | None,
+        weights: Floats | None,
+        /,
     ) -> None: ...
+    def scores(self) -> Floats: ...
 
 def label_scores(
     answer: _Answer, labels: Integers, options: _Fields, run: Execution, /
@@ -27,10 +34,17 @@ def cross_sets(
     folds: list[SetCalibration], answers: list[_Answer], request: _Fields, run: Execution, /
 ) -> Booleans: ...
 def cross_p_values(
-    folds: list[SetCalibration], answers: list[_Answer], strata: Integers | None, run: Execution, /
+    folds: list[SetCalibration],
+    answers: list[_Answer],
+    strata: Integers | None,
+    weights: Floats | None,
+    run: Execution,
+    /,
 ) -> Floats: ...
 def mean_probabilities(folds: list[SetCalibration], answers: list[_Answer], /) -> Floats: ...
-def cross_counts(folds: list[SetCalibration], level: float, stratum: int, /) -> _Fields: ...
+def cross_counts(
+    folds: list[SetCalibration], level: float, stratum: int, weight: float, /
+) -> _Fields: ...
 def cross_set_guarantee(folds: list[SetCalibration], is_partition: bool, /) -> _Fields: ...
 def set_guarantee(per_stratum: bool, class_conditional: bool, /) -> _Fields: ...
 def row_draws(x: Floats, seed: int, /) -> Floats: ...

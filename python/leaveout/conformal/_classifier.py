@@ -24,7 +24,7 @@ from leaveout._options import (
     is_sequence,
 )
 from leaveout._running import check_n_jobs
-from leaveout._types import Booleans, Floats, Integers, RandomState, Table
+from leaveout._types import Booleans, Floats, RandomState, Table
 from leaveout._user_models import FitParams, warn_if_trained
 from leaveout.conformal._classes import class_learner_for, read_classes, require_classifier
 from leaveout.conformal._models._classifier import KernelClassifier
@@ -34,6 +34,7 @@ from leaveout.conformal._parts._set_problem import SetProblem
 from leaveout.conformal._set_doubts import explain_full_sets
 from leaveout.conformal._set_methods import SetMethod, choose_set_method
 from leaveout.conformal._strata import match_strata, read_strata
+from leaveout.conformal._weights import Weights, weights_of_test_rows
 from leaveout.conformal._wrapper import Wrapper
 
 
@@ -51,7 +52,7 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
         `FrozenEstimator`, or as any object with `predict`, one of those two, and no `fit`.
     method : str
         "auto" is "exact" for the default model, and "local" above 4,000 rows. It is "split" for a
-        model of yours, or with a `conformity_score`.
+        model of yours, with a `conformity_score`, or with `groups`.
 
         - "exact": the default model's full conformal sets, from one fit on all rows, at most
           20,000. It tunes on up to half of them, and the others give scores.
@@ -102,6 +103,8 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
         What the sets are worth.
     strata_ : ndarray or None
         The distinct strata seen at fit.
+    effective_size_ : float
+        Only with `shift_weights`: how many equally weighted rows the scored ones are worth.
 
     Examples
     --------
@@ -157,6 +160,8 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
         y: ArrayLike,
         *,
         strata: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        shift_weights: ArrayLike | None = None,
         fit_params: Mapping[str, Any] | None = None,
     ) -> Self:
         """Fit and calibrate.
@@ -168,13 +173,20 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
         y : array
             One label per row: whole numbers, booleans or text.
         strata : array or None
-            One group label per row. Coverage then holds within each group.
+            One label per row, such as its region. Coverage then holds within each stratum.
+        groups : array or None
+            One label per row, such as its patient. Coverage then holds for a row of a new group.
+            Whole groups are split, and 90% needs 9 scored ones, so 14 in all.
+        shift_weights : array or None
+            For new rows from another population: each row's density of X there, over its density
+            among the training rows, up to one factor. Estimated weights make coverage heuristic.
         fit_params : dict or None
             Further arguments for the `fit` of your model. An array with an entry for each row, such
             as `sample_weight`, follows its rows, and never weighs the scores. An early-stopping set
             goes through the preprocessor, and must hold no row of X.
         """
         problem = self._read_problem(X, y, strata, fit_params)
+        problem = replace(problem, weights=Weights.read(groups, shift_weights, len(problem.y)))
         method = choose_set_method(self.method, problem)
         require_place_for_fit_params(problem, method)
         warn_if_trained("preprocessor", self.preprocessor)
@@ -185,6 +197,7 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
         self.classes_ = problem.classes
         self.estimator_ = self._method_.fit.learner.estimator
         self.guarantee_ = self._method_.guarantee(problem)
+        self._record_weights(problem)
         return self
 
     def _read_problem(
@@ -218,8 +231,17 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
             raps_free_ranks=check_count("raps_free_ranks", self.raps_free_ranks, 0, most),
         )
 
-    def _query(self, X: Table, strata: Integers | None = None) -> Query:
-        return Query(X, check_n_jobs(self.n_jobs), self.verbose, strata=strata)
+    def _query(self, X: Table) -> Query:
+        return Query(X, check_n_jobs(self.n_jobs), self.verbose)
+
+    def _ranked_query(
+        self, X: Table, rows: int, strata: ArrayLike | None, shift: ArrayLike | None, call: str
+    ) -> Query:
+        return replace(
+            self._query(X),
+            strata=match_strata(strata, rows, self.strata_, call),
+            weights=weights_of_test_rows(self._weighting_, shift, rows, call),
+        )
 
     @explains_memory_errors
     def predict_set(
@@ -228,6 +250,7 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
         confidence_level: float | Sequence[float] = 0.9,
         *,
         strata: ArrayLike | None = None,
+        shift_weights: ArrayLike | None = None,
         allow_empty: bool = False,
     ) -> Booleans:
         """The labels that each new row could have.
@@ -238,8 +261,8 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
             With the columns seen at fit.
         confidence_level : float or list of floats
             Strictly between 0 and 1.
-        strata : array or None
-            Needed if and only if `fit` had strata.
+        strata, shift_weights : array or None
+            Each is needed if and only if `fit` had it.
         allow_empty : bool
             A model that is right more often than the level leaves some sets empty. False puts the
             predicted label into those, which only adds coverage.
@@ -254,13 +277,15 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
         levels = check_fractions("confidence_level", confidence_level)
         allow_empty = check_flag("allow_empty", allow_empty)
         rows, method = check_columns(self, X), self._method_
-        query = self._query(X, match_strata(strata, rows, self.strata_, "predict_set"))
+        query = self._ranked_query(X, rows, strata, shift_weights, "predict_set")
         query = replace(query, levels=levels, allow_empty=allow_empty)
         if rows == 0:
             sets = np.empty((0, len(self.classes_), len(levels)), bool)
         else:
             sets, advice = method.sets(query), method.how_to_score_more()
-            explain_full_sets(method.counts, advice, query, self.classes_, self.strata_)
+            explain_full_sets(
+                method.counts, advice, query, self.classes_, self.strata_, self._weighting_
+            )
         return sets if is_sequence(confidence_level) else sets[:, :, 0]
 
     def labels_in(self, sets: ArrayLike) -> list[Any]:
@@ -282,15 +307,17 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
         return [[listed(self.classes_[level]) for level in row.T] for row in flags]
 
     @explains_memory_errors
-    def p_values(self, X: Table, *, strata: ArrayLike | None = None) -> Floats:
+    def p_values(
+        self, X: Table, *, strata: ArrayLike | None = None, shift_weights: ArrayLike | None = None
+    ) -> Floats:
         """For each row and class, the share of scored rows that are at least as strange.
 
-        The set at level c holds the classes whose p-value is above 1 − c. `strata` is needed if and
-        only if `fit` had strata.
+        The set at level c holds the classes whose p-value is above 1 − c. `strata` and
+        `shift_weights` are each needed if and only if `fit` had them.
         """
         self._require_fitted()
         rows = check_columns(self, X)
-        query = self._query(X, match_strata(strata, rows, self.strata_, "p_values"))
+        query = self._ranked_query(X, rows, strata, shift_weights, "p_values")
         return self._method_.p_values(query) if rows > 0 else np.empty((0, len(self.classes_)))
 
     @explains_memory_errors

@@ -34,7 +34,7 @@ class SplitPoints(Points):
     @classmethod
     def of_no_rows(cls) -> "SplitPoints":
         none = {"predictions": np.empty(0)}
-        return cls(none, None, _engine.SplitCalibration("absolute", none, np.empty(0), None))
+        return cls(none, None, _engine.SplitCalibration("absolute", none, np.empty(0), None, None))
 
     def distribution(self, run: _core.Execution) -> _engine.Distribution:
         return self.scores.distribution(self.test, self.strata)
@@ -46,7 +46,7 @@ class RidgePoints(Points):
     roles: Integers | None
 
     def distribution(self, run: _core.Execution) -> _engine.Distribution:
-        prepared = _engine.PreparedRidge(self.ridge, self.roles)
+        prepared = _engine.PreparedRidge(self.ridge, self.roles, None)
         return prepared.distribution(self.test["rows"], self.strata, self.test["noise_scales"])
 
 

@@ -41,6 +41,7 @@ from leaveout.conformal._points import SplitPoints
 from leaveout.conformal._scores import choose_score
 from leaveout.conformal._strata import explain_infinite, match_strata, read_strata
 from leaveout.conformal._version_1 import upgrade_regressor
+from leaveout.conformal._weights import Weights, weights_of_test_rows
 from leaveout.conformal._wrapper import Wrapper
 
 if TYPE_CHECKING:
@@ -61,6 +62,7 @@ class ConformalRegressor(RegressorMixin, Wrapper):
     method : str
         "auto" is "exact" for `StableRidge` and `StableHuber`, "loo" for the other stable models and
         "split" for any other regressor. `StableHuber` says where it takes "loo" instead.
+        With `groups` it is "split", and so it is in place of "loo" with `shift_weights`.
 
         - "exact": the full conformal interval of `StableRidge` or `StableHuber`, from one fit.
         - "local": the default model for many rows, which predicts from each row's neighbours. It
@@ -120,6 +122,8 @@ class ConformalRegressor(RegressorMixin, Wrapper):
         What the intervals are worth.
     strata_ : ndarray or None
         The distinct strata seen at fit.
+    effective_size_ : float
+        Only with `shift_weights`: how many equally weighted rows the scored ones are worth.
     """
 
     _method_: Method
@@ -169,6 +173,8 @@ class ConformalRegressor(RegressorMixin, Wrapper):
         y: ArrayLike,
         *,
         strata: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        shift_weights: ArrayLike | None = None,
         fit_params: Mapping[str, Any] | None = None,
     ) -> Self:
         """Fit and calibrate.
@@ -181,7 +187,13 @@ class ConformalRegressor(RegressorMixin, Wrapper):
         y : array
             One finite number per row.
         strata : array or None
-            One group label per row. Coverage then holds within each group.
+            One label per row, such as its region. Coverage then holds within each stratum.
+        groups : array or None
+            One label per row, such as its patient. Coverage then holds for a row of a new group.
+            Whole groups are split, and 90% needs 9 scored ones, so 14 in all.
+        shift_weights : array or None
+            For new rows from another population: each row's density of X there, over its density
+            among the training rows, up to one factor. Estimated weights make coverage heuristic.
         fit_params : dict or None
             Further arguments for the `fit` of your model, under a split or "cross". An array with
             an entry for each row, such as `sample_weight`, follows its rows, and never weighs the
@@ -189,9 +201,10 @@ class ConformalRegressor(RegressorMixin, Wrapper):
         """
         score = choose_score(self.conformity_score, self._model())
         learner = learner_for_score(self._model(), score)
-        method = choose_method(self.method, learner, score)
         any_shape = self.preprocessor is not None or not learner.needs_table
         rows = record_columns(self, X, any_shape=any_shape)
+        weights = Weights.read(groups, shift_weights, rows)
+        method = choose_method(self.method, learner, score, weights)
         self.strata_, codes = read_strata(strata, rows)
         problem = Problem(
             learner=learner,
@@ -208,6 +221,7 @@ class ConformalRegressor(RegressorMixin, Wrapper):
             n_splits=check_count("n_splits", self.n_splits, 1, _engine.MOST_SPLITS),
             cv=self.cv,
             fit_params=FitParams.read(fit_params, rows),
+            weights=weights,
         )
         limits = read_label_range(self.label_range)
         _engine.require_labels(score.rule, problem.y, limits["low"], limits["high"])
@@ -222,6 +236,7 @@ class ConformalRegressor(RegressorMixin, Wrapper):
         if limits != NO_LIMITS:
             self._label_range_, assumptions[WITHIN_RANGE] = limits, None
         self.guarantee_ = replace(guarantee, assumptions=tuple(assumptions))
+        self._record_weights(problem)
         warn_after_fit(problem, self._method_.fit)
         return self
 
@@ -247,6 +262,7 @@ class ConformalRegressor(RegressorMixin, Wrapper):
         confidence_level: float | Sequence[float] = 0.9,
         *,
         strata: ArrayLike | None = None,
+        shift_weights: ArrayLike | None = None,
         side: str = "both",
     ) -> Floats:
         """Intervals for new rows, or bounds on one side.
@@ -257,8 +273,8 @@ class ConformalRegressor(RegressorMixin, Wrapper):
             With the columns seen at fit.
         confidence_level : float or list of floats
             Strictly between 0 and 1.
-        strata : array or None
-            Needed if and only if `fit` had strata.
+        strata, shift_weights : array or None
+            Each is needed if and only if `fit` had it.
         side : {"both", "lower", "upper"}
             "lower" answers "at least how much?" with (bound, ∞), and "upper" gives (−∞, bound). The
             bound alone holds at the full level. The open end stops at `label_range`.
@@ -273,9 +289,11 @@ class ConformalRegressor(RegressorMixin, Wrapper):
         levels = check_fractions("confidence_level", confidence_level)
         check_choice("side", side, ("both", "lower", "upper"))
         rows, method = check_columns(self, X), self._method_
-        query = replace(self._query(X, levels, match_strata(strata, rows, self.strata_)), side=side)
+        query = self._query(X, levels, match_strata(strata, rows, self.strata_))
+        weights = weights_of_test_rows(self._weighting_, shift_weights, rows, "predict_interval")
+        query = replace(query, side=side, weights=weights)
         ends = method.intervals(query) if rows > 0 else np.empty((0, 2 * len(levels)))
-        explain_infinite(ends, method, query, strata)
+        explain_infinite(ends, method, query, strata, self._weighting_)
         shape = (rows, 2, len(levels)) if is_sequence(confidence_level) else (rows, 2)
         return self._clip(ends).reshape(shape)
 
@@ -290,6 +308,11 @@ class ConformalRegressor(RegressorMixin, Wrapper):
         """
         self._require_fitted()
         method, limits = self._method_, self._label_range_
+        if self._weighting_ != "none":
+            raise ValueError(
+                "a fit with groups or shift_weights gives no distribution; ask predict_interval "
+                'for side="lower" or "upper" at the levels that you need'
+            )
         if not method.has_distribution:
             raise ValueError(
                 f"method={self.method_!r} proves no distribution for this model; fit it with "
@@ -316,6 +339,7 @@ class ConformalRegressor(RegressorMixin, Wrapper):
         *,
         confidence_level: float = 0.9,
         strata: ArrayLike | None = None,
+        shift_weights: ArrayLike | None = None,
         side: str = "both",
         x: ArrayLike | str | None = None,
         ax: "Axes | None" = None,
@@ -327,7 +351,7 @@ class ConformalRegressor(RegressorMixin, Wrapper):
 
         Parameters
         ----------
-        X, confidence_level, strata, side
+        X, confidence_level, strata, shift_weights, side
             As for `predict_interval`. Strata are drawn side by side or, against an `x`, in up to
             seven colours.
         y : array or None
@@ -336,9 +360,11 @@ class ConformalRegressor(RegressorMixin, Wrapper):
         ax : matplotlib Axes or None
         """
         level = check_fraction("confidence_level", confidence_level)
-        # A subclass's own predict_interval may be older than `side`.
-        one_side = {} if isinstance(side, str) and side == "both" else {"side": side}
-        intervals = self.predict_interval(X, level, strata=strata, **one_side)
+        # A subclass's own predict_interval may be older than these.
+        newer: dict[str, Any] = {} if isinstance(side, str) and side == "both" else {"side": side}
+        if shift_weights is not None:
+            newer["shift_weights"] = shift_weights
+        intervals = self.predict_interval(X, level, strata=strata, **newer)
         if (count := len(intervals)) == 0:
             raise ValueError("X has 0 rows; pass at least one to plot")
         places, x_label = read_axis(x, X, count)

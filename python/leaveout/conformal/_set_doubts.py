@@ -11,6 +11,7 @@ from leaveout._types import Floats, Integers
 from leaveout.conformal._parts._fit import Fit
 from leaveout.conformal._parts._problem import Query
 from leaveout.conformal._parts._set_problem import SetProblem
+from leaveout.conformal._weights import why_outweighed
 
 # A good model may get fewer rows than this all right by itself, or right with certainty.
 _LEAST_RIGHT, _LEAST_CERTAIN = 200, 50
@@ -49,11 +50,12 @@ def doubt_single_class(problem: SetProblem, fits: list[Fit]) -> None:
 
 
 def explain_full_sets(
-    counts_at: Callable[[float, int], dict[str, Any]],
+    counts_at: Callable[[float, int, float], dict[str, Any]],
     advice: str,
     query: Query,
     classes: NDArray[Any],
     strata: NDArray[Any] | None,
+    weighting: str,
 ) -> None:
     """Warn if a class is in these rows' sets whatever X holds, with the first reason.
 
@@ -67,11 +69,31 @@ def explain_full_sets(
         )
         return
     for stratum in [0] if query.strata is None else np.unique(query.strata).tolist():
-        counts = counts_at(level, stratum)
-        if len(counts["always_in"]) > 0:
-            place = "the fit" if strata is None else f"stratum '{strata[stratum]}'"
+        row = _heaviest_row(query, stratum)
+        counts = counts_at(level, stratum, 1 if query.weights is None else query.weights[row])
+        if len(always := counts["always_in"]) == 0:
+            continue
+        place = "the fit" if strata is None else f"stratum '{strata[stratum]}'"
+        rarest = always[np.argmin(counts["weights"][always])]
+        pool = place if counts["any_label"] else f"{_listed(classes[[rarest]])} in {place}"
+        total = counts["weights"][rarest]
+        if heavy := why_outweighed(weighting, query, row, counts["n_needed"], total, pool):
+            held = "every class" if counts["any_label"] else _listed(classes[always])
+            warn(f"the set of row {row} holds {held} whatever X says: {heavy}")
+        else:
             warn(_why_always_in(counts, level, place, classes, advice))
-            return
+        return
+
+
+def _heaviest_row(query: Query, stratum: int) -> int:
+    if query.weights is None:
+        return 0
+    own = (
+        query.weights
+        if query.strata is None
+        else np.where(query.strata == stratum, query.weights, -1)
+    )
+    return int(np.argmax(own))
 
 
 def _why_always_in(

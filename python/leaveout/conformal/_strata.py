@@ -11,6 +11,7 @@ from leaveout._guarantee import warn
 from leaveout._types import Floats, Integers
 from leaveout.conformal._methods._base import Method
 from leaveout.conformal._parts._problem import Query
+from leaveout.conformal._weights import why_outweighed
 
 
 def read_strata(strata: ArrayLike | None, rows: int) -> tuple[NDArray[Any] | None, Integers | None]:
@@ -36,7 +37,9 @@ def match_strata(
     return positions_among(names, fitted)[codes]
 
 
-def explain_infinite(ends: Floats, method: Method, query: Query, strata: ArrayLike | None) -> None:
+def explain_infinite(
+    ends: Floats, method: Method, query: Query, strata: ArrayLike | None, weighting: str
+) -> None:
     """Warn if any end that was asked for says nothing, with the reason for the first."""
     if query.side == "both" and np.isfinite(ends).all():
         return
@@ -53,9 +56,12 @@ def explain_infinite(ends: Floats, method: Method, query: Query, strata: ArrayLi
         names, codes = encode_labels("strata", strata)
         stratum, place = int(query.strata[row]), f"stratum '{names[codes[row]]}'"
     why = method.why_infinite(level, stratum, query.side)
+    heavy = why_outweighed(weighting, query, row, why["n_needed"], why["weight"], place)
     if stratum < 0:
         reason = f"{place} was not seen in training; merge it with one that was"
-    elif why["n_scores"] < why["n_needed"]:
+    elif heavy is not None:
+        reason = heavy
+    elif query.weights is None and why["n_scores"] < why["n_needed"]:
         reason = (
             f"confidence_level={level} needs {why['n_needed']} scored rows, and {place} has "
             f"{why['n_scores']}; add rows or lower the level"

@@ -6,8 +6,10 @@ from typing import Any
 from sklearn.utils import get_tags
 
 from leaveout._base import Estimator
+from leaveout._core import conformal as _engine
 from leaveout._saving import Attributes
 from leaveout.conformal._inspection import is_given_fitted, members_of
+from leaveout.conformal._parts._problem import Problem
 
 
 class Wrapper(Estimator):
@@ -16,9 +18,17 @@ class Wrapper(Estimator):
     estimator: Any
     preprocessor: Any
     _method_: Any
+    # The `kind` of the fit's weights. A fit has its own only if it was given any.
+    _weighting_ = "none"
 
     def _model(self) -> Any:
         raise NotImplementedError
+
+    def _record_weights(self, problem: Problem) -> None:
+        if problem.weights.kind != "none":
+            self._weighting_ = problem.weights.kind
+        if (shift := problem.weights.shift) is not None:
+            self.effective_size_ = _engine.effective_size(shift[self._method_.fit.partition.scored])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

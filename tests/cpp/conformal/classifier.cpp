@@ -62,7 +62,7 @@ TEST(the_default_classifier_refuses_what_it_cannot_fit_or_answer) {
   Classes data(12);
   const Classifier model = fit_classifier(data.x, data.labels);
   const std::vector<Index> strata(12);
-  CHECK_REJECTS("fitted without strata", model.p_values(data.x, strata));
+  CHECK_REJECTS("fitted without strata", model.p_values(data.x, {strata}));
   CHECK_REJECTS("fitted on 5", model.predict_set(data.x.view().block(0, 0, 12, 4)));
   CHECK_REJECTS("holds a name twice", serving::make_classifier(model, {.classes = {1, 2, 1}}));
   CHECK_REJECTS("none to fit", fit_classifier(data.x, data.labels, {ClassifierMethod::local}));

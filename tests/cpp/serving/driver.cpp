@@ -54,6 +54,11 @@ std::vector<Column> read_columns(const Record& request, const std::vector<Row>& 
   return find_categories(columns, rows);
 }
 
+Vector read_weights(const Record& request) {
+  const Record* weights = request.find("shift_weights");
+  return weights != nullptr ? saving::read<Vector>(*weights) : Vector();
+}
+
 Record::Map describe(const auto& model) {
   Record::Map columns;
   for (const Column& column : model.columns()) {
@@ -73,6 +78,7 @@ Record::Map serve(const Record& request) {
   conformal::IntervalOptions options;
   options.confidence_levels = saving::read<Vector>(request.at("levels"));
   options.strata = read_cells(request.at("strata"));
+  options.shift_weights = read_weights(request);
   if (const Record* side = request.find("side")) {
     options.side = side->text() == "lower" ? conformal::Side::lower : conformal::Side::upper;
   }
@@ -127,12 +133,14 @@ Record::Map fit_and_save(const Record& request) {
 Record::Map classify(const Record& request) {
   const auto model = conformal::load_classifier(request.at("path").text());
   const std::vector<Row> rows = read_rows(request.at("rows"));
-  const std::vector<Cell> strata = read_cells(request.at("strata"));
-  const auto sets = model.predict_set(rows, {saving::read<Vector>(request.at("levels")), strata});
+  conformal::SetQuery query{saving::read<Vector>(request.at("levels"))};
+  query.strata = read_cells(request.at("strata"));
+  query.shift_weights = read_weights(request);
+  const auto sets = model.predict_set(rows, query);
   Record::Map answer = describe(model);
   answer.emplace_back("classes", write_cells(model.classes()));
   answer.emplace_back("probabilities", to_record(model.predict_proba(rows)));
-  answer.emplace_back("p_values", to_record(model.p_values(rows, strata)));
+  answer.emplace_back("p_values", to_record(model.p_values(rows, query)));
   const Index size = sets.rows() * sets.classes() * sets.levels();
   answer.emplace_back("sets", to_record(Vector(sets.data(), sets.data() + size)));
   return answer;

@@ -154,7 +154,7 @@ void open_and_classify(const Record& record) {
   if (!model.strata().empty()) query.strata = {model.strata().front()};
   model.predict_proba(rows, serial);
   model.predict_set(rows, query, serial);
-  model.p_values(rows, query.strata, serial);
+  model.p_values(rows, query, serial);
   model.classifier().counts(0.7);
 }
 

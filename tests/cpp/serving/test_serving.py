@@ -64,6 +64,31 @@ def test_cpp_gives_the_answers_of_python(name, method, stratified, adaptive, pat
 
 
 @pytest.mark.parametrize(
+    ("name", "method", "given"),
+    [
+        *[("default", method, "shift_weights") for method in ("exact", "local", "split")],
+        *[("ridge", "multi_split", given) for given in ("shift_weights", "groups")],
+        *[("default", method, "groups") for method in ("local", "split")],
+        ("huber", "exact", "shift_weights"),
+    ],
+)
+def test_cpp_weighs_the_scores_as_python_does(name, method, given, path):
+    weights = np.random.default_rng(0).exponential(size=len(Y))
+    training = {"groups": np.arange(len(Y)) % 31, "shift_weights": weights}[given]
+    model = lo.ConformalRegressor(MODELS[name][0], method=method, n_splits=3, calibration_size=0.5)
+    lo.save(model.fit(X, Y, **{given: training}), path)
+    asked = {"rows": cells(NEW), "strata": [], "levels": LEVELS}
+    shift = {"shift_weights": np.array([0, 0.5, 1, 3, 100.0])}
+    right, wrong = ({}, shift) if given == "groups" else (shift, {})
+    expected = model.predict_interval(NEW, LEVELS, **right)
+    assert np.isfinite(expected).any()
+    answer = drive("serve", path, **asked, **right)
+    assert_close(answer["intervals"].reshape(expected.shape), expected)
+    assert "shift_weights" in drive("serve", path, **asked, **wrong)["error"]
+    assert "distribution" in drive("serve", path, y=[0.0] * 5, **asked, **right)["error"]
+
+
+@pytest.mark.parametrize(
     ("name", "method", "score"),
     [
         *[("default", method, "absolute") for method in ("exact", "local", "full")],

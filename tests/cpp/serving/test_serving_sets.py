@@ -80,3 +80,19 @@ def test_what_needs_python_is_refused_by_name(path):
     ]:
         lo.save(model, path)
         assert reason in drive("classify", path, rows=[], strata=[], levels=LEVELS)["error"]
+
+
+@pytest.mark.parametrize("method", ["exact", "local"])
+def test_cpp_weighs_the_scores_as_python_does(method, path):
+    weights = np.random.default_rng(0).exponential(size=len(Y))
+    model = lo.ConformalClassifier(method=method).fit(X, LABELS["text"], shift_weights=weights)
+    lo.save(model, path)
+    asked = {"rows": cells(NEW), "strata": [], "levels": LEVELS}
+    shift = {"shift_weights": np.array([0, 0.5, 1, 3, 100.0])}
+    answer, sets = (
+        drive("classify", path, **asked, **shift),
+        model.predict_set(NEW, LEVELS, **shift),
+    )
+    np.testing.assert_array_equal(answer["sets"].reshape(sets.shape), sets)
+    assert_close(answer["p_values"], model.p_values(NEW, **shift))
+    assert "the test rows have none" in drive("classify", path, **asked)["error"]

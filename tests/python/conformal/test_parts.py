@@ -26,9 +26,8 @@ def test_one_file_inspects_models():
 
 
 def test_one_file_chooses_the_rows_that_are_learned_from():
-    chooses = (
-        r"draw_(pilot|split|error_rows|roles)|_engine\.draw_folds|\.symmetric_sample|LearningRows\("
-    )
+    draws = r"draw_(pilot|split|group_split|error_rows|roles)|_engine\.draw_folds"
+    chooses = draws + r"|\.symmetric_sample|LearningRows\("
     assert files_with(chooses) == {"_parts/_partition.py"}
 
 

@@ -84,7 +84,7 @@ def test_a_prepared_object_keeps_its_fit_alive_and_refuses_to_be_pickled():
     X, y, _ = make_data(100)
     with engine() as run:
         expected = _engine.fit_ridge(X, y, {}, None, run).predict_interval(X, {}, run)
-        prepared = _engine.PreparedRidge(_engine.fit_ridge(X, y, {}, None, run), None)
+        prepared = _engine.PreparedRidge(_engine.fit_ridge(X, y, {}, None, run), None, None)
         gc.collect()
         _engine.fit_ridge(X, -y, {}, None, run)
         np.testing.assert_array_equal(

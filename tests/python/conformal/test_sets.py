@@ -85,7 +85,7 @@ def test_adaptive_sets_with_probabilities_of_zero(seed):
 
 def test_the_draw_decides_the_last_label():
     options = {"score": "aps", "n_classes": 4}
-    scores = engine.SetCalibration(np.full(9, 0.85), np.zeros(9, int), options, None)
+    scores = engine.SetCalibration(np.full(9, 0.85), np.zeros(9, int), options, None, None)
     answer = np.tile([0.6, 0.3, 0.1, 0], (4, 1)), np.array([0, 5 / 6, 0.834, 0.999]), 0.0
     sets = engine.cross_sets([scores], [answer], {"allow_empty": True}, Execution(1, None))
     assert sets[:, :, 0].tolist() == [[1, 1, 0, 0]] * 2 + [[1, 0, 0, 0]] * 2

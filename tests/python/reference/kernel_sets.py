@@ -33,9 +33,13 @@ def covariances(kernel, X):
     )
 
 
-def p_values(kernel, X, y, strata, x_new, stratum, class_conditional):
-    """For one test row. `strata` is −1 for the rows that give no score."""
+def p_values(kernel, X, y, strata, x_new, stratum, class_conditional, shift=None):
+    """For one test row. `strata` is −1 for the rows that give no score.
+
+    `shift` has a weight for each training row, and then the test row's.
+    """
     n, n_classes = len(y), y.max() + 1
+    shift = np.ones(n + 1) if shift is None else shift
     matrix = covariances(kernel, np.vstack([X, x_new]))
     weights = np.zeros((n + 1, n + 1))
     for row in range(n + 1):
@@ -47,6 +51,6 @@ def p_values(kernel, X, y, strata, x_new, stratum, class_conditional):
         q = np.exp(kernel["sharpness"] * np.arcsinh(weights @ one_hot / 0.2))
         scores = np.log((q * (1 - one_hot)).sum(axis=1) / (q * one_hot).sum(axis=1))
         others = np.where(np.bincount(y)[y] == 1, np.inf, scores[:n])
-        others = others[(strata == stratum) & ((y == label) | (not class_conditional))]
-        found.append((1 + np.sum(others >= scores[n] - 1e-5)) / (1 + len(others)))
+        own = shift[:n] * ((strata == stratum) & ((y == label) | (not class_conditional)))
+        found.append((shift[n] + own @ (others >= scores[n] - 1e-5)) / (shift[n] + own.sum()))
     return found

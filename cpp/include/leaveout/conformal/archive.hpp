@@ -19,6 +19,8 @@ struct IntervalOptions {
   // The name of each row's stratum. Give them if and only if the fit had strata.
   std::vector<Cell> strata = {};
   Side side = Side::both;
+  // One for each row. Give them if and only if the fit had them. A fit with groups takes none.
+  Vector shift_weights = {};
 };
 
 // A fitted ConformalRegressor. It never changes, so any number of threads may use it at once.
@@ -42,7 +44,8 @@ class LoadedRegressor {
   Matrix predict_interval(const std::vector<Row>& rows, const IntervalOptions& options = {},
                           const Execution& execution = {}) const;
 
-  // For the methods "split" and "local", and for "exact" around ridge. It keeps the model alive.
+  // For the methods "split" and "local", and for "exact" around ridge, if the fit had no groups or
+  // shift_weights. It keeps the model alive.
   Distribution predict_distribution(const std::vector<Row>& rows,
                                     const std::vector<Cell>& strata = {},
                                     const Execution& execution = {}) const;

@@ -38,6 +38,10 @@ struct IntervalRequest {
   // Each test row's noise scale σ(x) > 0. Empty means 1.
   VectorView test_noise_scales;
   Side side = Side::both;
+  // As in weights.hpp: one for each training row and each test row, or none. A method that has no
+  // proof for them refuses them.
+  VectorView training_weights = {};
+  VectorView test_weights = {};
 };
 
 // Returns each row's stratum, or kUnscored for the pilot. A stratum of n rows gives

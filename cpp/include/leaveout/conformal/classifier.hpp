@@ -16,8 +16,8 @@
 #include <span>
 #include <vector>
 
+#include "leaveout/conformal/score_calibration.hpp"
 #include "leaveout/conformal/sets.hpp"
-#include "leaveout/execution.hpp"
 
 namespace leaveout::conformal {
 
@@ -34,6 +34,8 @@ struct ClassifierOptions {
   // As for fit_scaling in transforms.hpp: the columns that share a variable are one-hot.
   std::vector<Index> variables = {};
   std::uint64_t seed = 0;
+  // One for each training row, or none; see weights.hpp. Test rows then need theirs too.
+  VectorView shift_weights = {};
 };
 
 // It never changes, so several threads may use it at once, and copies share their memory.
@@ -50,8 +52,10 @@ class Classifier {
   LabelSets predict_set(MatrixView x, const SetRequest& request = {},
                         const Execution& execution = {}) const;
   // Rows by classes.
-  Matrix p_values(MatrixView x, Strata strata = {}, const Execution& execution = {}) const;
-  SetCounts counts(double confidence_level, Index stratum = 0) const;
+  Matrix p_values(MatrixView x, const TestRows& rows = {}, const Execution& execution = {}) const;
+  SetCounts counts(double confidence_level, Index stratum = 0, double test_weight = 1) const;
+  // Of the scored training rows, in their order, without any test row.
+  Vector training_scores() const;
 
   // Only the engine knows what this holds. Call fit_classifier.
   struct State;

@@ -26,6 +26,8 @@ struct SetQuery {
   std::vector<Cell> strata = {};
   // If false, an empty set gets the predicted class.
   bool allow_empty = false;
+  // One for each row. Give them if and only if the fit had them.
+  Vector shift_weights = {};
 };
 
 // A fitted ConformalClassifier. It never changes, so any number of threads may use it at once.
@@ -47,7 +49,8 @@ class LoadedClassifier {
   Matrix predict_proba(const std::vector<Row>& rows, const Execution& execution = {}) const;
   LabelSets predict_set(const std::vector<Row>& rows, const SetQuery& query = {},
                         const Execution& execution = {}) const;
-  Matrix p_values(const std::vector<Row>& rows, const std::vector<Cell>& strata = {},
+  // It reads only the query's strata and weights.
+  Matrix p_values(const std::vector<Row>& rows, const SetQuery& query = {},
                   const Execution& execution = {}) const;
 
  private:

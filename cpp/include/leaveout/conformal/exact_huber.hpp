@@ -46,8 +46,16 @@ class PreparedExactHuber {
                      VectorView training_noise_scales = {},
                      const Execution& execution = {}) = delete;
 
-  // The request has no training strata. An interval is infinite where its stratum has too few
-  // scores. The few training rows that can decide an interval are remembered, up to
+  // With the weights of a shift, one for each training row; see weights.hpp.
+  PreparedExactHuber(const HuberFit& fit, VectorView y, Strata training_strata,
+                     VectorView training_noise_scales, VectorView training_weights,
+                     const Execution& execution);
+  PreparedExactHuber(const HuberFit&& fit, VectorView y, Strata training_strata,
+                     VectorView training_noise_scales, VectorView training_weights,
+                     const Execution& execution) = delete;
+
+  // The request has no training strata or weights. An interval is infinite where its stratum has
+  // too few scores. The few training rows that can decide an interval are remembered, up to
   // kMostPreparedBytes, so that only the first calls at a level look at all rows.
   Matrix predict_interval(MatrixView x, const IntervalRequest& request = {},
                           const Execution& execution = {}) const;

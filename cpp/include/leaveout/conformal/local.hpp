@@ -44,7 +44,12 @@ class LocalModel {
   // The labels whose score is at most the threshold in size. `thresholds` has a row for each row of
   // x and a column for each level. The ends move outward enough that rounding loses no tied label.
   Matrix intervals(MatrixView x, MatrixView thresholds, const Execution& execution = {}) const;
-  // From the calibration of its scores. It also gives the one-sided bounds.
+  // From the calibration of its scores, which may have weights. Of the request's rows, it reads the
+  // test strata and the test weights.
+  Matrix predict_interval(MatrixView x, const Calibration& scores,
+                          const IntervalRequest& request = {},
+                          const Execution& execution = {}) const;
+  // From the same, without weights.
   Distribution predict_distribution(MatrixView x, const Calibration& scores, Strata strata = {},
                                     const Execution& execution = {}) const;
 

@@ -28,13 +28,19 @@ class PreparedRidge {
   explicit PreparedRidge(const RidgeFit&& fit, Strata training_strata = {},
                          Index most_bytes = kMostPreparedBytes) = delete;
 
-  // As the function in ridge.hpp, except that the request has no training strata.
+  // With the weights of a shift, one for each training row; see weights.hpp. They are not kept.
+  PreparedRidge(const RidgeFit& fit, Strata training_strata, VectorView training_weights,
+                Index most_bytes = kMostPreparedBytes);
+  PreparedRidge(const RidgeFit&& fit, Strata training_strata, VectorView training_weights,
+                Index most_bytes = kMostPreparedBytes) = delete;
+
+  // As the function in ridge.hpp, except that the request has no training strata or weights.
   Matrix predict_interval(MatrixView x, const IntervalRequest& request = {},
                           const Execution& execution = {}) const;
 
   // The exact distribution, which reads the fit as this object does. x is copied, and the request's
   // levels and side are ignored. A quantile costs what an interval does. Every other question takes
-  // a dot product for each pair of a scored row and a test row.
+  // a dot product for each pair of a scored row and a test row. It takes no weights.
   Distribution predict_distribution(MatrixView x, const IntervalRequest& request = {}) const;
 
   struct Kept;

@@ -9,7 +9,8 @@
 //   the threshold  the least s_k for which Σ{w_i : s_i ≤ s_k} ≥ c·(W + w), or ∞ if there is none,
 //   the p-value    (w + Σ{w_i : s_i ≥ s}) / (W + w) for the test score s.
 //
-// Equal weights give exactly the answers of no weights.
+// Equal weights give exactly the answers of no weights. A sum that misses its target by under
+// 2⁻⁴⁹ + n·2⁻⁵⁹ of W counts as reaching it, so that rounding decides no answer.
 #pragma once
 
 #include <memory>
@@ -68,6 +69,8 @@ struct WhyInfinite {
   // The scores in the test row's stratum, and the fewest that serve if the weights are equal.
   Index n_scores = 0;
   Index n_needed = 0;
+  // Their total weight, which counts the groups under group_weights.
+  double weight = 0;
 };
 
 // It never changes, so several threads may use it at once, and copies share their memory.
@@ -81,6 +84,9 @@ class Calibration {
 
   // One stratum's |s|, s or −s, for Tail::both, upper and lower, in ascending order.
   VectorView sorted_scores(Index stratum, Tail tail) const;
+
+  // The threshold among those for one test row, not moved outward. It may be ∞.
+  double quantile(double confidence_level, Index stratum, Tail tail, double test_weight = 1) const;
 
   // A row for each test row and a column for each level. With at least that probability, the test
   // score s has |s| ≤ t for Tail::both, s ≤ t for Tail::upper and s ≥ t for Tail::lower. Each t is

@@ -46,6 +46,8 @@ struct SplitRequest {
   Side side = Side::both;
   // Of the test rows.
   Strata strata = {};
+  // As in weights.hpp. Give them if and only if the calibration has weights.
+  VectorView weights = {};
 };
 
 // The scores of one model on held-out rows. It never changes, so several threads may use it at
@@ -54,8 +56,13 @@ class SplitCalibration {
  public:
   SplitCalibration(ConformityScore score, const ModelOutputs& outputs, VectorView y,
                    Strata strata = {});
+  // With a weight for each row, as in weights.hpp. It then gives no distribution.
+  SplitCalibration(ConformityScore score, const ModelOutputs& outputs, VectorView y, Strata strata,
+                   VectorView weights);
 
   ConformityScore score() const;
+  // Each row's signed score, in the order that the rows came in. It rises with the label.
+  Vector signed_scores() const;
 
   // Ends move outward enough that rounding loses no tied label.
   Matrix predict_interval(const ModelOutputs& outputs, const SplitRequest& request = {}) const;

@@ -22,8 +22,8 @@
 #include <span>
 #include <vector>
 
+#include "leaveout/conformal/score_calibration.hpp"
 #include "leaveout/conformal/sets.hpp"
-#include "leaveout/execution.hpp"
 
 namespace leaveout::conformal {
 
@@ -61,16 +61,20 @@ class SetCalibration {
   SetCalibration(const ClassOutputs& outputs, std::span<const Index> labels,
                  const SetOptions& options = {}, Strata strata = {},
                  const Execution& execution = {});
-  // From label_scores, for rows that are scored a batch at a time. The options need `n_classes`.
+  // From label_scores, for rows that are scored a batch at a time or have the weights of
+  // weights.hpp. The options need `n_classes`.
   static SetCalibration from_scores(VectorView scores, std::span<const Index> labels,
-                                    const SetOptions& options, Strata strata = {});
+                                    const SetOptions& options, Strata strata = {},
+                                    VectorView weights = {});
 
+  // In the order that the rows came in.
+  VectorView scores() const;
   LabelSets predict_set(const ClassOutputs& outputs, const SetRequest& request = {},
                         const Execution& execution = {}) const;
   // Rows by classes.
-  Matrix p_values(const ClassOutputs& outputs, Strata test_strata = {},
+  Matrix p_values(const ClassOutputs& outputs, const TestRows& rows = {},
                   const Execution& execution = {}) const;
-  SetCounts counts(double confidence_level, Index stratum = 0) const;
+  SetCounts counts(double confidence_level, Index stratum = 0, double test_weight = 1) const;
 
   // For the engine's own use.
   struct State;
@@ -81,16 +85,17 @@ class SetCalibration {
   std::shared_ptr<const State> state_;
 };
 
-// In these, `outputs[v]` are those of fold v's model for the test rows. One fold is a split.
+// In these, `outputs[v]` are those of fold v's model for the test rows. One fold is a split,
+// and only a split takes weights.
 LabelSets cross_sets(std::span<const SetCalibration> folds, std::span<const ClassOutputs> outputs,
                      const SetRequest& request = {}, const Execution& execution = {});
 Matrix cross_p_values(std::span<const SetCalibration> folds, std::span<const ClassOutputs> outputs,
-                      Strata test_strata = {}, const Execution& execution = {});
+                      const TestRows& rows = {}, const Execution& execution = {});
 // Rows by classes. The first of a row's largest is the class that fills an empty set.
 Matrix mean_probabilities(std::span<const SetCalibration> folds,
                           std::span<const ClassOutputs> outputs);
 SetCounts cross_counts(std::span<const SetCalibration> folds, double confidence_level,
-                       Index stratum = 0);
+                       Index stratum = 0, double test_weight = 1);
 // `is_partition` is as for cross_guarantee.
 Guarantee cross_set_guarantee(std::span<const SetCalibration> folds, bool is_partition);
 

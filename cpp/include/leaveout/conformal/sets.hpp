@@ -3,7 +3,8 @@
 // A larger score is stranger. A trial label is ranked in a *group* of n scored rows: those of the
 // test row's stratum or, for class-conditional sets, those of that stratum and that class. If
 // `number` of them score at least as high as the trial label, its p-value is (1 + number)/(n + 1).
-// The set at level c keeps it if number ≥ n + 1 − k, where k = ⌈c·(n + 1)⌉.
+// The set at level c keeps it if number ≥ n + 1 − k, where k = ⌈c·(n + 1)⌉. With the weights of
+// weights.hpp, each row counts with its weight, and the test row with its own in place of 1.
 //
 // A row of a class that the model does not know scores +∞. A class that nobody has seen would score
 // the same, so where enough rows do, a set holds every class and stands for new ones too.
@@ -22,6 +23,8 @@ struct SetRequest {
   Strata test_strata;
   // If false, an empty set gets the predicted class, which only adds coverage.
   bool allow_empty = false;
+  // Give them if and only if the scored rows have weights.
+  VectorView test_weights;
 };
 
 // Sets for some rows at some levels: a byte, 0 or 1, for each of rows × classes × levels.
@@ -52,10 +55,12 @@ class LabelSets {
   std::vector<std::uint8_t> flags_;
 };
 
-// Which classes are in every set of one stratum at one level, whatever the row, and why.
+// Which classes are in every set of one stratum, level and weight, whatever X holds, and why.
 struct SetCounts {
   // For each class, the size of the group that it is ranked in.
   std::vector<Index> n_scores;
+  // The total weight of that group.
+  Vector weights;
   // A smaller group keeps every label that is ranked in it.
   Index n_needed = 0;
   // The stratum's scored rows that score +∞, as their class is unknown to the model.

@@ -33,7 +33,8 @@ struct StabilityBound {
 void require_bounds(std::span<const StabilityBound> bounds, Index n_training, Index n_test);
 
 // Takes about (n + m)·log m steps for each block and level. Ends move outward by 1e-7 of the width,
-// so that rounding loses no tied label. Empty `training_noise_scales` mean 1.
+// so that rounding loses no tied label. Empty `training_noise_scales` mean 1. With the weights of a
+// shift it takes n steps for each test row and level.
 Matrix stable_intervals(VectorView residuals, VectorView predictions,
                         std::span<const StabilityBound> bounds, const IntervalRequest& request = {},
                         VectorView training_noise_scales = {}, const Execution& execution = {});

@@ -29,14 +29,6 @@ double oriented(double score, Tail tail) {
   return tail == Tail::upper ? score : -score;
 }
 
-void require_weights(std::string_view name, VectorView weights, Index n_rows) {
-  core::require_same_rows(name, std::ssize(weights), "X", n_rows);
-  for (Index i = 0; i < n_rows; ++i) {
-    core::require(weights[i] >= 0 && std::isfinite(weights[i]), name, " holds ", weights[i],
-                  " at row ", i, "; it must be finite and at least 0");
-  }
-}
-
 Tails sort_stratum(const CalibrationScores& given, std::vector<Index> rows) {
   Vector weights;
   if (!given.weights.empty()) {
@@ -55,10 +47,6 @@ Tails sort_stratum(const CalibrationScores& given, std::vector<Index> rows) {
   tails.both = tails.upper.sizes();
   if (given.is_signed) tails.lower = tails.upper.negated();
   return tails;
-}
-
-double weight_at(const TestRows& rows, Index row) {
-  return rows.weights.empty() ? 1.0 : rows.weights[row];
 }
 
 }  // namespace
@@ -85,16 +73,10 @@ struct Calibration::State {
   void require_question(Tail tail, const TestRows& rows, Index n_rows) const {
     require_tail(tail);
     require_strata("test_strata", rows.strata, n_rows);
-    if (given.weights.empty()) {
-      core::require(rows.weights.empty() || given.scores.empty(),
-                    "the test rows have weights but the calibration rows had none; give weights to "
-                    "both or to neither");
-      if (rows.weights.empty()) return;
-    }
-    core::require(!rows.weights.empty() || n_rows == 0,
-                  "the calibration rows had weights but the test rows have none; give weights to "
-                  "both or to neither");
-    require_weights("test_weights", rows.weights, n_rows);
+    // No rows have no weights either, and answer any question.
+    const bool has_weights =
+        !(given.scores.empty() ? rows.weights : VectorView(given.weights)).empty();
+    require_test_weights(has_weights, rows.weights, n_rows);
   }
 
   // Checks the test scores and the ties, and returns the typical size that the ties need.
@@ -114,7 +96,7 @@ struct Calibration::State {
     const double allowance =
         rounding_allowance(score, ties.epsilon, 0) + rounding_allowance(0, ties.epsilon, typical);
     const double level = lowest_tie(oriented(score, tail), ties.tolerance, allowance);
-    return scores_for(rows, row, tail).share_reaching(level, weight_at(rows, row));
+    return scores_for(rows, row, tail).share_reaching(level, weight_at(rows.weights, row));
   }
 };
 
@@ -136,6 +118,16 @@ VectorView Calibration::sorted_scores(Index stratum, Tail tail) const {
   return state_->scores_for({.strata = {&stratum, 1}}, 0, tail).values();
 }
 
+double Calibration::quantile(double confidence_level, Index stratum, Tail tail,
+                             double test_weight) const {
+  state_->require_tail(tail);
+  core::require_fraction("confidence_level", confidence_level);
+  require_weights("test_weight", {&test_weight, 1}, 1);
+  return state_->scores_for({.strata = {&stratum, 1}}, 0, tail)
+      .quantile(confidence_level, test_weight)
+      .value_or(kInfinity);
+}
+
 Matrix Calibration::thresholds(VectorView confidence_levels, Tail tail, Index n_rows,
                                const TestRows& rows) const {
   require_levels(confidence_levels);
@@ -151,7 +143,7 @@ Matrix Calibration::thresholds(VectorView confidence_levels, Tail tail, Index n_
         continue;
       }
       const double quantile = state_->scores_for(rows, j, tail)
-                                  .quantile(confidence_levels[k], weight_at(rows, j))
+                                  .quantile(confidence_levels[k], weight_at(rows.weights, j))
                                   .value_or(kInfinity);
       const double raised = with_tie_slack(quantile);
       result(j, k) = tail == Tail::lower ? -raised : raised;
@@ -197,7 +189,8 @@ WhyInfinite Calibration::why_infinite(double confidence_level, Index stratum, do
   state_->require_question(tail, row, 1);
   const SortedScores& scores = state_->scores_for(row, 0, tail);
   WhyInfinite why{.n_scores = std::ssize(scores.values()),
-                  .n_needed = scores_needed(confidence_level)};
+                  .n_needed = scores_needed(confidence_level),
+                  .weight = scores.pool().given_total()};
   const std::optional<double> quantile = scores.quantile(confidence_level, weight);
   if (stratum == kUnscored) {
     why.cause = InfiniteCause::unseen_stratum;

@@ -14,6 +14,7 @@
 #include "leaveout/conformal/local.hpp"
 #include "leaveout/conformal/quantile.hpp"
 #include "leaveout/conformal/split.hpp"
+#include "leaveout/conformal/weights.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -106,6 +107,27 @@ std::vector<Index> draw_split(Index n_rows, double share, Index least, Strata st
     const Index calibrating = least <= size / 2 ? std::max(by_share, least) : by_share;
     return std::max<Index>(1, size - calibrating);
   });
+}
+
+// The draw ignores the strata, since a group may have rows in several.
+std::vector<Index> draw_group_split(std::span<const Index> groups, double share, Index least,
+                                    Strata strata, std::uint64_t seed) {
+  const Index n_rows = std::ssize(groups);
+  core::require_fraction("calibration_size", share);
+  require_groups(groups);
+  require_strata("strata", strata, n_rows);
+  const RowsByStratum members = rows_by_stratum("groups", groups, n_rows);
+  const Index count = std::ssize(members);
+  std::vector<Index> result(n_rows, kUnscored);
+  if (count < 2) return result;
+  const Index wanted = std::max(conformal_rank(count - 1, share), std::min(least, 2 * count / 3));
+  const std::vector<Index> order = core::Random(seed).permutation(count);
+  Index next = 0;
+  for (const auto& [group, rows] : members) {
+    if (order[next++] >= std::min(wanted, count - 1)) continue;
+    for (const Index row : rows) result[row] = stratum_at(strata, row);
+  }
+  return result;
 }
 
 std::vector<Index> draw_error_rows(Index n_rows, Strata strata, std::uint64_t seed) {

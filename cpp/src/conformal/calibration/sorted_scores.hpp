@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "leaveout/matrix.hpp"
+#include "conformal/calibration/whole_weights.hpp"
 
 namespace leaveout::conformal {
 
@@ -19,6 +19,7 @@ class SortedScores {
   SortedScores sizes() const;
 
   VectorView values() const { return values_; }
+  const WholeWeights& pool() const { return pool_; }
 
   // The least score that has, with those below it, this share of the weight. The test row counts
   // as lying above all of them, so there may be no such score.
@@ -31,16 +32,13 @@ class SortedScores {
 
  private:
   void append(double score, const SortedScores& source, Index position);
-  void add_up_weights();
+  void add_up_copies();
 
   Vector values_;
-  // Weights are held in units of the largest, so that their sums cannot overflow.
-  double unit_ = 1;
-  // All three are empty if the weights are equal. Entry k of the last two is the weight of the k
-  // lowest scores, and of the k highest.
-  Vector weights_;
-  Vector lowest_;
-  Vector highest_;
+  WholeWeights pool_;
+  // Both are empty without weights. Entry k of the second is the copies of the k lowest scores.
+  std::vector<Index> copies_;
+  std::vector<Index> lowest_;
 };
 
 // A threshold, raised so that rounding loses no label whose score ties with it.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "conformal/calibration/whole_weights.hpp"
 #include "core/checks.hpp"
 
 namespace leaveout::conformal {
@@ -24,6 +25,13 @@ void require_strata(std::string_view name, Strata strata, Index n_rows) {
   }
 }
 
+void require_groups(std::span<const Index> groups) {
+  for (Index i = 0; i < std::ssize(groups); ++i) {
+    core::require(groups[i] >= 0, "groups holds ", groups[i], " at row ", i,
+                  "; number the groups from 0");
+  }
+}
+
 RowsByStratum rows_by_stratum(std::string_view name, Strata strata, Index n_rows) {
   require_strata(name, strata, n_rows);
   core::require_memory(24.0 * n_rows, "numbering the rows", "use fewer rows");
@@ -40,7 +48,9 @@ RowsByStratum rows_by_stratum(std::string_view name, Strata strata, Index n_rows
 }
 
 std::vector<Stratum> group_strata(const IntervalRequest& request, Index n_training, Index n_test) {
-  require_test_rows(request, n_test);
+  core::require(request.training_weights.empty() && request.test_weights.empty(),
+                "this method takes no weights; use SplitCalibration or an exact method");
+  require_test_rows(request, n_test, false);
   RowsByStratum scored = rows_by_stratum("training_strata", request.training_strata, n_training);
   std::vector<Stratum> strata;
   for (auto& [stratum, rows] : rows_by_stratum("test_strata", request.test_strata, n_test)) {
@@ -50,17 +60,18 @@ std::vector<Stratum> group_strata(const IntervalRequest& request, Index n_traini
   return strata;
 }
 
-void require_test_rows(const IntervalRequest& request, Index n_test) {
+void require_test_rows(const IntervalRequest& request, Index n_test, bool has_weights) {
+  require_test_weights(has_weights, request.test_weights, n_test);
   require_levels(request.confidence_levels);
   require_noise_scales("test_noise_scales", request.test_noise_scales, n_test);
   require_strata("test_strata", request.test_strata, n_test);
 }
 
-void require_prepared_request(const IntervalRequest& request, Index n_test) {
-  core::require(request.training_strata.empty(),
-                "the request has training_strata, but a prepared object keeps those that it was "
-                "made with; leave them out");
-  require_test_rows(request, n_test);
+void require_prepared_request(const IntervalRequest& request, Index n_test, bool has_weights) {
+  core::require(request.training_strata.empty() && request.training_weights.empty(),
+                "the request has training_strata or training_weights, but a prepared object keeps "
+                "those that it was made with; leave them out");
+  require_test_rows(request, n_test, has_weights);
 }
 
 Matrix infinite_intervals(Index n_levels, Index n_test) {

@@ -20,6 +20,9 @@ void require_levels(VectorView confidence_levels);
 // Empty, or a stratum or kUnscored for each row.
 void require_strata(std::string_view name, Strata strata, Index n_rows);
 
+// A number from 0 on for each row.
+void require_groups(std::span<const Index> groups);
+
 inline Index stratum_at(Strata strata, Index row) { return strata.empty() ? 0 : strata[row]; }
 
 // Checks the strata, and lists the rows of each in increasing order. Unscored rows are left out.
@@ -32,13 +35,14 @@ struct Stratum {
   std::vector<Index> test;
 };
 
-// Checks the request, and returns the strata that have both scored and test rows.
+// Checks the request, which has no weights. Returns the strata that have scored and test rows.
 std::vector<Stratum> group_strata(const IntervalRequest& request, Index n_training, Index n_test);
 
-// Checks all of the request but its training strata.
-void require_test_rows(const IntervalRequest& request, Index n_test);
-// The same for a prepared object, which has its own training strata and refuses others.
-void require_prepared_request(const IntervalRequest& request, Index n_test);
+// Checks all of the request but its training rows. `has_weights` says whether those have any.
+void require_test_rows(const IntervalRequest& request, Index n_test, bool has_weights);
+// The same for a prepared object, which has its own training strata and weights.
+void require_prepared_request(const IntervalRequest& request, Index n_test,
+                              bool has_weights = false);
 
 // (−∞, ∞) for every test row and level.
 Matrix infinite_intervals(Index n_levels, Index n_test);

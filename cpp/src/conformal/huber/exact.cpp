@@ -1,10 +1,10 @@
 // Exact intervals for a batch of test rows. walk.hpp explains the walk, and watchlist.hpp which
 // training rows it follows.
 //
-// A task takes consecutive test rows and groups them by stratum and tier. The rows of a group share
-// a watchlist, so their products with the listed rows are one matrix product. A row whose walk
-// leaves its tier's radius joins a later group. No row's interval depends on the other rows of its
-// batch.
+// A task takes consecutive test rows and groups them by stratum, band and tier. The rows of a group
+// share a watchlist, so their products with the listed rows are one matrix product. A row whose
+// walk leaves its tier's radius joins a later group. No row's interval depends on the other rows of
+// its batch.
 #include "leaveout/conformal/exact_huber.hpp"
 
 #include <algorithm>
@@ -16,13 +16,17 @@
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "kernels/tiles.hpp"
-#include "leaveout/conformal/quantile.hpp"
 
 namespace leaveout::conformal {
 namespace {
 
-// A stratum and a tier.
-using Group = std::pair<Index, Tier>;
+struct Group {
+  Index stratum;
+  int band;
+  Tier tier;
+
+  auto operator<=>(const Group&) const = default;
+};
 
 // One thread's share of a call.
 class Worker {
@@ -40,7 +44,9 @@ class Worker {
       // After an overflow nothing is known, and the interval stays infinite.
       if (!std::isfinite(row.leverage + row.ridge_leverage + row.doubt)) continue;
       const Tier tier = Tier::first(row.leverage, row.pull_per_score());
-      groups[{stratum_at(request_.test_strata, rows[j]), tier}].push_back(j);
+      const Index stratum = stratum_at(request_.test_strata, rows[j]);
+      groups[{stratum, start_.ranking.band_of(stratum, request_.test_weights, rows[j]), tier}]
+          .push_back(j);
     }
     // A wider tier comes later in the map, so the loop reaches it.
     for (const auto& [group, members] : groups) {
@@ -55,12 +61,13 @@ class Worker {
           const std::span<double> ends = intervals_.row(rows[j]);
           read_lane(walk.list(), lane, test.far_outside.row(j));
           const WalkOutcome outcome =
-              walk.find_offsets(test.rows[j], rates_, crosses_, ends, execution);
+              walk.find_offsets(test.rows[j], rates_, crosses_,
+                                beyond_first(group.stratum, rows[j]), ends, execution);
           if (outcome == WalkOutcome::finished) {
             place_ends(start_, test.rows[j], ends);
             open_other_side(request_.side, ends);
           } else if (outcome == WalkOutcome::needs_wider_tier) {
-            groups[{group.first, group.second.wider()}].push_back(j);
+            groups[{group.stratum, group.band, group.tier.wider()}].push_back(j);
           } else {
             stuck.push_back(rows[j]);
           }
@@ -70,6 +77,14 @@ class Worker {
   }
 
  private:
+  std::span<const Index> beyond_first(Index stratum, Index row) {
+    beyond_.clear();
+    for (const double level : request_.confidence_levels) {
+      beyond_.push_back(start_.ranking.beyond_first(stratum, level, request_.test_weights, row));
+    }
+    return beyond_;
+  }
+
   // Walks are kept from task to task, since the same few rows change sides again and again.
   Walk& walk_for(const Group& group) {
     constexpr Index kMostValues = Index{1} << 22;
@@ -81,14 +96,14 @@ class Worker {
     auto found = walks_.find(group);
     last_memory_ = found == walks_.end() ? 0 : found->second.memory();
     if (found == walks_.end()) {
-      std::vector<Index> ranks;
+      std::vector<RankRange> ranks;
       ranks.reserve(request_.confidence_levels.size());
       for (const double level : request_.confidence_levels) {
-        ranks.push_back(conformal_rank(start_.strata.at(group.first).count, level));
+        ranks.push_back(start_.ranking.ranks(group.stratum, level, group.band));
       }
       found = walks_
                   .try_emplace(group, start_,
-                               lists_.get(group.first, group.second, ranks, request_.side))
+                               lists_.get(group.stratum, group.tier, ranks, request_.side))
                   .first;
     }
     last_ = &found->second;
@@ -145,6 +160,7 @@ class Worker {
   Vector all_crosses_;
   Vector rates_;
   Vector crosses_;
+  std::vector<Index> beyond_;
 };
 
 // A bad row is an error even if its interval would be infinite.
@@ -157,8 +173,8 @@ void require_usable_rows(const HuberFit& fit, MatrixView x, std::span<const Inde
 
 struct PreparedExactHuber::Contents {
   Contents(const HuberFit& fit, VectorView y, Strata strata, VectorView noise_scales,
-           const Execution& execution)
-      : start(fit, y, strata, noise_scales, execution), lists(start), fallback(start) {}
+           VectorView weights, const Execution& execution)
+      : start(fit, y, strata, noise_scales, weights, execution), lists(start), fallback(start) {}
 
   WalkStart start;
   Watchlists lists;
@@ -166,11 +182,16 @@ struct PreparedExactHuber::Contents {
 };
 
 PreparedExactHuber::PreparedExactHuber(const HuberFit& fit, VectorView y, Strata training_strata,
+                                       VectorView training_noise_scales, const Execution& execution)
+    : PreparedExactHuber(fit, y, training_strata, training_noise_scales, {}, execution) {}
+
+PreparedExactHuber::PreparedExactHuber(const HuberFit& fit, VectorView y, Strata training_strata,
                                        VectorView training_noise_scales,
-                                       const Execution& execution) {
+                                       VectorView training_weights, const Execution& execution) {
   // Predicting no rows checks every size and option.
   predict(fit, {nullptr, 0, std::ssize(fit.column_offsets)}, execution);
-  contents_ = std::make_shared<Contents>(fit, y, training_strata, training_noise_scales, execution);
+  contents_ = std::make_shared<Contents>(fit, y, training_strata, training_noise_scales,
+                                         training_weights, execution);
 }
 
 const PreparedExactHuber::Contents& PreparedExactHuber::contents() const {
@@ -184,7 +205,7 @@ Matrix PreparedExactHuber::predict_interval(MatrixView x, const IntervalRequest&
   const Index cols = std::ssize(start.fit.column_offsets);
   core::require_shape("X", x);
   core::require(x.cols == cols, "X has ", x.cols, " columns but the model was fitted on ", cols);
-  require_prepared_request(request, x.rows);
+  require_prepared_request(request, x.rows, start.ranking.are_given());
   Matrix intervals = infinite_intervals(request, x.rows);
   std::vector<Index> rows;
   std::vector<Index> unranked;

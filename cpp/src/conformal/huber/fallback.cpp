@@ -5,11 +5,17 @@
 #include "conformal/calibration/strata.hpp"
 #include "core/linalg.hpp"
 #include "core/statistics.hpp"
+#include "leaveout/conformal/stable.hpp"
 
 namespace leaveout::conformal {
 namespace {
 
-PreparedLeaveOneOut prepare(const WalkStart& start, Side side) {
+struct BoundedRows {
+  Vector residuals;
+  Vector scales;
+};
+
+BoundedRows bounded_rows(const WalkStart& start, Side side) {
   const Index n = std::ssize(start.places);
   Vector residuals(n, kInfinity);
   Vector scales(n, 1.0);
@@ -22,7 +28,7 @@ PreparedLeaveOneOut prepare(const WalkStart& start, Side side) {
     residuals[start.places[i]] = signed_score(size, start.problem.epsilon, 1, 1 / stretch);
     scales[start.places[i]] = std::min(scale, std::numeric_limits<double>::max());
   }
-  return {start.fit, residuals, start.training_strata, scales};
+  return {std::move(residuals), std::move(scales)};
 }
 
 // p_j·σ_j for each of these rows.
@@ -41,6 +47,24 @@ Vector test_scales(const WalkStart& start, const FeatureMap& map, MatrixView x,
 
 }  // namespace
 
+Matrix Fallback::bound(MatrixView x, IntervalRequest request, Side side,
+                       const Execution& execution) const {
+  const HuberFit& fit = start_.fit;
+  if (!start_.ranking.are_given()) {
+    const auto prepare = [&] {
+      const BoundedRows rows = bounded_rows(start_, side);
+      return PreparedLeaveOneOut(fit, rows.residuals, start_.training_strata, rows.scales);
+    };
+    return bounded_[static_cast<std::size_t>(side)].get(prepare).predict_interval(x, request,
+                                                                                  execution);
+  }
+  const BoundedRows rows = bounded_rows(start_, side);
+  request.training_strata = start_.training_strata;
+  request.training_weights = start_.shift_weights;
+  return stable_intervals(rows.residuals, predict(fit, x, execution),
+                          stability_bounds(fit, x, execution), request, rows.scales, execution);
+}
+
 void Fallback::write(const FeatureMap& map, MatrixView x, std::span<const Index> rows,
                      const IntervalRequest& request, Matrix& intervals,
                      const Execution& execution) const {
@@ -55,11 +79,11 @@ void Fallback::write(const FeatureMap& map, MatrixView x, std::span<const Index>
     scales.push_back(all_scales[k]);
   }
   if (usable.empty()) return;
-  const Matrix ends =
-      bounded_[static_cast<std::size_t>(request.side)]
-          .get([&] { return prepare(start_, request.side); })
-          .predict_interval(core::gather_rows(x, usable),
-                            {request.confidence_levels, {}, strata, scales}, execution);
+  IntervalRequest own{request.confidence_levels, {}, strata, scales};
+  const Vector weights =
+      request.test_weights.empty() ? Vector() : core::gather<double>(request.test_weights, usable);
+  own.test_weights = weights;
+  const Matrix ends = bound(core::gather_rows(x, usable), own, request.side, execution);
   for (Index k = 0; k < ends.rows(); ++k) {
     std::ranges::copy(ends.row(k), intervals.row(usable[k]).begin());
     open_other_side(request.side, intervals.row(usable[k]));

@@ -29,6 +29,9 @@ class Fallback {
              const IntervalRequest& request, Matrix& intervals, const Execution& execution) const;
 
  private:
+  // Both ends, from the training rows' scores for this side.
+  Matrix bound(MatrixView x, IntervalRequest request, Side side, const Execution& execution) const;
+
   const WalkStart& start_;
   // By side.
   std::array<core::Lazy<PreparedLeaveOneOut>, 3> bounded_;

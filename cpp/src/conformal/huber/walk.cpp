@@ -33,7 +33,8 @@ Walk::Walk(const WalkStart& start, std::shared_ptr<const Watchlist> list)
       crossings_(inner_.size()) {}
 
 WalkOutcome Walk::find_offsets(const TestRow& row, VectorView rates, VectorView crosses,
-                               std::span<double> offsets, const Execution& execution) {
+                               std::span<const Index> beyond, std::span<double> offsets,
+                               const Execution& execution) {
   const Watchlist& list = *list_;
   for (Index k = 0; k < list.n_contenders(); ++k) {
     inner_[k] = row.stretch_beside(list.variances[k], crosses[k]);
@@ -54,7 +55,7 @@ WalkOutcome Walk::find_offsets(const TestRow& row, VectorView rates, VectorView 
     std::ranges::transform(rates, rates_.begin(), [sign](double rate) { return sign * rate; });
     const WalkOutcome outcome = walk(row, execution);
     if (outcome != WalkOutcome::finished) return outcome;
-    select(offsets.subspan(end * levels, levels));
+    select(beyond, offsets.subspan(end * levels, levels));
   }
   return WalkOutcome::finished;
 }
@@ -212,26 +213,20 @@ const Vector& Walk::column(Index row) {
   return values;
 }
 
-void Walk::select(std::span<double> offsets) {
+void Walk::select(std::span<const Index> beyond, std::span<double> offsets) {
   const Watchlist& list = *list_;
-  if (list.has_copies) {
-    sorted_.clear();
-    for (Index k = 0; k < list.n_contenders(); ++k) {
-      sorted_.emplace_back(crossings_[k], list.copies[list.n_switchers + k]);
-    }
-    std::ranges::sort(sorted_);
-    Index total = 0;
-    for (auto& entry : sorted_) entry.second = total += entry.second;
+  ranked_.clear();
+  for (Index k = 0; k < list.n_contenders() && list.has_copies; ++k) {
+    ranked_.push_back({crossings_[k], list.copies[list.n_switchers + k]});
   }
   for (Index level = 0; level < std::ssize(offsets); ++level) {
-    const Index rank = list.ranks[level];
-    if (rank < 0) {
-      offsets[level] = rank == Watchlist::kZero ? 0 : kInfinity;
+    const Index rank = list.ranks[level] + beyond[level];
+    if (list.ranks[level] < 0) {
+      offsets[level] = list.ranks[level] == Watchlist::kZero ? 0 : kInfinity;
     } else if (list.has_copies) {
-      offsets[level] =
-          std::ranges::upper_bound(sorted_, rank, {}, &std::pair<double, Index>::second)->first;
+      offsets[level] = select_weighted(ranked_, rank);
     } else {
-      offsets[level] = core::select(crossings_, rank);
+      offsets[level] = rank < list.n_contenders() ? core::select(crossings_, rank) : kInfinity;
     }
     offsets[level] *= 1 + doubt_;
   }

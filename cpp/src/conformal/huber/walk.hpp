@@ -28,11 +28,13 @@ class Walk {
   // The values that it keeps from one test row to the next.
   Index memory() const { return (n_columns_ + 8) * list_->size(); }
 
-  // `rates` holds b for each listed row, and `crosses` ridge's c_ij for each contender. Writes the
-  // offsets of the lower ends, one for each level, and then those of the upper ends. Those that the
-  // list does not want are 0.
+  // `rates` holds b for each listed row, and `crosses` ridge's c_ij for each contender. For each
+  // level, `beyond` says how far the row's k lies past the list's first. Writes the offsets of the
+  // lower ends, one for each level, and then those of the upper ends. Those that the list does not
+  // want are 0.
   WalkOutcome find_offsets(const TestRow& row, VectorView rates, VectorView crosses,
-                           std::span<double> offsets, const Execution& execution);
+                           std::span<const Index> beyond, std::span<double> offsets,
+                           const Execution& execution);
 
  private:
   struct Knot {
@@ -54,7 +56,7 @@ class Walk {
   bool is_unique() const;
   // x_iᵀM⁻¹x for each listed row i, where x is this switcher's.
   const Vector& column(Index row);
-  void select(std::span<double> offsets);
+  void select(std::span<const Index> beyond, std::span<double> offsets);
 
   const WalkStart& start_;
   std::shared_ptr<const Watchlist> list_;
@@ -82,7 +84,7 @@ class Walk {
   // For each switch, x_iᵀA⁻¹x for every listed row.
   Vector history_;
   std::vector<Index> switched_rows_;
-  std::vector<std::pair<double, Index>> sorted_;
+  std::vector<Weighted> ranked_;
 };
 
 }  // namespace leaveout::conformal

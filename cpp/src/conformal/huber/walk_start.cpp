@@ -119,23 +119,24 @@ void group_scored_rows(WalkStart& start) {
   for (Index i = 0; i < std::ssize(start.places); ++i) {
     const Index stratum = stratum_at(start.training_strata, start.places[i]);
     if (stratum == kUnscored) continue;
-    ScoredRows& scored = start.strata[stratum];
-    ++scored.count;
-    if (std::isfinite(start.residuals[i] * start.factors[i])) scored.rows.push_back(i);
+    std::vector<Index>& rows = start.strata[stratum];
+    if (std::isfinite(start.residuals[i] * start.factors[i]) && start.ranked_copies(i) > 0)
+      rows.push_back(i);
   }
 }
 
 }  // namespace
 
 WalkStart::WalkStart(const HuberFit& fitted, VectorView y, Strata given_strata,
-                     VectorView noise_scales, const Execution& execution)
+                     VectorView noise_scales, VectorView given_weights, const Execution& execution)
     : fit(fitted),
       problem(problem_of(fitted)),
-      training_strata(given_strata.begin(), given_strata.end()) {
+      training_strata(given_strata.begin(), given_strata.end()),
+      shift_weights(given_weights.begin(), given_weights.end()) {
   const Index n = n_fitted() + std::ssize(fit.far_rows);
   core::require_same_rows("y", std::ssize(y), "the fit", n);
   core::require_finite("y", y);
-  require_strata("training_strata", training_strata, n);
+  ranking = {rows_by_stratum("training_strata", training_strata, n), shift_weights, n};
   require_noise_scales("training_noise_scales", noise_scales, n);
   const auto size = static_cast<double>(problem.features.cols);
   core::require_memory(64 * size * size + 120.0 * n + 8 * size * fit.far_x.rows(),

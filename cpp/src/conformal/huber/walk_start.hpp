@@ -16,7 +16,7 @@
 #include <cstdint>
 #include <map>
 
-#include "conformal/calibration/strata.hpp"
+#include "conformal/calibration/whole_weights.hpp"
 #include "conformal/huber/inverse.hpp"
 
 namespace leaveout::conformal {
@@ -34,22 +34,16 @@ inline double signed_score(double residual, double epsilon, double inner, double
   return inner * force + outer * (residual - force);
 }
 
-// The training rows of one stratum that give scores.
-struct ScoredRows {
-  // Without those whose score is infinite whatever the test row.
-  std::vector<Index> rows;
-  // With them.
-  Index count = 0;
-};
-
 struct WalkStart {
   WalkStart(const HuberFit& fitted, VectorView y, Strata given_strata, VectorView noise_scales,
-            const Execution& execution);
+            VectorView given_weights, const Execution& execution);
 
   Index n_fitted() const { return problem.features.rows; }
   VectorView features(Index row) const {
     return row < n_fitted() ? problem.features.row(row) : far_features.row(row - n_fitted());
   }
+
+  Index ranked_copies(Index row) const { return copies_at(ranking.copies(), places[row]); }
 
   const HuberFit& fit;
   HuberProblem problem;
@@ -74,7 +68,11 @@ struct WalkStart {
   // Each row's position among the training rows as they were given.
   std::vector<Index> places;
   std::vector<Index> training_strata;
-  std::map<Index, ScoredRows> strata;
+  // Both follow the rows as they were given.
+  Vector shift_weights;
+  TrainingWeights ranking;
+  // The rows that give scores, without those that weigh 0 or score ∞ whatever the test row.
+  RowsByStratum strata;
 
   Matrix far_features;
   // The scaled far rows, if they have a part outside the features that a test row may share.

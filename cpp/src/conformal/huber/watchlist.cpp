@@ -17,24 +17,27 @@ int step_above(double value, int first, int last) {
 }
 
 // Appends the rows to the list. Identical ones would defeat the pruning, since they tie.
-void append_merged(const WalkStart& start, std::vector<Index> rows, Watchlist& list) {
+void append_merged(const WalkStart& start, std::vector<Index> rows, bool as_ranked,
+                   Watchlist& list) {
   const auto key = [&](Index i) {
     return std::tuple(i >= start.n_fitted(), start.residuals[i], start.factors[i], start.norms[i]);
   };
   std::ranges::stable_sort(rows, {}, key);
   Index previous = -1;
   for (const Index i : rows) {
+    const Index copies = as_ranked ? start.ranked_copies(i) : 1;
+    list.has_copies |= copies > 1;
     // Far rows may differ outside their features.
     if (previous >= 0 && i < start.n_fitted() && key(i) == key(previous) &&
         std::ranges::equal(start.features(i), start.features(previous))) {
-      ++list.copies.back();
+      list.copies.back() += copies;
       list.has_copies = true;
       continue;
     }
     previous = i;
     list.rows.push_back(i);
     list.residuals.push_back(start.residuals[i]);
-    list.copies.push_back(1);
+    list.copies.push_back(copies);
     if (i < start.n_fitted()) ++list.n_fitted;
   }
 }
@@ -53,7 +56,7 @@ Watchlist list_switchers(const WalkStart& start, double radius) {
       rows.push_back(i);
     }
   }
-  append_merged(start, std::move(rows), list);
+  append_merged(start, std::move(rows), false, list);
   list.n_switchers = list.size();
   for (const Index i : list.rows) list.sides.push_back(start.sides[i]);
   return list;
@@ -110,16 +113,24 @@ void add_contenders(const WalkStart& start, std::span<const Index> rows, Tier ti
                     Watchlist& list) {
   const Index n = std::ssize(rows);
   const Brackets brackets = bracket_scores(start, rows, tier, list.wanted_side);
-  Brackets reordered = brackets;
+  std::vector<Weighted> items(n);
+  const auto kth = [&](const Vector& ends, Index k) {
+    for (Index i = 0; i < n; ++i) items[i] = {ends[i], start.ranked_copies(rows[i])};
+    return select_weighted(items, k - 1);
+  };
+  Index total = 0;
+  for (const Index i : rows) total += start.ranked_copies(i);
   std::vector<bool> kept(n);
   Vector floors(list.wanted.size());
   for (Index level = 0; level < std::ssize(floors); ++level) {
-    const Index k = list.wanted[level];
-    const double ceiling = k > n ? kInfinity : core::select(reordered.high, k - 1);
+    const auto [first, last] = list.wanted[level];
+    const double ceiling = kth(brackets.high, last);
     // Scores of 0, as constant labels give, would all tie and all be listed.
-    list.ranks.push_back(k > n ? Watchlist::kInfinite : ceiling == 0 ? Watchlist::kZero : k - 1);
+    list.ranks.push_back(first > total  ? Watchlist::kInfinite
+                         : ceiling == 0 ? Watchlist::kZero
+                                        : first - 1);
     if (list.ranks[level] < 0) continue;
-    floors[level] = core::select(reordered.low, k - 1);
+    floors[level] = kth(brackets.low, first);
     for (Index i = 0; i < n; ++i) {
       if (brackets.high[i] >= floors[level] && brackets.low[i] <= ceiling) kept[i] = true;
     }
@@ -127,14 +138,15 @@ void add_contenders(const WalkStart& start, std::span<const Index> rows, Tier ti
   for (Index level = 0; level < std::ssize(floors); ++level) {
     if (list.ranks[level] < 0) continue;
     for (Index i = 0; i < n; ++i) {
-      if (!kept[i] && brackets.high[i] < floors[level]) --list.ranks[level];
+      if (!kept[i] && brackets.high[i] < floors[level])
+        list.ranks[level] -= start.ranked_copies(rows[i]);
     }
   }
   std::vector<Index> contenders;
   for (Index i = 0; i < n; ++i) {
     if (kept[i]) contenders.push_back(rows[i]);
   }
-  append_merged(start, std::move(contenders), list);
+  append_merged(start, std::move(contenders), true, list);
   const auto listed = std::span(list.rows).subspan(list.n_switchers);
   list.variances = core::gather<double>(start.variances, listed);
   list.factors = core::gather<double>(start.factors, listed);
@@ -159,9 +171,10 @@ double Tier::pull_per_score() const {
 }
 
 std::shared_ptr<const Watchlist> Watchlists::get(Index stratum, Tier tier,
-                                                 const std::vector<Index>& ranks, Side side) const {
+                                                 const std::vector<RankRange>& ranks,
+                                                 Side side) const {
   auto hash = static_cast<std::uint64_t>(side) << 48;
-  for (const Index k : ranks) hash = (hash + k + 1) * 0x9e3779b97f4a7c15;
+  for (const RankRange& range : ranks) hash = (hash + range.last + 1) * 0x9e3779b97f4a7c15;
   const Known::Key key{stratum, tier.radius_step, tier.pull_step, static_cast<Index>(hash >> 1)};
   const auto* known = known_.find(key);
   if (known != nullptr && (*known)->wanted == ranks && (*known)->wanted_side == side) {
@@ -174,7 +187,7 @@ std::shared_ptr<const Watchlist> Watchlists::get(Index stratum, Tier tier,
       switchers != nullptr ? **switchers : *remember(shared, list_switchers(start_, tier.radius()));
   list.wanted = ranks;
   list.wanted_side = side;
-  add_contenders(start_, start_.strata.at(stratum).rows, tier, list);
+  add_contenders(start_, start_.strata.at(stratum), tier, list);
   return remember(key, std::move(list));
 }
 

@@ -6,7 +6,7 @@
 // bracket. The test row's score rises with its label, so it passes rows in the order of their
 // brackets. It passes the k-th between the k-th smallest lower end and the k-th smallest upper end.
 // A row whose bracket is wholly below that range is only counted, and one wholly above it is
-// forgotten.
+// forgotten. With weights, the range takes in the ranks of a whole band; see whole_weights.hpp.
 //
 //   tier        A class of test rows that share a list, since their R and σ/p are about the same.
 //   switcher    A row that can change sides.
@@ -47,17 +47,18 @@ struct Watchlist {
   std::vector<Index> rows;
   Index n_switchers = 0;
   Index n_fitted = 0;
-  // For each of `rows`. Identical training rows are listed once, with their number.
+  // For each of `rows`. Identical training rows are listed once, with their number. Those of
+  // a contender are the copies that it is ranked with.
   Vector residuals;
   std::vector<Index> copies;
   // For each switcher, and for each contender.
   Vector sides;
   Vector variances;
   Vector factors;
-  // For each level, its k, and the 0-based rank that this is among the contenders.
+  // For each level, its k, and the 0-based rank that the first k is among the contenders.
   static constexpr Index kInfinite = -1;
   static constexpr Index kZero = -2;
-  std::vector<Index> wanted;
+  std::vector<RankRange> wanted;
   std::vector<Index> ranks;
   bool has_copies = false;
   // Whether some row stays strictly inside, so that the fit stays unique.
@@ -74,8 +75,8 @@ class Watchlists {
   explicit Watchlists(const WalkStart& start) : start_(start) {}
 
   // `ranks` are the k of each level.
-  std::shared_ptr<const Watchlist> get(Index stratum, Tier tier, const std::vector<Index>& ranks,
-                                       Side side) const;
+  std::shared_ptr<const Watchlist> get(Index stratum, Tier tier,
+                                       const std::vector<RankRange>& ranks, Side side) const;
 
  private:
   using Known = core::Memo<std::shared_ptr<const Watchlist>>;

@@ -2,6 +2,7 @@
 #include "conformal/kernel_sets/exact_sets.hpp"
 #include "conformal/kernel_sets/state.hpp"
 #include "core/checks.hpp"
+#include "leaveout/conformal/weights.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -41,7 +42,8 @@ ClassifierMethod Classifier::method() const {
 Index Classifier::n_classes() const { return state().n_classes; }
 
 Guarantee Classifier::guarantee() const {
-  Guarantee claim = set_guarantee(state().stratified, state().class_conditional);
+  Guarantee claim = weighted_guarantee(set_guarantee(state().stratified, state().class_conditional),
+                                       state().has_weights() ? Weighting::shift : Weighting::none);
   claim.assumptions.emplace_back(
       "rows are in random order, or else this is an average over random_state");
   return claim;
@@ -68,18 +70,28 @@ LabelSets Classifier::predict_set(MatrixView x, const SetRequest& request,
   return model.local_scores->predict_set(with_room_for_ties(known), request, execution);
 }
 
-Matrix Classifier::p_values(MatrixView x, Strata strata, const Execution& execution) const {
+Matrix Classifier::p_values(MatrixView x, const TestRows& rows, const Execution& execution) const {
   const State& model = state();
-  require_question(model, x, strata);
-  if (model.exact) return exact_p_values(*model.exact, model.groups, x, strata, execution);
+  require_question(model, x, rows.strata);
+  if (model.exact) return exact_p_values(*model.exact, model.groups, x, rows, execution);
   const Matrix known = conformal::predict_proba(*model.local, x, execution);
-  return model.local_scores->p_values(with_room_for_ties(known), strata, execution);
+  return model.local_scores->p_values(with_room_for_ties(known), rows, execution);
 }
 
-SetCounts Classifier::counts(double confidence_level, Index stratum) const {
+SetCounts Classifier::counts(double confidence_level, Index stratum, double test_weight) const {
   const State& model = state();
-  if (!model.exact) return model.local_scores->counts(confidence_level, stratum);
-  return model.groups.counts(confidence_level, stratum, model.exact->lone_classes());
+  if (!model.exact) return model.local_scores->counts(confidence_level, stratum, test_weight);
+  return model.groups.counts(confidence_level, stratum, test_weight, model.exact->lone_classes());
+}
+
+Vector Classifier::training_scores() const {
+  const State& model = state();
+  if (!model.exact) return model.local_scores->state().given.scores;
+  const ExactRows& rows = model.exact->rows();
+  Vector scores;
+  for (Index i = rows.n_unscored; i < std::ssize(rows.labels); ++i)
+    scores.push_back(model.exact->base_score(i));
+  return scores;
 }
 
 }  // namespace leaveout::conformal

@@ -3,7 +3,8 @@
 // A test row moves most scores very little, so each row's score has a *bracket* that holds it under
 // every trial label. A row whose bracket lies above a label's score counts for sure, and one whose
 // bracket holds it is *open*. Most labels are in or out whatever the open rows do. Only for the
-// others, and for p-values, are the open rows scored again.
+// others, and for p-values, are the open rows scored again. With weights, a row counts as its
+// copies.
 #include "conformal/kernel_sets/exact_sets.hpp"
 
 #include <algorithm>
@@ -17,8 +18,9 @@ namespace {
 
 class Ranking {
  public:
-  Ranking(const ExactModel& model, const ExactModel::Update& update)
+  Ranking(const ExactModel& model, const RankGroups& groups, const ExactModel::Update& update)
       : model_(model),
+        groups_(groups),
         update_(update),
         levels_(odds_scores(update.prediction, model.rows().kernel.sharpness)),
         counts_(levels_.size()) {
@@ -31,17 +33,16 @@ class Ranking {
   // is_settled(label, least, most) says whether every count in that range gives the same answer.
   // Such a label's count is then only the least.
   template <class IsSettled>
-  const std::vector<Index>& count(const RankGroups& groups, Index stratum,
-                                  const IsSettled& is_settled) {
+  const std::vector<Index>& count(Index stratum, const IsSettled& is_settled) {
     std::vector<Index> labels(levels_.size());
     std::iota(labels.begin(), labels.end(), 0);
-    const Index first = groups.first_group(stratum);
-    if (groups.offset_of(labels.back()) == 0) {
+    const Index first = groups_.first_group(stratum);
+    if (groups_.offset_of(labels.back()) == 0) {
       std::ranges::sort(labels, {}, [&](Index label) { return levels_[label]; });
-      count_in_group(groups.members(first), labels, is_settled);
+      count_in_group(groups_.members(first), labels, is_settled);
     } else {
       for (const Index& label : labels) {
-        count_in_group(groups.members(first + label), {&label, 1}, is_settled);
+        count_in_group(groups_.members(first + label), {&label, 1}, is_settled);
       }
     }
     return counts_;
@@ -72,8 +73,8 @@ class Ranking {
       const Index begin = std::ranges::upper_bound(levels, score - reach) - levels.begin();
       Index end = begin;
       while (end < size && levels[end] <= score + reach) ++end;
-      ++sure[begin];
-      ++possible[end];
+      sure[begin] += groups_.copies(row);
+      possible[end] += groups_.copies(row);
       if (begin < end) open.push_back({row, begin, end});
     }
     std::vector<char> is_wanted(size);
@@ -94,12 +95,14 @@ class Ranking {
         if (!std::exchange(is_scored, true)) {
           model_.scores_after(found.row, update_, scores_, scratch_);
         }
-        counts_[labels[k]] += scores_[labels[k]] >= levels_[labels[k]] ? 1 : 0;
+        counts_[labels[k]] +=
+            scores_[labels[k]] >= levels_[labels[k]] ? groups_.copies(found.row) : 0;
       }
     }
   }
 
   const ExactModel& model_;
+  const RankGroups& groups_;
   const ExactModel::Update& update_;
   // For each label, the lowest score that ties with the test row's.
   Vector levels_;
@@ -114,25 +117,26 @@ class Ranking {
 LabelSets exact_sets(const ExactModel& model, const RankGroups& groups, MatrixView x,
                      const SetRequest& request, const Execution& execution) {
   LabelSets sets = empty_sets(request, x.rows, model.rows().n_classes);
-  std::vector<std::vector<Index>> needed(groups.size());
-  for (Index group = 0; group < groups.size(); ++group) {
-    for (const double level : request.confidence_levels) {
-      needed[group].push_back(groups.least_to_keep(group, level));
-    }
-  }
+  groups.require_test_rows({request.test_strata, request.test_weights}, x.rows);
   const auto fill = [&](Index row, const ExactModel::Update& update) {
     const Index stratum = stratum_at(request.test_strata, row);
-    const Index first = groups.first_group(stratum);
+    // For each group of the stratum, at each level.
+    std::vector<std::vector<Index>> needed(groups.offset_of(sets.classes() - 1) + 1);
+    for (Index label = 0; label < std::ssize(needed); ++label) {
+      const WholeWeights& pool = groups.pool(groups.group_of(stratum, label));
+      for (const double level : request.confidence_levels) {
+        needed[label].push_back(least_reaching(pool, level, weight_at(request.test_weights, row)));
+      }
+    }
     const auto is_settled = [&](Index label, Index least, Index most) {
-      return std::ranges::none_of(needed[first + groups.offset_of(label)],
+      return std::ranges::none_of(needed[groups.offset_of(label)],
                                   [&](Index count) { return least < count && count <= most; });
     };
-    Ranking ranking(model, update);
-    const std::vector<Index>& counts = ranking.count(groups, stratum, is_settled);
+    Ranking ranking(model, groups, update);
+    const std::vector<Index>& counts = ranking.count(stratum, is_settled);
     for (Index label = 0; label < sets.classes(); ++label) {
       for (Index level = 0; level < sets.levels(); ++level) {
-        sets(row, label, level) =
-            counts[label] >= needed[first + groups.offset_of(label)][level] ? 1 : 0;
+        sets(row, label, level) = counts[label] >= needed[groups.offset_of(label)][level] ? 1 : 0;
       }
     }
     if (request.allow_empty) return;
@@ -144,16 +148,17 @@ LabelSets exact_sets(const ExactModel& model, const RankGroups& groups, MatrixVi
 }
 
 Matrix exact_p_values(const ExactModel& model, const RankGroups& groups, MatrixView x,
-                      Strata strata, const Execution& execution) {
-  require_strata("strata", strata, x.rows);
+                      const TestRows& rows, const Execution& execution) {
+  groups.require_test_rows(rows, x.rows);
   Matrix p_values = Matrix::uninitialized(x.rows, model.rows().n_classes);
   const auto fill = [&](Index row, const ExactModel::Update& update) {
-    const Index stratum = stratum_at(strata, row);
-    Ranking ranking(model, update);
+    const Index stratum = stratum_at(rows.strata, row);
+    Ranking ranking(model, groups, update);
     const std::vector<Index>& counts =
-        ranking.count(groups, stratum, [](Index, Index, Index) { return false; });
+        ranking.count(stratum, [](Index, Index, Index) { return false; });
     for (Index label = 0; label < p_values.cols(); ++label) {
-      p_values(row, label) = groups.p_value(groups.group_of(stratum, label), counts[label]);
+      p_values(row, label) = groups.pool(groups.group_of(stratum, label))
+                                 .p_value(counts[label], weight_at(rows.weights, row));
     }
   };
   model.for_each_update(x, fill, execution);

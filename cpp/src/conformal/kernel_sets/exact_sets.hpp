@@ -10,6 +10,6 @@ LabelSets exact_sets(const ExactModel& model, const RankGroups& groups, MatrixVi
                      const SetRequest& request, const Execution& execution);
 
 Matrix exact_p_values(const ExactModel& model, const RankGroups& groups, MatrixView x,
-                      Strata strata, const Execution& execution);
+                      const TestRows& rows, const Execution& execution);
 
 }  // namespace leaveout::conformal

@@ -62,6 +62,10 @@ struct Sides {
   std::vector<Index> scored;
 };
 
+Vector weights_of(const ClassifierOptions& options, std::span<const Index> rows) {
+  return options.shift_weights.empty() ? Vector() : core::gather(options.shift_weights, rows);
+}
+
 void fit_exact(MatrixView x, std::span<const Index> labels, const ClassifierOptions& options,
                Strata strata, const Sides& sides, Classifier::State& state,
                const Execution& execution) {
@@ -78,7 +82,8 @@ void fit_exact(MatrixView x, std::span<const Index> labels, const ClassifierOpti
   order.insert(order.end(), sides.scored.begin(), sides.scored.end());
   rows.points = to_points(rows.kernel.map, core::gather_rows(x, order), execution);
   rows.labels = core::gather(labels, order);
-  state.set_exact(std::move(rows), core::gather(strata, order), execution);
+  state.set_exact(std::move(rows), core::gather(strata, order), weights_of(options, order),
+                  execution);
 }
 
 void fit_and_calibrate(MatrixView x, std::span<const Index> labels,
@@ -90,17 +95,18 @@ void fit_and_calibrate(MatrixView x, std::span<const Index> labels,
       options.seed, execution));
   const Matrix probabilities =
       predict_proba(*state.local, core::gather_rows(x, sides.scored), execution);
-  state.local_scores = std::make_unique<SetCalibration>(
-      ClassOutputs{probabilities}, core::gather(labels, sides.scored),
-      SetOptions{.class_conditional = options.class_conditional,
-                 .n_classes = state.n_classes,
-                 .model_classes = state.local->classes},
-      core::gather(strata, sides.scored), execution);
+  const SetOptions scoring{.class_conditional = options.class_conditional,
+                           .n_classes = state.n_classes,
+                           .model_classes = state.local->classes};
+  const std::vector<Index> scored = core::gather(labels, sides.scored);
+  state.local_scores = std::make_unique<SetCalibration>(SetCalibration::from_scores(
+      label_scores(ClassOutputs{probabilities}, scored, scoring, execution), scored, scoring,
+      core::gather(strata, sides.scored), weights_of(options, sides.scored)));
 }
 
 }  // namespace
 
-void Classifier::State::set_exact(ExactRows rows, std::vector<Index> strata,
+void Classifier::State::set_exact(ExactRows rows, std::vector<Index> strata, Vector weights,
                                   const Execution& execution) {
   core::require_same_rows("strata", std::ssize(strata), "X", std::ssize(rows.labels));
   for (Index i = 0; i < std::ssize(strata); ++i) {
@@ -108,9 +114,10 @@ void Classifier::State::set_exact(ExactRows rows, std::vector<Index> strata,
                   "the classifier is damaged in its strata; fit it again");
   }
   rows.n_classes = n_classes;
-  groups = RankGroups(rows.labels, n_classes, strata, class_conditional);
+  groups = RankGroups(rows.labels, n_classes, strata, class_conditional, weights);
   exact = std::make_unique<ExactModel>(std::move(rows), execution);
   exact_strata = std::move(strata);
+  exact_weights = std::move(weights);
 }
 
 // Rows are drawn within the groups that labels are ranked in. Drawing within the classes otherwise
@@ -118,7 +125,7 @@ void Classifier::State::set_exact(ExactRows rows, std::vector<Index> strata,
 ClassifierRoles draw_classifier_roles(std::span<const Index> labels,
                                       const ClassifierOptions& options, Strata strata) {
   const Index n = std::ssize(labels);
-  const RankGroups members(labels, count_classes(labels), strata, options.class_conditional);
+  const RankGroups members(labels, count_classes(labels), strata, options.class_conditional, {});
   std::vector<Index> groups(n, kUnscored);
   for (Index group = 0; group < members.size(); ++group) {
     for (const Index row : members.members(group)) groups[row] = group;
@@ -145,6 +152,8 @@ Classifier fit_classifier(MatrixView x, std::span<const Index> labels,
   core::require_same_rows("labels", std::ssize(labels), "X", x.rows);
   core::require_same_rows("the roles", std::ssize(roles.strata), "X", x.rows);
   require_strata("the roles", roles.strata, x.rows);
+  if (!options.shift_weights.empty())
+    require_weights("shift_weights", options.shift_weights, x.rows);
   auto state = std::make_shared<Classifier::State>();
   state->n_classes = count_classes(labels);
   state->class_conditional = options.class_conditional;

@@ -50,6 +50,8 @@ saving::Record saved_form(const Classifier& classifier) {
   if (state.exact) {
     entries.emplace_back("exact", record_without(state.exact->rows(), {}));
     entries.emplace_back("strata", saving::to_record(state.exact_strata));
+    if (state.has_weights())
+      entries.emplace_back("weights", saving::to_record(state.exact_weights));
   } else {
     entries.emplace_back("local", record_without(*state.local, {}));
     entries.emplace_back("points", saved_tree(state.local->points.tree));
@@ -66,8 +68,10 @@ Classifier restore<Classifier>(const saving::Record& saved, const Execution& exe
   state->class_conditional = saved.at("class_conditional").flag();
   state->stratified = saved.at("stratified").flag();
   if (const saving::Record* rows = saved.find("exact")) {
+    const saving::Record* weights = saved.find("weights");
     state->set_exact(saving::read<ExactRows>(*rows),
-                     saving::read<std::vector<Index>>(saved.at("strata")), execution);
+                     saving::read<std::vector<Index>>(saved.at("strata")),
+                     weights != nullptr ? saving::read<Vector>(*weights) : Vector(), execution);
   } else {
     restore_local(saved, *state, execution);
   }

@@ -158,6 +158,32 @@ Matrix LocalModel::intervals(MatrixView x, MatrixView thresholds,
   return ends;
 }
 
+Matrix LocalModel::predict_interval(MatrixView x, const Calibration& scores,
+                                    const IntervalRequest& request,
+                                    const Execution& execution) const {
+  const Vector& levels = request.confidence_levels;
+  const TestRows rows{request.test_strata, request.test_weights};
+  if (request.side == Side::both)
+    return intervals(x, scores.thresholds(levels, Tail::both, x.rows, rows), execution);
+  if (scores.given().weights.empty() && rows.weights.empty()) {
+    return predict_distribution(x, scores, rows.strata, execution)
+        .predict_interval(levels, request.side, execution);
+  }
+  const bool is_upper = request.side == Side::upper;
+  const Matrix thresholds =
+      scores.thresholds(levels, is_upper ? Tail::upper : Tail::lower, x.rows, rows);
+  const LocalMaps maps(state().units, find_bands(state(), x, execution));
+  Matrix ends = infinite_intervals(request, x.rows);
+  for (Index j = 0; j < x.rows; ++j) {
+    for (Index k = 0; k < thresholds.cols(); ++k) {
+      if (!maps.is_known(j) || std::isinf(thresholds(j, k))) continue;
+      ends(j, is_upper ? thresholds.cols() + k : k) =
+          maps.end(j, thresholds(j, k), sign_of(request.side));
+    }
+  }
+  return ends;
+}
+
 Distribution LocalModel::predict_distribution(MatrixView x, const Calibration& scores,
                                               Strata strata, const Execution& execution) const {
   return held_out_distribution(

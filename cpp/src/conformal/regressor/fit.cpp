@@ -86,9 +86,8 @@ Matrix predict_interval(const Regressor& regressor, MatrixView x, double confide
                         Strata strata, const Execution& execution) {
   require_same_stratification(regressor, x, strata);
   if (regressor.local) {
-    const Matrix thresholds =
-        regressor.local_scores.thresholds(Vector{confidence_level}, Tail::both, x.rows, {strata});
-    return regressor.local->intervals(x, thresholds, execution);
+    return regressor.local->predict_interval(x, regressor.local_scores,
+                                             {{confidence_level}, {}, strata}, execution);
   }
   const Vector scales = predict(regressor.noise, x, execution);
   return predict_interval(regressor.ridge, x,

@@ -166,6 +166,9 @@ class RidgeSource final : public Distribution::Source {
 Distribution PreparedRidge::predict_distribution(MatrixView x,
                                                  const IntervalRequest& request) const {
   core::require(kept_ != nullptr, "this PreparedRidge was moved from; make it again");
+  core::require(
+      !kept_->weights.are_given(),
+      "the training rows have weights, which a distribution does not take; prepare without them");
   require_ridge(kept_->fit, x);
   require_prepared_request(request, x.rows);
   // Scaling a row checks its values.

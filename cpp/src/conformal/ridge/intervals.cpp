@@ -3,7 +3,7 @@
 // The formula needs ρ for a training row i and a test row j. That is the dot product of
 // direction_i/√(1 − h_i) and z_j/√(1 + h_j), where form.hpp supplies the directions and
 // z. Only the rows on the shortlist of the test row's tier need it; see shortlist.hpp. Within each
-// stratum, test rows are taken a batch at a time:
+// stratum and band of weights, test rows are taken a batch at a time:
 //
 //   1. Find each row's prediction, leverage and z.
 //   2. Sort the rows into groups, each of one tier and small enough for a panel
@@ -25,7 +25,6 @@
 #include "conformal/ridge/used_lanes.hpp"
 #include "core/checks.hpp"
 #include "kernels/tiles.hpp"
-#include "leaveout/conformal/quantile.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -43,42 +42,53 @@ struct Scratch {
   std::vector<Weighted> weighted;
 };
 
-// The shortlists of one stratum at one confidence level, for one side or both.
+// The shortlists of one stratum and band at one confidence level, for one side or both.
 class Shortlists {
  public:
-  Shortlists(const PreparedRidge::Kept& kept, Index stratum, double confidence_level, Side side)
+  Shortlists(const PreparedRidge::Kept& kept, Index stratum, int band, double confidence_level,
+             Side side)
       : kept_(kept),
         stratum_(stratum),
         side_(side),
-        scored_(kept.scored.at(stratum)),
-        rank_(conformal_rank(std::ssize(scored_), confidence_level)) {}
+        level_(confidence_level),
+        ranks_(kept.weights.ranks(stratum, confidence_level, band)) {}
+
+  Index beyond_first(VectorView test_weights, Index row) const {
+    return kept_.weights.beyond_first(stratum_, level_, test_weights, row);
+  }
 
   const Shortlist& for_tier(int tier, Shortlist& spare) {
-    return kept_.shortlists.get({stratum_, rank_, static_cast<Index>(side_), tier}, spare,
-                                [&] { return shortlister().for_tier(tier); });
+    return kept_.shortlists.get(key(tier), spare, [&] { return shortlister().for_tier(tier); });
   }
 
  private:
+  core::Memo<Shortlist>::Key key(int tier) const {
+    return {stratum_, ranks_.first, ranks_.last,
+            static_cast<Index>(side_) * Shortlister::kTiers + tier};
+  }
+
   // It is this call's own copy, since it grows.
   Shortlister& shortlister() {
     if (own_) return *own_;
     Shortlister spare;
-    const Shortlister& first =
-        kept_.shortlisters.get({stratum_, rank_, static_cast<Index>(side_)}, spare,
-                               [&] { return Shortlister(kept_.fit, scored_, rank_, side_); });
+    const Shortlister& first = kept_.shortlisters.get(key(0), spare, [&] {
+      return Shortlister(kept_.fit, kept_.scored.at(stratum_), kept_.weights.copies(), ranks_,
+                         side_);
+    });
     return &first == &spare ? own_.emplace(std::move(spare)) : own_.emplace(first);
   }
 
   const PreparedRidge::Kept& kept_;
   Index stratum_;
   Side side_;
-  std::span<const Index> scored_;
-  Index rank_;
+  double level_;
+  RankRange ranks_;
   std::optional<Shortlister> own_;
 };
 
 // A tier's shortlist, and the direction/√(1 − h) of each row on it.
 struct Candidates {
+  const Shortlists* source = nullptr;
   const Shortlist* shortlist = nullptr;
   Shortlist spare;
   std::vector<const double*> directions;
@@ -101,7 +111,7 @@ class IntervalSolver {
   }
 
   Matrix solve() {
-    require_prepared_request(request_, x_.rows);
+    require_prepared_request(request_, x_.rows, kept_.weights.are_given());
     RowsByStratum strata = rows_by_stratum("test_strata", request_.test_strata, x_.rows);
     std::erase_if(strata, [&](const auto& entry) { return !kept_.scored.contains(entry.first); });
     intervals_ = infinite_intervals(request_, x_.rows);
@@ -109,11 +119,11 @@ class IntervalSolver {
     const Index batch = std::min(x_.rows, std::clamp<Index>(500'000 / size_, 512, 16'384));
     z_ = Matrix::uninitialized(batch, size_);
     Index done = 0;
-    for (const auto& [stratum, rows] : strata) {
+    for (const auto& [pool, rows] : split_by_band(std::move(strata))) {
       std::vector<Shortlists> by_level;
       by_level.reserve(request_.confidence_levels.size());
       for (const double level : request_.confidence_levels) {
-        by_level.emplace_back(kept_, stratum, level, request_.side);
+        by_level.emplace_back(kept_, pool.first, pool.second, level, request_.side);
       }
       own_directions_.clear();
       for (std::span<const Index> rest = rows; !rest.empty();) {
@@ -132,6 +142,22 @@ class IntervalSolver {
   }
 
  private:
+  using RowsByBand = std::map<std::pair<Index, int>, std::vector<Index>>;
+
+  RowsByBand split_by_band(RowsByStratum strata) const {
+    RowsByBand bands;
+    for (auto& [stratum, rows] : strata) {
+      if (!kept_.weights.are_given()) {
+        bands[{stratum, 0}] = std::move(rows);
+        continue;
+      }
+      for (const Index j : rows) {
+        bands[{stratum, kept_.weights.band_of(stratum, request_.test_weights, j)}].push_back(j);
+      }
+    }
+    return bands;
+  }
+
   // Scaling a row checks its values. Rows that no stratum will solve must be checked too.
   void check_all_rows() const {
     Vector row(x_.cols);
@@ -257,6 +283,7 @@ class IntervalSolver {
     for (int tier = 0; tier < Shortlister::kTiers; ++tier) {
       if (in_tier_[tier].empty()) continue;
       Candidates& candidates = by_tier[tier];
+      candidates.source = &shortlists;
       candidates.shortlist = &shortlists.for_tier(tier, candidates.spare);
       if (!alone_) candidates.directions = directions_of(candidates.shortlist->rows);
     }
@@ -304,7 +331,7 @@ class IntervalSolver {
       scratch.above_values.resize(listed * kPanel);
     }
     find_rho(group, candidates, scratch);
-    if (request_.side != Side::both) return select_one_side(group, shortlist, level, scratch);
+    if (request_.side != Side::both) return select_one_side(group, candidates, level, scratch);
     std::array<double, kPanel> below{};
     std::array<double, kPanel> above{};
     kernels::panels().select_ends(scratch.below_values.data(), shortlist.scores.data(),
@@ -319,7 +346,7 @@ class IntervalSolver {
         scratch.weighted[i] = {values[i * kPanel + lane],
                                shortlist.copies.empty() ? 1 : shortlist.copies[i]};
       }
-      return select_weighted(scratch.weighted, shortlist.rank);
+      return select_weighted(scratch.weighted, rank_of(group.members[lane], candidates));
     };
     for (Index lane = 0; lane < count; ++lane) {
       write(group.members[lane], level, resolve(below[lane], scratch.below_values, lane),
@@ -327,9 +354,16 @@ class IntervalSolver {
     }
   }
 
+  // Among the copies on the shortlist, counted from 0.
+  Index rank_of(Index j, const Candidates& candidates) const {
+    return candidates.shortlist->rank +
+           candidates.source->beyond_first(request_.test_weights, batch_[j]);
+  }
+
   // After find_rho.
-  void select_one_side(const Group& group, const Shortlist& shortlist, Index level,
+  void select_one_side(const Group& group, const Candidates& candidates, Index level,
                        Scratch& scratch) {
+    const Shortlist& shortlist = *candidates.shortlist;
     const Index listed = std::ssize(shortlist.rows);
     scratch.weighted.resize(listed);
     for (Index lane = 0; lane < std::ssize(group.members); ++lane) {
@@ -338,7 +372,8 @@ class IntervalSolver {
         scratch.weighted[i] = {toward(request_.side, meeting_score(shortlist.scores[i], rho)),
                                shortlist.copies.empty() ? 1 : shortlist.copies[i]};
       }
-      const double value = select_weighted(scratch.weighted, shortlist.rank);
+      const double value =
+          select_weighted(scratch.weighted, rank_of(group.members[lane], candidates));
       write(group.members[lane], level, value, value);
     }
   }
@@ -388,10 +423,14 @@ class IntervalSolver {
 
 }  // namespace
 
-PreparedRidge::PreparedRidge(const RidgeFit& fit, Strata training_strata, Index most_bytes) {
+PreparedRidge::PreparedRidge(const RidgeFit& fit, Strata training_strata, Index most_bytes)
+    : PreparedRidge(fit, training_strata, {}, most_bytes) {}
+
+PreparedRidge::PreparedRidge(const RidgeFit& fit, Strata training_strata,
+                             VectorView training_weights, Index most_bytes) {
   require_ridge(fit, fit.rows);
   core::require_count("most_bytes", most_bytes, 0, Index{1} << 50);
-  kept_ = std::make_shared<const Kept>(fit, training_strata, most_bytes);
+  kept_ = std::make_shared<const Kept>(fit, training_strata, training_weights, most_bytes);
 }
 
 Matrix PreparedRidge::predict_interval(MatrixView x, const IntervalRequest& request,
@@ -404,7 +443,9 @@ Matrix predict_interval(const RidgeFit& fit, MatrixView x, const IntervalRequest
                         const Execution& execution) {
   IntervalRequest rest = request;
   rest.training_strata = {};
-  return PreparedRidge(fit, request.training_strata, 0).predict_interval(x, rest, execution);
+  rest.training_weights = {};
+  return PreparedRidge(fit, request.training_strata, request.training_weights, 0)
+      .predict_interval(x, rest, execution);
 }
 
 }  // namespace leaveout::conformal

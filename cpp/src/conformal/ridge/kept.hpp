@@ -2,7 +2,7 @@
 // words.
 #pragma once
 
-#include "conformal/calibration/strata.hpp"
+#include "conformal/calibration/whole_weights.hpp"
 #include "conformal/ridge/form.hpp"
 #include "conformal/ridge/lone_row.hpp"
 #include "conformal/ridge/shortlist.hpp"
@@ -12,20 +12,22 @@
 namespace leaveout::conformal {
 
 struct PreparedRidge::Kept {
-  Kept(const RidgeFit& ridge, Strata training_strata, Index most_bytes)
+  Kept(const RidgeFit& ridge, Strata training_strata, VectorView training_weights, Index most_bytes)
       : fit(ridge),
         scored(rows_by_stratum("training_strata", training_strata, ridge.rows.rows())),
+        weights(scored, training_weights, ridge.rows.rows()),
         shortlisters(most_bytes / 8),
         shortlists(most_bytes / 8),
         directions(most_bytes / 4 * 3) {}
 
   const RidgeFit& fit;
   RowsByStratum scored;
+  TrainingWeights weights;
   core::Lazy<std::unique_ptr<RidgeForm>> form;
   core::Lazy<LoneRowForm> lone_row_form;
-  // By stratum, rank and side. Each has built only its first tier.
+  // By stratum, first and last rank, and side. Each has built only its first tier.
   core::Memo<Shortlister> shortlisters;
-  // By stratum, rank, side and tier.
+  // By the same and the tier.
   core::Memo<Shortlist> shortlists;
   // direction/√(1 − h), by training row.
   core::Memo<Vector> directions;

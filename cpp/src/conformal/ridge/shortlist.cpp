@@ -19,27 +19,6 @@ double signed_score(const RidgeFit& fit, Index row) {
 
 }  // namespace
 
-// Quickselect: partition around one position, count the copies before it, and go on in the part
-// that holds the rank.
-double select_weighted(std::span<Weighted> values, Index rank) {
-  for (bool first_try = true; values.size() > 1; first_try = false) {
-    // Without copies the rank is the position, and the first try ends the search.
-    const Index middle =
-        first_try ? std::min(rank, std::ssize(values) - 1) : std::ssize(values) / 2;
-    std::ranges::nth_element(values, values.begin() + middle, {}, &Weighted::value);
-    Index below = 0;
-    for (const Weighted& item : values.first(middle)) below += item.copies;
-    if (rank < below) {
-      values = values.first(middle);
-      continue;
-    }
-    rank -= below + values[middle].copies;
-    if (rank < 0) return values[middle].value;
-    values = values.subspan(middle + 1);
-  }
-  return values[0].value;
-}
-
 int Shortlister::tier_for(double leverage) {
   // The tier is ⌊log₂(1/reach⁴)⌋, which is the binary exponent of (1 + 1/h)².
   const double inverse = 1 + 1 / leverage;
@@ -47,10 +26,11 @@ int Shortlister::tier_for(double leverage) {
   return static_cast<int>(std::min<std::uint64_t>(exponent - 1023, kTiers - 1));
 }
 
-Shortlister::Shortlister(const RidgeFit& fit, std::span<const Index> scored, Index k, Side side)
-    : fit_(&fit), side_(side) {
+Shortlister::Shortlister(const RidgeFit& fit, std::span<const Index> scored,
+                         std::span<const Index> copies, RankRange ranks, Side side)
+    : fit_(&fit), side_(side), has_weights_(!copies.empty()), spread_(ranks.last - ranks.first) {
   const double shift = side == Side::both ? fit.options.shift : 0;
-  Survivors all{.rank = k - 1};
+  Survivors all{.rank = ranks.first - 1};
   core::reserve_large(all.entries, std::ssize(scored));
   for (const Index row : scored) {
     const double variance = fit.residual_variances[row];
@@ -58,9 +38,10 @@ Shortlister::Shortlister(const RidgeFit& fit, std::span<const Index> scored, Ind
     const double score = toward(side, signed_score(fit, row) - shift);
     // An infinite score ranks above all others, so it need not be kept.
     if (!(variance >= kLeastVariance && std::isfinite(score))) continue;
-    all.entries.push_back({row, 1, score, std::sqrt(std::max(1 - variance, 0.0)) * inverse_root});
+    const Index own = copies_at(copies, row);
+    if (own == 0) continue;
+    all.entries.push_back({row, own, score, std::sqrt(std::max(1 - variance, 0.0)) * inverse_root});
   }
-  if (all.rank >= std::ssize(all.entries)) all.settled = kInfinity;
   Survivors& first_tier = tiers_.emplace_back(prune(std::move(all), 1));
   merge_identical(fit, first_tier.entries);
   std::ranges::stable_sort(first_tier.entries, {}, &Entry::score);
@@ -89,7 +70,7 @@ Shortlister::Survivors Shortlister::prune(Survivors wider, double reach) const {
   }
   const double lowest = select_weighted(ends, wider.rank);
   for (Index i = 0; i < size; ++i) ends[i] = {high(i), entries[i].copies};
-  const double highest = select_weighted(ends, wider.rank);
+  const double highest = select_weighted(ends, wider.rank + spread_);
   if (lowest == highest) return {.settled = highest};
 
   Index kept = 0;
@@ -120,7 +101,7 @@ void Shortlister::merge_identical(const RidgeFit& fit, std::vector<Entry>& entri
   for (const Entry entry : entries) {
     // When one row is repeated many times, most entries equal the one before and need no hash.
     if (latest >= 0 && identical(entries[latest].row, entry.row)) {
-      ++entries[latest].copies;
+      entries[latest].copies += entry.copies;
       continue;
     }
     auto hash = std::bit_cast<std::uint64_t>(fit.residuals[entry.row]);
@@ -129,7 +110,7 @@ void Shortlister::merge_identical(const RidgeFit& fit, std::vector<Entry>& entri
     }
     const auto [seen, is_new] = first_seen.try_emplace(core::scramble(hash), kept);
     if (!is_new && identical(entries[seen->second].row, entry.row)) {
-      ++entries[latest = seen->second].copies;
+      entries[latest = seen->second].copies += entry.copies;
     } else {
       entries[latest = kept++] = entry;
     }
@@ -146,9 +127,9 @@ Shortlist Shortlister::for_tier(int tier) {
   Index total = 0;
   for (const Entry& entry : survivors.entries) total += entry.copies;
   // If there are few copies, each is listed as a row, since selection without weights is faster.
-  const bool weighted = total > 3 * std::ssize(survivors.entries);
+  const bool weighted = has_weights_ || total > 3 * std::ssize(survivors.entries);
   Shortlist shortlist{.settled = survivors.settled, .rank = survivors.rank};
-  if (survivors.entries.size() == 1) {
+  if (survivors.entries.size() == 1 && !has_weights_) {
     const Index row = survivors.entries[0].row;
     return {.rows = {row}, .scores = {signed_score(*fit_, row)}};
   }

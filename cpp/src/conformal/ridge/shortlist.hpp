@@ -18,6 +18,9 @@
 // One side has the single value t_i/f, for t_i = s_i above and −s_i below. It may be negative, and
 // lies between t_i/F and t_i·F.
 //
+// With weights, rows have copies and each test row has its own k; see whole_weights.hpp. The range
+// then runs from the lower end at the first rank of the row's band to the upper end at the last.
+//
 //   reach      The test row's factor √(h_j/(1 + h_j)), which is below 1.
 //   tier       A class of test rows. Tier r is valid for every reach up to 2^(−r/4).
 //   shortlist  The training rows that are left for a tier. A smaller reach narrows every bracket,
@@ -27,6 +30,7 @@
 #include <optional>
 #include <vector>
 
+#include "conformal/calibration/whole_weights.hpp"
 #include "core/memo.hpp"
 #include "leaveout/conformal/ridge.hpp"
 
@@ -35,11 +39,12 @@ namespace leaveout::conformal {
 struct Shortlist {
   // Set if the k-th value is the same for every test row of the tier. There are then no rows.
   std::optional<double> settled;
-  // The rows in ascending order of t, their s, and the 0-based rank that is wanted among them.
+  // The rows in ascending order of t, their s, and the first 0-based rank that is wanted
+  // among them.
   std::vector<Index> rows;
   Vector scores;
   Index rank = 0;
-  // How many identical training rows each of `rows` stands for; empty means one each.
+  // How many copies each of `rows` stands for; empty means one each.
   std::vector<Index> copies;
 
   Index bytes() const {
@@ -47,14 +52,7 @@ struct Shortlist {
   }
 };
 
-struct Weighted {
-  double value;
-  Index copies;
-};
-// The value of 0-based rank `rank`, counting copies. Reorders `values`.
-double select_weighted(std::span<Weighted> values, Index rank);
-
-// Makes the shortlists of one stratum for one rank. The fit must outlive it.
+// Makes the shortlists of one stratum for one range of ranks. The fit must outlive it.
 class Shortlister {
  public:
   static constexpr int kTiers = 64;
@@ -62,8 +60,9 @@ class Shortlister {
   static int tier_for(double leverage);
 
   Shortlister() = default;
-  // k counts from 1.
-  Shortlister(const RidgeFit& fit, std::span<const Index> scored, Index k, Side side = Side::both);
+  // `copies` are by training row. Empty means one each.
+  Shortlister(const RidgeFit& fit, std::span<const Index> scored, std::span<const Index> copies,
+              RankRange ranks, Side side);
 
   // Builds and keeps this tier and those before it, if it has not done so yet.
   Shortlist for_tier(int tier);
@@ -91,6 +90,9 @@ class Shortlister {
 
   const RidgeFit* fit_ = nullptr;
   Side side_ = Side::both;
+  bool has_weights_ = false;
+  // The last rank less the first.
+  Index spread_ = 0;
   std::vector<Survivors> tiers_;
 };
 

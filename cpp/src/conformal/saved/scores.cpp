@@ -8,7 +8,7 @@ namespace leaveout::saving {
 
 LEAVEOUT_FIELDS(conformal::SplitScores, LEAVEOUT_FIELD(score), LEAVEOUT_FIELD(from_high),
                 LEAVEOUT_FIELD(from_low), LEAVEOUT_FIELD(strata), LEAVEOUT_FIELD(is_signed),
-                LEAVEOUT_FIELD(typical_size));
+                LEAVEOUT_FIELD(typical_size), LEAVEOUT_FIELD(weights));
 LEAVEOUT_FIELDS(conformal::ErrorScale::State, LEAVEOUT_FIELD(score), LEAVEOUT_FIELD(fill),
                 LEAVEOUT_FIELD(ramps), LEAVEOUT_FIELD(typical_size), LEAVEOUT_FIELD(most_log));
 
@@ -17,11 +17,13 @@ LEAVEOUT_FIELDS(conformal::ErrorScale::State, LEAVEOUT_FIELD(score), LEAVEOUT_FI
 namespace leaveout::conformal {
 namespace {
 
-// No default could stand in for a member of these.
+// No default could stand in for a member of these. Only a record without weights may lack them.
 template <class State>
 State read_whole(const saving::Record& saved) {
   auto state = saving::read<State>(saved);
-  saving::Fields<State>::each(state, [&](const char* name, const auto&) { saved.at(name); });
+  saving::Fields<State>::each(state, [&](const char* name, const auto&) {
+    if (std::string_view(name) != "weights") saved.at(name);
+  });
   return state;
 }
 

@@ -3,11 +3,13 @@
 
 #include "conformal/saved/fits.hpp"
 #include "leaveout/conformal/error_scale.hpp"
+#include "leaveout/conformal/weights.hpp"
 #include "saving/fields.hpp"
 
 namespace leaveout::saving {
 
 LEAVEOUT_NAMES(conformal::ConformityScore, "absolute", "relative", "quantile");
+LEAVEOUT_NAMES(conformal::Weighting, "none", "shift", "groups");
 LEAVEOUT_FIELDS(conformal::LabelRange, LEAVEOUT_FIELD(low), LEAVEOUT_FIELD(high));
 
 }  // namespace leaveout::saving

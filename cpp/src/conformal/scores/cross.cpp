@@ -87,12 +87,20 @@ ConformityScore require_folds(std::span<const SplitCalibration> folds) {
   return folds[0].score();
 }
 
+void refuse_weights(std::span<const SplitCalibration> folds, VectorView test_weights) {
+  for (const SplitCalibration& fold : folds) {
+    core::require(fold.state().given.weights.empty() && test_weights.empty(),
+                  "CV+ takes no weights; use one split");
+  }
+}
+
 }  // namespace
 
 Matrix cross_intervals(std::span<const SplitCalibration> folds,
                        std::span<const ModelOutputs> outputs, const SplitRequest& request,
                        const Execution& execution) {
   const ConformityScore score = require_folds(folds);
+  refuse_weights(folds, request.weights);
   core::require(outputs.size() == folds.size(), "outputs has ", outputs.size(), " entries for ",
                 folds.size(), " folds; give one for each fold");
   const Index n_rows = std::ssize(outputs[0].predictions);
@@ -133,6 +141,11 @@ Matrix cross_intervals(std::span<const SplitCalibration> folds,
 WhyInfinite why_infinite(std::span<const SplitCalibration> folds, double confidence_level,
                          Index stratum, Side side) {
   require_folds(folds);
+  if (folds.size() == 1) {
+    const auto [calibration, tail] = folds[0].state().ranking(side);
+    return calibration.why_infinite(confidence_level, stratum, 1, tail);
+  }
+  refuse_weights(folds, {});
   CalibrationScores all;
   for (const FoldScores& list : folds_in(folds, stratum, side).lists) {
     all.scores.insert(all.scores.end(), list.ascending.begin(), list.ascending.end());

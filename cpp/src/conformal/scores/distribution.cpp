@@ -127,7 +127,7 @@ Distribution around_quantiles(const SplitScores& scores, const ModelOutputs& out
   Vector places(from_low.size());
   std::ranges::transform(scores.from_high, from_low, places.begin(),
                          [&](double high, double low) { return place_of(high, low, unit); });
-  return held_out_distribution(Calibration({std::move(places), scores.strata}),
+  return held_out_distribution(Calibration({std::move(places), scores.strata, scores.weights}),
                                std::make_unique<PlaceMaps>(scores, outputs, unit), strata);
 }
 

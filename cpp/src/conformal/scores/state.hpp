@@ -16,6 +16,8 @@ struct SplitScores {
   // False if `from_high` holds only sizes.
   bool is_signed = true;
   double typical_size = 0;
+  // Empty, or one for each row.
+  Vector weights;
 };
 
 struct SplitCalibration::State {

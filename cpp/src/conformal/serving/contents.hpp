@@ -3,6 +3,7 @@
 
 #include "conformal/serving/method.hpp"
 #include "leaveout/conformal/archive.hpp"
+#include "leaveout/conformal/weights.hpp"
 
 namespace leaveout::conformal {
 
@@ -12,6 +13,7 @@ struct LoadedRegressor::Contents {
   std::string method_name;
   Guarantee guarantee;
   LabelRange label_range;
+  Weighting weighting = Weighting::none;
   std::unique_ptr<const serving::Method> method;
 };
 

@@ -40,8 +40,7 @@ class Cross final : public Method {
       for (const Split& fold : folds_) answers.push_back(fold.ask(part.table, execution));
       std::vector<ModelOutputs> outputs(answers.size());
       std::ranges::transform(answers, outputs.begin(), &Answers::outputs);
-      const Matrix some =
-          cross_intervals(calibrations_, outputs, {part.levels, part.side, part.strata}, execution);
+      const Matrix some = cross_intervals(calibrations_, outputs, part.for_split(), execution);
       std::copy_n(some.data(), some.rows() * some.cols(), ends.row(first).data());
     }
     return ends;

@@ -5,17 +5,17 @@
 namespace leaveout::conformal::serving {
 namespace {
 
-PreparedRidge prepare(const Fit& fit) {
+PreparedRidge prepare(const Record& state, const Fit& fit) {
   const auto* ridge = std::get_if<RidgeFit>(&fit.model());
   core::require(ridge != nullptr, "the exact method needs a ridge model");
   core::require_same_rows("the model", ridge->rows.rows(), "the partition", fit.n_training());
-  return PreparedRidge(*ridge, fit.training_strata());
+  return PreparedRidge(*ridge, fit.training_strata(), read_shift_weights(state));
 }
 
 class Exact final : public OneFit {
  public:
   Exact(const Record& state, Index n_strata, const Execution& execution)
-      : OneFit(state, n_strata, execution), prepared_(prepare(fit())) {}
+      : OneFit(state, n_strata, execution), prepared_(prepare(state, fit())) {}
 
   Matrix intervals(const Query& query, const Execution& execution) const override {
     const Matrix x = fit().encode(query.table);

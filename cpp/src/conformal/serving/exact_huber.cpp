@@ -10,8 +10,12 @@ namespace {
 PreparedExactHuber prepare(const Record& state, const Fit& fit, const Execution& execution) {
   const auto* huber = std::get_if<HuberFit>(&fit.model());
   core::require(huber != nullptr, "this exact method needs a Huber model");
-  return {*huber, read_per_row(state, "y", fit), fit.training_strata(),
-          read_noise_scales(state, fit), execution};
+  return {*huber,
+          read_per_row(state, "y", fit),
+          fit.training_strata(),
+          read_noise_scales(state, fit),
+          read_shift_weights(state),
+          execution};
 }
 
 class ExactHuber final : public OneFit {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/checks.hpp"
+#include "saving/fields.hpp"
 
 namespace leaveout::conformal::serving {
 namespace {
@@ -57,6 +58,11 @@ Matrix encode_table(std::span<const Column> columns, const Table& table) {
   return Matrix(x);
 }
 
+VectorView read_shift_weights(const Record& state) {
+  const Record* weights = state.find("shift_weights");
+  return weights != nullptr ? saving::read<VectorView>(*weights) : VectorView();
+}
+
 Query slice_rows(Query query, Index first, Index count) {
   if (const auto* x = std::get_if<MatrixView>(&query.table)) {
     query.table = x->middle_rows(first, count);
@@ -64,6 +70,7 @@ Query slice_rows(Query query, Index first, Index count) {
     query.table = std::get<std::span<const Row>>(query.table).subspan(first, count);
   }
   if (!query.strata.empty()) query.strata = query.strata.subspan(first, count);
+  if (!query.weights.empty()) query.weights = query.weights.subspan(first, count);
   return query;
 }
 
@@ -95,7 +102,8 @@ Vector Fit::noise_scales(const Table& table, const Execution& execution) const {
 }
 
 IntervalRequest Fit::request(const Query& query, VectorView noise_scales) const {
-  return {query.levels, training_strata_, query.strata, noise_scales, query.side};
+  return {query.levels, training_strata_, query.strata, noise_scales, query.side,
+          {},           query.weights};
 }
 
 Vector Fit::predict(MatrixView x, const Execution& execution) const {

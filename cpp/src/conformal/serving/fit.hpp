@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "conformal/serving/objects.hpp"
+#include "leaveout/conformal/scores.hpp"
 
 namespace leaveout::conformal::serving {
 
@@ -19,12 +20,18 @@ struct Query {
   Vector levels;
   Strata strata;
   Side side = Side::both;
+  VectorView weights = {};
+
+  SplitRequest for_split() const { return {levels, side, strata, weights}; }
 };
 
 // For a prepared object, which has its own training strata.
 inline IntervalRequest prepared_request(const Query& query, VectorView noise_scales) {
-  return {query.levels, {}, query.strata, noise_scales, query.side};
+  return {query.levels, {}, query.strata, noise_scales, query.side, {}, query.weights};
 }
+
+// Those of an exact method's training rows, which point into its state. Empty if it has none.
+VectorView read_shift_weights(const Record& state);
 
 Query slice_rows(Query query, Index first, Index count);
 

@@ -30,10 +30,10 @@ constexpr std::array<KnownMethod, 10> kMethods = {{
     {"ExchangeableSplit", "exchangeable_split", read_exchangeable_split},
 }};
 
-constexpr std::array kParameters = {"estimator",    "method",       "conformity_score",
-                                    "preprocessor", "adaptive",     "calibration_size",
-                                    "n_splits",     "random_state", "n_jobs",
-                                    "verbose",      "label_range",  "cv"};
+constexpr std::array kParameters = {
+    "estimator",        "method",   "conformity_score", "preprocessor", "adaptive",
+    "calibration_size", "n_splits", "random_state",     "n_jobs",       "verbose",
+    "label_range",      "cv",       "check_order"};
 
 }  // namespace
 
@@ -51,6 +51,8 @@ LoadedRegressor open_regressor(const Record& record, const Execution& execution)
     contents->label_range = saving::read<LabelRange>(*range);
     require_within(contents->label_range);
   }
+  if (const Record* weighting = state.find("_weighting_"))
+    contents->weighting = saving::read<Weighting>(*weighting);
   contents->method =
       known->read(state_of(method, known->kind), std::ssize(contents->strata), execution);
   contents->columns = contents->method->columns();

@@ -13,9 +13,9 @@ namespace leaveout::conformal {
 namespace {
 
 constexpr std::array kClassifierParameters = {
-    "estimator",        "method", "conformity_score", "class_conditional", "preprocessor",
-    "calibration_size", "cv",     "raps_penalty",     "raps_free_ranks",   "random_state",
-    "n_jobs",           "verbose"};
+    "estimator",        "method",  "conformity_score", "class_conditional", "preprocessor",
+    "calibration_size", "cv",      "raps_penalty",     "raps_free_ranks",   "random_state",
+    "n_jobs",           "verbose", "check_order"};
 
 void complete_names(std::string_view what, std::vector<Cell>& names, Index count) {
   if (names.empty()) {
@@ -65,14 +65,15 @@ Matrix LoadedClassifier::predict_proba(const std::vector<Row>& rows,
 LabelSets LoadedClassifier::predict_set(const std::vector<Row>& rows, const SetQuery& query,
                                         const Execution& execution) const {
   const std::vector<Index> codes = serving::number_strata(strata(), query.strata, std::ssize(rows));
-  return classifier_.predict_set(encode_rows(columns(), rows),
-                                 {query.confidence_levels, codes, query.allow_empty}, execution);
+  return classifier_.predict_set(
+      encode_rows(columns(), rows),
+      {query.confidence_levels, codes, query.allow_empty, query.shift_weights}, execution);
 }
 
-Matrix LoadedClassifier::p_values(const std::vector<Row>& rows, const std::vector<Cell>& strata,
+Matrix LoadedClassifier::p_values(const std::vector<Row>& rows, const SetQuery& query,
                                   const Execution& execution) const {
-  return classifier_.p_values(encode_rows(columns(), rows),
-                              serving::number_strata(names_.strata, strata, std::ssize(rows)),
+  const std::vector<Index> codes = serving::number_strata(strata(), query.strata, std::ssize(rows));
+  return classifier_.p_values(encode_rows(columns(), rows), {codes, query.shift_weights},
                               execution);
 }
 

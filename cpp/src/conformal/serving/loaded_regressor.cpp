@@ -1,5 +1,5 @@
 // Checks the arguments of a prediction, and hands them to the method.
-#include "conformal/calibration/strata.hpp"
+#include "conformal/calibration/whole_weights.hpp"
 #include "conformal/serving/contents.hpp"
 #include "conformal/serving/estimator.hpp"
 #include "core/checks.hpp"
@@ -20,13 +20,26 @@ Vector predictions_for(const Contents& model, const Table& table, const Executio
   return clip(model.method->predict(table, execution), model.label_range);
 }
 
+Vector test_weights(const Contents& model, const Vector& given, Index n_rows) {
+  if (model.weighting == Weighting::shift) {
+    core::require(n_rows == 0 || !given.empty(),
+                  "the model was fitted with shift_weights; give the weight of each row");
+    require_weights("shift_weights", given, n_rows);
+    return given;
+  }
+  core::require(given.empty(),
+                "shift_weights were given, but the model was fitted without them; leave them out");
+  return model.weighting == Weighting::groups ? Vector(n_rows, 1.0) : Vector();
+}
+
 Matrix intervals_for(const Contents& model, const Table& table, const IntervalOptions& options,
                      const Execution& execution) {
   require_levels(options.confidence_levels);
   const Index n_rows = serving::count_rows(table);
   const std::vector<Index> strata = serving::number_strata(model.strata, options.strata, n_rows);
+  const Vector weights = test_weights(model, options.shift_weights, n_rows);
   if (n_rows == 0) return {0, 2 * std::ssize(options.confidence_levels)};
-  const serving::Query query{table, options.confidence_levels, strata, options.side};
+  const serving::Query query{table, options.confidence_levels, strata, options.side, weights};
   return clip(model.method->intervals(query, execution), model.label_range);
 }
 

@@ -15,13 +15,9 @@ class Local final : public OneFit {
   }
 
   Matrix intervals(const Query& query, const Execution& execution) const override {
-    if (query.side != Side::both) {
-      return distribution(query, execution).predict_interval(query.levels, query.side, execution);
-    }
-    const Matrix x = fit().encode(query.table);
-    const Matrix thresholds =
-        scores_.thresholds(query.levels, Tail::both, x.rows(), {query.strata});
-    return std::get<LocalModel>(fit().model()).intervals(x, thresholds, execution);
+    return std::get<LocalModel>(fit().model())
+        .predict_interval(fit().encode(query.table), scores_, prepared_request(query, {}),
+                          execution);
   }
 
   Distribution distribution(const Query& query, const Execution& execution) const override {

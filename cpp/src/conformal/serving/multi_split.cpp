@@ -70,8 +70,8 @@ class MultiSplit final : public Method {
     // For each column of `out`, that end of every row in every split.
     std::vector<Matrix> ends(out.cols, Matrix(out.rows, std::ssize(answers)));
     for (Index s = 0; s < std::ssize(answers); ++s) {
-      const Matrix intervals = splits_[s].calibration().predict_interval(
-          answers[s].outputs(), {part.levels, part.side, part.strata});
+      const Matrix intervals =
+          splits_[s].calibration().predict_interval(answers[s].outputs(), part.for_split());
       for (Index k = 0; k < out.cols; ++k) {
         for (Index j = 0; j < out.rows; ++j) ends[k](j, s) = intervals(j, k);
       }

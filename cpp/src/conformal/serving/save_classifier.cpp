@@ -3,6 +3,7 @@
 
 #include "conformal/kernel_sets/saved.hpp"
 #include "conformal/kernel_sets/state.hpp"
+#include "conformal/saved/scores.hpp"
 #include "conformal/serving/classifier.hpp"
 #include "conformal/serving/estimator.hpp"
 #include "saving/archive.hpp"
@@ -78,6 +79,8 @@ Record make_classifier(const Classifier& classifier, const ClassifierNames& name
   put(state, "_method_", make_object("DefaultSets", std::move(method)));
   put(state, "method_", name);
   put(state, "classes_", make_classes(named.classes()));
+  if (classifier.state().has_weights())
+    put(state, "_weighting_", saving::to_record(Weighting::shift));
   put(state, "guarantee_", make_guarantee(named.guarantee()));
   Record::Map parameters;
   put(parameters, "class_conditional", classifier.state().class_conditional);

@@ -35,8 +35,7 @@ Answers Split::ask(const Table& table, const Execution& execution) const {
 }
 
 Matrix Split::intervals(const Query& query, const Execution& execution) const {
-  return calibration_.predict_interval(ask(query.table, execution).outputs(),
-                                       {query.levels, query.side, query.strata});
+  return calibration_.predict_interval(ask(query.table, execution).outputs(), query.for_split());
 }
 
 Distribution Split::distribution(const Query& query, const Execution& execution) const {

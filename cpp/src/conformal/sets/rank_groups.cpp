@@ -5,6 +5,7 @@
 
 #include "conformal/calibration/strata.hpp"
 #include "core/checks.hpp"
+#include "core/statistics.hpp"
 #include "leaveout/conformal/quantile.hpp"
 
 namespace leaveout::conformal {
@@ -17,18 +18,16 @@ void require_class_labels(std::span<const Index> labels, Index n_classes) {
   }
 }
 
-Index least_reaching(Index n_scores, double confidence_level) {
-  return n_scores + 1 - conformal_rank(n_scores, confidence_level);
-}
-
 SetCounts counts_of_groups(std::span<const GroupSize> groups, Index n_classes,
-                           bool class_conditional, double confidence_level) {
+                           bool class_conditional, double confidence_level, double test_weight) {
+  require_weights("test_weight", {&test_weight, 1}, 1);
   SetCounts counts{.n_needed = scores_needed(confidence_level)};
   for (const GroupSize& group : groups) counts.n_unknown += group.n_infinite;
   for (Index label = 0; label < n_classes; ++label) {
     const GroupSize& group = groups[class_conditional ? label : 0];
     counts.n_scores.push_back(group.n_scores);
-    if (group.n_infinite >= least_reaching(group.n_scores, confidence_level)) {
+    counts.weights.push_back(group.pool.given_total());
+    if (group.infinite_copies >= least_reaching(group.pool, confidence_level, test_weight)) {
       counts.always_in.push_back(label);
     }
   }
@@ -37,15 +36,17 @@ SetCounts counts_of_groups(std::span<const GroupSize> groups, Index n_classes,
 }
 
 RankGroups::RankGroups(std::span<const Index> labels, Index n_classes, Strata strata,
-                       bool class_conditional)
+                       bool class_conditional, VectorView weights)
     : n_classes_(n_classes),
       class_conditional_(class_conditional),
-      labels_(labels.begin(), labels.end()) {
+      labels_(labels.begin(), labels.end()),
+      copies_(weights.size()) {
+  if (has_weights()) require_weights("weights", weights, std::ssize(labels));
   require_class_labels(labels, n_classes);
   const RowsByStratum scored = rows_by_stratum("strata", strata, std::ssize(labels));
   const Index per_stratum = class_conditional ? n_classes : 1;
   const Index n_groups = (std::ssize(scored) + 1) * per_stratum;
-  core::require_memory(64.0 * n_groups, "a group for each stratum and class", "use fewer strata");
+  core::require_memory(128.0 * n_groups, "a group for each stratum and class", "use fewer strata");
   members_.resize(n_groups);
   // The first groups stay empty, for unseen strata.
   Index first = 0;
@@ -54,6 +55,19 @@ RankGroups::RankGroups(std::span<const Index> labels, Index n_classes, Strata st
     first_groups_[stratum] = first;
     for (const Index row : rows) members_[first + offset_of(labels[row])].push_back(row);
   }
+  for (const std::vector<Index>& rows : members_) {
+    pools_.push_back(has_weights() ? WholeWeights(core::gather(weights, rows))
+                                   : WholeWeights(std::ssize(rows)));
+    if (!has_weights()) continue;
+    for (const Index row : rows) copies_[row] = pools_.back().copies(weights[row]);
+  }
+}
+
+void RankGroups::require_test_rows(const TestRows& rows, Index n_test) const {
+  require_strata("test_strata", rows.strata, n_test);
+  // No rows have no weights either, and answer any question.
+  require_test_weights(labels_.empty() ? !rows.weights.empty() : has_weights(), rows.weights,
+                       n_test);
 }
 
 Index RankGroups::first_group(Index stratum) const {
@@ -61,7 +75,7 @@ Index RankGroups::first_group(Index stratum) const {
   return found == first_groups_.end() ? 0 : found->second;
 }
 
-SetCounts RankGroups::counts(double confidence_level, Index stratum,
+SetCounts RankGroups::counts(double confidence_level, Index stratum, double test_weight,
                              std::span<const Index> unknown_classes) const {
   std::vector<bool> is_unknown(n_classes_);
   for (const Index label : unknown_classes) is_unknown.at(label) = true;
@@ -69,10 +83,14 @@ SetCounts RankGroups::counts(double confidence_level, Index stratum,
   const Index first = first_group(stratum);
   for (Index k = 0; k < std::ssize(sizes); ++k) {
     sizes[k].n_scores = std::ssize(members_[first + k]);
-    for (const Index row : members_[first + k])
-      sizes[k].n_infinite += is_unknown[labels_[row]] ? 1 : 0;
+    sizes[k].pool = pools_[first + k];
+    for (const Index row : members_[first + k]) {
+      if (!is_unknown[labels_[row]]) continue;
+      ++sizes[k].n_infinite;
+      sizes[k].infinite_copies += copies(row);
+    }
   }
-  return counts_of_groups(sizes, n_classes_, class_conditional_, confidence_level);
+  return counts_of_groups(sizes, n_classes_, class_conditional_, confidence_level, test_weight);
 }
 
 }  // namespace leaveout::conformal

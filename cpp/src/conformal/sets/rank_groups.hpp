@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "conformal/calibration/whole_weights.hpp"
+#include "leaveout/conformal/score_calibration.hpp"
 #include "leaveout/conformal/sets.hpp"
 
 namespace leaveout::conformal {
@@ -14,27 +16,29 @@ inline constexpr Index kMostClasses = 100'000;
 
 void require_class_labels(std::span<const Index> labels, Index n_classes);
 
-// A label is kept if at least this many of the scored rows reach its score: n + 1 − k.
-Index least_reaching(Index n_scores, double confidence_level);
-inline double p_value_of(Index n_scores, Index n_reaching) {
-  return static_cast<double>(1 + n_reaching) / static_cast<double>(1 + n_scores);
+// A label is kept if at least this many of the scored rows' copies reach its score: n + 1 − k.
+inline Index least_reaching(const WholeWeights& pool, double confidence_level, double test_weight) {
+  return pool.total() + 1 - pool.rank(confidence_level, test_weight);
 }
 
 struct GroupSize {
   Index n_scores = 0;
   Index n_infinite = 0;
+  WholeWeights pool;
+  Index infinite_copies = 0;
 };
 
 // From the groups of one stratum: one for each class if class-conditional, and otherwise one.
 SetCounts counts_of_groups(std::span<const GroupSize> groups, Index n_classes,
-                           bool class_conditional, double confidence_level);
+                           bool class_conditional, double confidence_level, double test_weight);
 
 class RankGroups {
  public:
   RankGroups() = default;
   // Checks its arguments, which have an entry for each training row. Rows whose stratum is
-  // kUnscored join no group.
-  RankGroups(std::span<const Index> labels, Index n_classes, Strata strata, bool class_conditional);
+  // kUnscored join no group. `weights` may be empty.
+  RankGroups(std::span<const Index> labels, Index n_classes, Strata strata, bool class_conditional,
+             VectorView weights);
 
   Index size() const { return std::ssize(members_); }
   // The rows of a group, in increasing order. There may be none.
@@ -47,16 +51,15 @@ class RankGroups {
     return first_group(stratum) + offset_of(label);
   }
 
-  Index least_to_keep(Index group, double confidence_level) const {
-    return least_reaching(std::ssize(members_[group]), confidence_level);
-  }
-  double p_value(Index group, Index n_reaching) const {
-    return p_value_of(std::ssize(members_[group]), n_reaching);
-  }
+  bool has_weights() const { return !copies_.empty(); }
+  // whole_weights.hpp defines both.
+  Index copies(Index row) const { return copies_at(copies_, row); }
+  const WholeWeights& pool(Index group) const { return pools_[group]; }
+  void require_test_rows(const TestRows& rows, Index n_test) const;
 
   // The scored rows of `unknown_classes` are those that score +∞.
-  SetCounts counts(double confidence_level, Index stratum,
-                   std::span<const Index> unknown_classes = {}) const;
+  SetCounts counts(double confidence_level, Index stratum, double test_weight,
+                   std::span<const Index> unknown_classes) const;
 
  private:
   Index n_classes_ = 0;
@@ -64,6 +67,8 @@ class RankGroups {
   std::vector<Index> labels_;
   std::map<Index, Index> first_groups_;
   std::vector<std::vector<Index>> members_;
+  std::vector<WholeWeights> pools_;
+  std::vector<Index> copies_;
 };
 
 // Checks the request, and returns empty sets of its shape.

@@ -2,6 +2,7 @@
 //
 // With several folds, each counts its rows that reach a label's score, and the counts add up. With
 // one, enough rows reach a score if and only if it is at most the k-th smallest, the *threshold*.
+// With weights there is one fold, whose rows' copies are counted; see whole_weights.hpp.
 #include <algorithm>
 
 #include "conformal/calibration/strata.hpp"
@@ -45,9 +46,11 @@ void write_mean_probabilities(SetFolds folds, FoldOutputs outputs, Index row,
 // For each class: the scored rows that it is ranked among, and those that reach its score.
 class RankTally {
  public:
-  void count(SetFolds folds, FoldOutputs outputs, Index row, Index stratum) {
+  void count(SetFolds folds, FoldOutputs outputs, Index row, const TestRows& rows) {
+    const Index stratum = stratum_at(rows.strata, row);
+    weight_ = weight_at(rows.weights, row);
     const Index n_classes = folds[0].state().given.options.n_classes;
-    n_scores_.assign(n_classes, 0);
+    pools_.assign(n_classes, WholeWeights());
     n_reaching_.assign(n_classes, 0);
     for (Index v = 0; v < std::ssize(folds); ++v) {
       const SetCalibration::State& fold = folds[v].state();
@@ -55,20 +58,21 @@ class RankTally {
       const Index first = fold.groups.first_group(stratum);
       for (Index label = 0; label < n_classes; ++label) {
         const Index group = first + fold.groups.offset_of(label);
-        n_scores_[label] += std::ssize(fold.sorted[group]);
-        n_reaching_[label] += fold.n_reaching(group, scores[label]);
+        pools_[label].join(fold.groups.pool(group));
+        n_reaching_[label] += fold.copies_reaching(group, scores[label]);
       }
     }
   }
 
-  double p_value(Index label) const { return p_value_of(n_scores_[label], n_reaching_[label]); }
+  double p_value(Index label) const { return pools_[label].p_value(n_reaching_[label], weight_); }
   bool keeps(Index label, double confidence_level) const {
-    return n_reaching_[label] >= least_reaching(n_scores_[label], confidence_level);
+    return n_reaching_[label] >= least_reaching(pools_[label], confidence_level, weight_);
   }
 
  private:
   TrialScorer scorer_;
-  std::vector<Index> n_scores_;
+  double weight_ = 1;
+  std::vector<WholeWeights> pools_;
   std::vector<Index> n_reaching_;
 };
 
@@ -76,7 +80,7 @@ void keep_by_counts(SetFolds folds, FoldOutputs outputs, const SetRequest& reque
                     Index end, LabelSets& sets) {
   RankTally tally;
   for (Index j = begin; j < end; ++j) {
-    tally.count(folds, outputs, j, stratum_at(request.test_strata, j));
+    tally.count(folds, outputs, j, {request.test_strata, request.test_weights});
     for (Index label = 0; label < sets.classes(); ++label) {
       for (Index level = 0; level < sets.levels(); ++level) {
         sets(j, label, level) = tally.keeps(label, request.confidence_levels[level]) ? 1 : 0;
@@ -97,7 +101,7 @@ SetThresholds thresholds_of(const SetCalibration::State& split, Index stratum, V
     const Index group = split.groups.group_of(stratum, label);
     const Vector& scores = split.sorted[group];
     for (const double level : levels) {
-      const Index least = split.groups.least_to_keep(group, level);
+      const Index least = least_reaching(split.groups.pool(group), level, 1);
       const double threshold = least == 0 ? kInfinity : scores[std::ssize(scores) - least];
       thresholds.by_class_and_level.push_back(threshold);
       if (threshold < kInfinity) {
@@ -160,6 +164,8 @@ const SetOptions& options_of_folds(SetFolds folds) {
                       own.raps_penalty == first.raps_penalty &&
                       own.raps_free_ranks == first.raps_free_ranks,
                   "the folds have different options; only model_classes may differ");
+    core::require(folds.size() == 1 || !fold.state().groups.has_weights(),
+                  "cross-conformal sets take no weights; use one split");
   }
   return first;
 }
@@ -168,8 +174,9 @@ LabelSets cross_sets(SetFolds folds, FoldOutputs outputs, const SetRequest& requ
                      const Execution& execution) {
   const Index n_rows = require_fold_outputs(folds, outputs);
   LabelSets sets = empty_sets(request, n_rows, options_of_folds(folds).n_classes);
+  folds[0].state().groups.require_test_rows({request.test_strata, request.test_weights}, n_rows);
   const auto decide = [&](Index begin, Index end, int /*worker*/) {
-    if (folds.size() == 1) {
+    if (folds.size() == 1 && request.test_weights.empty()) {
       keep_by_thresholds(folds[0].state(), outputs[0], request, begin, end, sets);
     } else {
       keep_by_counts(folds, outputs, request, begin, end, sets);
@@ -181,15 +188,15 @@ LabelSets cross_sets(SetFolds folds, FoldOutputs outputs, const SetRequest& requ
   return sets;
 }
 
-Matrix cross_p_values(SetFolds folds, FoldOutputs outputs, Strata test_strata,
+Matrix cross_p_values(SetFolds folds, FoldOutputs outputs, const TestRows& rows,
                       const Execution& execution) {
   const Index n_rows = require_fold_outputs(folds, outputs);
-  require_strata("test_strata", test_strata, n_rows);
+  folds[0].state().groups.require_test_rows(rows, n_rows);
   Matrix p_values = rows_by_classes(n_rows, options_of_folds(folds).n_classes);
   const auto rank = [&](Index begin, Index end, int /*worker*/) {
     RankTally tally;
     for (Index j = begin; j < end; ++j) {
-      tally.count(folds, outputs, j, stratum_at(test_strata, j));
+      tally.count(folds, outputs, j, rows);
       for (Index label = 0; label < p_values.cols(); ++label) {
         p_values(j, label) = tally.p_value(label);
       }
@@ -210,7 +217,7 @@ Matrix mean_probabilities(SetFolds folds, FoldOutputs outputs) {
   return means;
 }
 
-SetCounts cross_counts(SetFolds folds, double confidence_level, Index stratum) {
+SetCounts cross_counts(SetFolds folds, double confidence_level, Index stratum, double test_weight) {
   const SetOptions& options = options_of_folds(folds);
   std::vector<GroupSize> sizes(options.class_conditional ? options.n_classes : 1);
   for (const SetCalibration& fold : folds) {
@@ -219,9 +226,12 @@ SetCounts cross_counts(SetFolds folds, double confidence_level, Index stratum) {
     for (Index k = 0; k < std::ssize(sizes); ++k) {
       sizes[k].n_scores += std::ssize(state.sorted[first + k]);
       sizes[k].n_infinite += state.n_reaching(first + k, kInfinity);
+      sizes[k].pool.join(state.groups.pool(first + k));
+      sizes[k].infinite_copies += state.copies_reaching(first + k, kInfinity);
     }
   }
-  return counts_of_groups(sizes, options.n_classes, options.class_conditional, confidence_level);
+  return counts_of_groups(sizes, options.n_classes, options.class_conditional, confidence_level,
+                          test_weight);
 }
 
 }  // namespace leaveout::conformal

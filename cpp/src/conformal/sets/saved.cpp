@@ -5,7 +5,7 @@
 namespace leaveout::saving {
 
 LEAVEOUT_FIELDS(conformal::ScoredLabels, LEAVEOUT_FIELD(options), LEAVEOUT_FIELD(labels),
-                LEAVEOUT_FIELD(strata), LEAVEOUT_FIELD(scores));
+                LEAVEOUT_FIELD(strata), LEAVEOUT_FIELD(scores), LEAVEOUT_FIELD(weights));
 
 }  // namespace leaveout::saving
 

@@ -70,7 +70,8 @@ Vector label_scores(const ClassOutputs& outputs, std::span<const Index> labels,
 
 SetCalibration::State::State(ScoredLabels scored)
     : given(std::move(scored)),
-      groups(given.labels, given.options.n_classes, given.strata, given.options.class_conditional),
+      groups(given.labels, given.options.n_classes, given.strata, given.options.class_conditional,
+             given.weights),
       sorted(groups.size()) {
   columns_of_classes(given.options);
   core::require_same_rows("scores", std::ssize(given.scores), "labels", std::ssize(given.labels));
@@ -78,6 +79,11 @@ SetCalibration::State::State(ScoredLabels scored)
   for (Index group = 0; group < groups.size(); ++group) {
     sorted[group] = core::gather<double>(given.scores, groups.members(group));
     std::ranges::sort(sorted[group]);
+    if (!groups.has_weights()) continue;
+    std::vector<Index> rows(groups.members(group).begin(), groups.members(group).end());
+    std::ranges::sort(rows, std::greater{}, [&](Index row) { return given.scores[row]; });
+    std::vector<Index>& sums = highest.emplace_back(1, 0);
+    for (const Index row : rows) sums.push_back(sums.back() + groups.copies(row));
   }
 }
 
@@ -98,14 +104,18 @@ SetCalibration::SetCalibration(const ClassOutputs& outputs, std::span<const Inde
                                  completed(options, outputs.probabilities.cols), strata)) {}
 
 SetCalibration SetCalibration::from_scores(VectorView scores, std::span<const Index> labels,
-                                           const SetOptions& options, Strata strata) {
+                                           const SetOptions& options, Strata strata,
+                                           VectorView weights) {
   core::require_count("n_classes", options.n_classes, 1, kMostClasses);
   return SetCalibration(
       std::make_shared<const State>(ScoredLabels{completed(options, options.n_classes),
                                                  {labels.begin(), labels.end()},
+                                                 {scores.begin(), scores.end()},
                                                  {strata.begin(), strata.end()},
-                                                 {scores.begin(), scores.end()}}));
+                                                 {weights.begin(), weights.end()}}));
 }
+
+VectorView SetCalibration::scores() const { return state().given.scores; }
 
 SetCalibration::SetCalibration(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
@@ -119,13 +129,13 @@ LabelSets SetCalibration::predict_set(const ClassOutputs& outputs, const SetRequ
   return cross_sets({this, 1}, {&outputs, 1}, request, execution);
 }
 
-Matrix SetCalibration::p_values(const ClassOutputs& outputs, Strata test_strata,
+Matrix SetCalibration::p_values(const ClassOutputs& outputs, const TestRows& rows,
                                 const Execution& execution) const {
-  return cross_p_values({this, 1}, {&outputs, 1}, test_strata, execution);
+  return cross_p_values({this, 1}, {&outputs, 1}, rows, execution);
 }
 
-SetCounts SetCalibration::counts(double confidence_level, Index stratum) const {
-  return cross_counts({this, 1}, confidence_level, stratum);
+SetCounts SetCalibration::counts(double confidence_level, Index stratum, double test_weight) const {
+  return cross_counts({this, 1}, confidence_level, stratum, test_weight);
 }
 
 }  // namespace leaveout::conformal

@@ -6,13 +6,14 @@
 
 namespace leaveout::conformal {
 
-// All that is saved. The vectors have an entry for each row, though `strata` may be empty.
+// All that is saved. The vectors have an entry for each row, though the last two may be empty.
 struct ScoredLabels {
   // With `n_classes` and `model_classes` filled in.
   SetOptions options;
   std::vector<Index> labels;
-  std::vector<Index> strata;
   Vector scores;
+  std::vector<Index> strata;
+  Vector weights;
 };
 
 struct SetCalibration::State {
@@ -21,11 +22,18 @@ struct SetCalibration::State {
 
   // How many of the group's rows score at least this.
   Index n_reaching(Index group, double score) const;
+  // The same in copies.
+  Index copies_reaching(Index group, double score) const {
+    const Index count = n_reaching(group, score);
+    return highest.empty() ? count : highest[group][count];
+  }
 
   ScoredLabels given;
   RankGroups groups;
   // Each group's scores, ascending.
   std::vector<Vector> sorted;
+  // Empty without weights. Entry k of a group is the copies of its k highest scores.
+  std::vector<std::vector<Index>> highest;
 };
 
 // Checks that there are folds and that they are alike, and returns the first one's options.

@@ -13,7 +13,6 @@
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
 #include "core/reserve.hpp"
-#include "leaveout/conformal/quantile.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -25,16 +24,18 @@ constexpr double kRounding = 2 * std::numeric_limits<double>::epsilon();
 }  // namespace
 
 void gather_lines(VectorView residuals, VectorView noise_scales, VectorView train,
-                  std::span<const Index> scored, Side side, std::vector<Line>& lines) {
+                  std::span<const Index> scored, Side side, std::vector<Line>& lines,
+                  std::span<const Index> copies) {
   lines.clear();
   core::reserve_large(lines, std::ssize(scored));
   for (const Index i : scored) {
     const double scale = scale_at(noise_scales, i);
-    Line line{toward(side, residuals[i]) / scale, train[i] / scale, 1};
+    Line line{toward(side, residuals[i]) / scale, train[i] / scale, copies_at(copies, i)};
     // A negative score cancels against the bound, so a slack on their sum would not do.
     if (line.score < 0) line.score *= 1 - 2 * kTieSlack;
     // An infinite line ranks above all others, so it need not be kept.
-    if (std::isfinite(line.score) && std::isfinite(line.slope)) lines.push_back(line);
+    if (std::isfinite(line.score) && std::isfinite(line.slope) && line.count > 0)
+      lines.push_back(line);
   }
 }
 
@@ -92,7 +93,8 @@ Matrix stable_intervals(VectorView residuals, VectorView predictions,
   const Index levels = std::ssize(request.confidence_levels);
   const RowsByStratum scored =
       rows_by_stratum("training_strata", request.training_strata, std::ssize(residuals));
-  require_test_rows(request, n_test);
+  const TrainingWeights weights(scored, request.training_weights, std::ssize(residuals));
+  require_test_rows(request, n_test, weights.are_given());
   Matrix intervals = infinite_intervals(request, n_test);
 
   std::vector<Line> lines;
@@ -100,14 +102,25 @@ Matrix stable_intervals(VectorView residuals, VectorView predictions,
     for (auto& [stratum, queries] : queries_by_stratum(block, request.test_strata)) {
       if (!scored.contains(stratum)) continue;
       const std::vector<Index>& rows = scored.at(stratum);
+      const WholeWeights& pool = weights.pool(stratum);
       const double least = least_scale(training_noise_scales, rows);
-      for (Index level = 0; level < levels; ++level) {
+      // These test rows have one rank, and this weight.
+      const auto solve = [&](std::span<LineQuery> some, Index level, double weight) {
         core::checkpoint(execution);
-        gather_lines(residuals, training_noise_scales, block.train, rows, request.side, lines);
-        const Index k = conformal_rank(std::ssize(rows), request.confidence_levels[level]);
-        if (k > std::ssize(lines)) continue;
-        find_radii(lines, k, queries, execution);
-        write_intervals(block, queries, predictions, least, request, level, intervals);
+        gather_lines(residuals, training_noise_scales, block.train, rows, request.side, lines,
+                     weights.copies());
+        const Index k = pool.rank(request.confidence_levels[level], weight);
+        Index finite = 0;
+        for (const Line& line : lines) finite += line.count;
+        if (k > finite) return;
+        find_radii(lines, k, some, execution);
+        write_intervals(block, some, predictions, least, request, level, intervals);
+      };
+      for (Index level = 0; level < levels; ++level) {
+        if (!weights.are_given()) solve(queries, level, 1);
+        for (Index q = 0; q < std::ssize(queries) && weights.are_given(); ++q) {
+          solve({&queries[q], 1}, level, request.test_weights[block.rows[queries[q].position]]);
+        }
       }
     }
   }

@@ -11,7 +11,8 @@ namespace leaveout::conformal {
 
 // Fills `lines` with those of the scored rows that are finite.
 void gather_lines(VectorView residuals, VectorView noise_scales, VectorView train,
-                  std::span<const Index> scored, Side side, std::vector<Line>& lines);
+                  std::span<const Index> scored, Side side, std::vector<Line>& lines,
+                  std::span<const Index> copies = {});
 
 double least_scale(VectorView noise_scales, std::span<const Index> scored);
 

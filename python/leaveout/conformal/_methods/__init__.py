@@ -13,6 +13,7 @@ from leaveout.conformal._methods._split import Split
 from leaveout.conformal._parts._choice import choose
 from leaveout.conformal._parts._learner import Learner
 from leaveout.conformal._scores import SCORES, Score
+from leaveout.conformal._weights import Weights
 
 # "auto" is the first that the model and the score allow.
 METHODS: list[type[Method]] = [
@@ -29,9 +30,10 @@ METHODS: list[type[Method]] = [
 ]
 
 
-def choose_method(name: str, learner: Learner, score: Score) -> type[Method]:
-    proven = [method for method in METHODS if method.takes(score)]
-    for method in METHODS:
+def choose_method(name: str, learner: Learner, score: Score, weights: Weights) -> type[Method]:
+    allowed = weights.proven_among(METHODS, name)
+    proven = [method for method in allowed if method.takes(score)]
+    for method in allowed:
         if isinstance(name, str) and name == method.name and method not in proven:
             scores = " or ".join(repr(other.name) for other in SCORES if method.takes(other()))
             methods = " or ".join(repr(m.name) for m in proven if m.needs <= learner.offers)

@@ -26,7 +26,11 @@ class Method(Saved, Keeper):
     fits_once_for_all: ClassVar[bool] = True
     # Whether it has `points`.
     has_distribution: ClassVar[bool] = False
+    # Which of "shift" and "groups" its proof allows.
+    weightings: ClassVar[tuple[str, ...]] = ()
     fit: Fit
+    # Of all training rows, for a method that is fitted on all. Only a fit that had them keeps any.
+    shift_weights: Floats | None = None
 
     def __init__(self, problem: Problem) -> None:
         raise NotImplementedError
@@ -43,7 +47,12 @@ class Method(Saved, Keeper):
 
     @property
     def calibration(self) -> _engine.Calibration:
-        """The scores of the scored rows."""
+        partition, weights = self.fit.partition, self.shift_weights
+        scored = None if weights is None else weights[partition.scored]
+        return partition.calibrate(self.scores_in_order(), scored)
+
+    def scores_in_order(self) -> Floats:
+        """Those of the scored rows of `fit`, with their signs if they have any."""
         raise NotImplementedError
 
     def intervals(self, query: Query) -> Floats:
@@ -75,7 +84,7 @@ class Method(Saved, Keeper):
         return guarantee_from(_engine.coverage_guarantee(problem.strata is not None))
 
     def guarantee(self, problem: Problem) -> Guarantee:
-        proven = self.proven(problem)
+        proven = problem.weights.restate(self.proven(problem))
         preprocessed = () if problem.preprocessor is None else (ROW_BY_ROW_PREPROCESSOR,)
         assumptions = (
             *proven.assumptions,

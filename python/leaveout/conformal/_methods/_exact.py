@@ -14,26 +14,33 @@ class Exact(Method):
     name = "exact"
     needs = frozenset({"exact"})
     has_distribution = True
+    weightings = ("shift",)
 
     def __init__(self, problem: Problem) -> None:
         with problem.settings.engine() as run:
             self.fit, _ = fit_on_all_rows(problem, run, weigh_by_noise=True)
+        if problem.weights.shift is not None:
+            self.shift_weights = problem.weights.shift
 
     @classmethod
     def for_auto(cls, problem: Problem, n_columns: int | None) -> type[Method]:
         can = Local.needs <= problem.learner.offers
         return Local if can and _engine.prefers_local(len(problem.y), problem.strata) else cls
 
-    @property
-    def calibration(self) -> _engine.Calibration:
-        partition = self.fit.partition
-        return partition.calibrate(self.fit.learner.scores()[partition.scored])
+    def scores_in_order(self) -> Floats:
+        return self.fit.learner.scores()[self.fit.partition.scored]
 
     def intervals(self, query: Query) -> Floats:
         with engine(query.n_jobs, query.verbose) as run:
             test = self.fit.batch(query.X, run)
             return self._prepared().predict_interval(
-                test.rows, query.levels, query.side, query.strata, test.noise_scales, run
+                test.rows,
+                query.levels,
+                query.side,
+                query.strata,
+                test.noise_scales,
+                query.weights,
+                run,
             )
 
     def points(self, query: Query) -> Points:
@@ -46,4 +53,8 @@ class Exact(Method):
 
     def _prepared(self) -> _engine.PreparedRidge:
         ridge, partition = self.fit.learner.engine_fit, self.fit.partition
-        return self._keep("ridge", ridge, lambda: _engine.PreparedRidge(ridge, partition.roles()))
+        return self._keep(
+            "ridge",
+            ridge,
+            lambda: _engine.PreparedRidge(ridge, partition.roles(), self.shift_weights),
+        )

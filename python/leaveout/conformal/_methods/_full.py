@@ -31,9 +31,8 @@ class Full(Method):
         # They give the search its first guess.
         self.score_sizes = np.abs(over_scales(residuals, self.noise_scales))
 
-    @property
-    def calibration(self) -> _engine.Calibration:
-        return self.fit.partition.calibrate(self.score_sizes[self.fit.partition.scored])
+    def scores_in_order(self) -> Floats:
+        return self.score_sizes[self.fit.partition.scored]
 
     def intervals(self, query: Query) -> Floats:
         with engine(query.n_jobs) as run:

@@ -31,9 +31,8 @@ class LeaveOneOut(Method):
         if self.keeps_rows:
             self.rows = training.rows.copy()
 
-    @property
-    def calibration(self) -> _engine.Calibration:
-        return self.fit.partition.calibrate(self._scores()[self.fit.partition.scored])
+    def scores_in_order(self) -> Floats:
+        return self._scores()[self.fit.partition.scored]
 
     def _scores(self) -> Floats:
         return over_scales(self.y - self.predictions, self.noise_scales)
@@ -51,7 +50,7 @@ class LeaveOneOut(Method):
         if isinstance(huber := learner.engine_fit, _engine.FittedHuber):
             prepared = self._keep("huber", huber, lambda: self._prepare(huber))
             return prepared.predict_interval(
-                rows, query.levels, query.side, query.strata, test.noise_scales, run
+                rows, query.levels, query.side, query.strata, test.noise_scales, None, run
             )
         request = self.fit.partition.request(
             query.levels, query.strata, test.noise_scales, query.side

@@ -13,27 +13,32 @@ class Local(Method):
     name = "local"
     needs = frozenset({"neighbors"})
     has_distribution = True
+    weightings = ("shift", "groups")
 
     def __init__(self, problem: Problem) -> None:
         with problem.settings.engine() as run:
             self.fit, rows = fit_locally(problem, run)
             partition = self.fit.partition
             scores = self.fit.learner.engine_fit.scores(rows, problem.y[partition.scored], run)
-        self.scores = partition.calibrate(scores)
+        self.scores = partition.calibrate(scores, problem.scored_weights(partition.scored))
 
     @property
     def calibration(self) -> _engine.Calibration:
         return self.scores
 
+    def scores_in_order(self) -> Floats:
+        return self.scores.scores()
+
     def intervals(self, query: Query) -> Floats:
-        if query.side != "both":
-            with engine(query.n_jobs, query.verbose) as run:
-                distribution = self.points(query).distribution(run)
-                return distribution.predict_interval(query.levels, query.side, run)
         rows = self.fit.rows(query.X)
-        thresholds = self.scores.thresholds(query.levels, "both", len(rows), query.strata, None)
+        request = {
+            "confidence_levels": query.levels,
+            "test_strata": query.strata,
+            "side": query.side,
+            "test_weights": query.weights,
+        }
         with engine(query.n_jobs, query.verbose) as run:
-            return self.fit.learner.engine_fit.intervals(rows, thresholds, run)
+            return self.fit.learner.engine_fit.predict_interval(rows, self.scores, request, run)
 
     def points(self, query: Query) -> Points:
         rows = {"rows": self.fit.rows(query.X)}

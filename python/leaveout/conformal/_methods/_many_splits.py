@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from leaveout._data._rows import row_blocks
+from leaveout._types import Floats
 from leaveout.conformal._methods._base import Method
 from leaveout.conformal._methods._split import Split
 from leaveout.conformal._parts._fit import Fit, fit_each
@@ -35,6 +36,9 @@ class ManySplits(Method):
     @property
     def least_label(self) -> float:
         return self.splits[0].least_label
+
+    def scores_in_order(self) -> Floats:
+        return self.splits[0].scores_in_order()
 
     def why_unbounded(self, row: int, by_scores: bool = False) -> str:
         return self.splits[0].why_unbounded(row, by_scores)

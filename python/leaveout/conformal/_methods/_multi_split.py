@@ -17,6 +17,7 @@ from leaveout.conformal._parts._problem import Problem, Query
 class MultiSplit(ManySplits):
     name = "multi_split"
     vote: ClassVar[str] = "majority"
+    weightings = Split.weightings
 
     def __init__(self, problem: Problem) -> None:
         sequence = np.random.SeedSequence(problem.settings.seed)

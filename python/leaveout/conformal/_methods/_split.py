@@ -1,7 +1,7 @@
 """Split conformal intervals, for any regressor and any score."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from leaveout._core import conformal as _engine
 from leaveout._running import engine
@@ -30,6 +30,7 @@ class Split(Method):
     needs = frozenset({"predictions"})
     fits_once_for_all = False
     has_distribution = True
+    weightings: ClassVar[tuple[str, ...]] = ("shift", "groups")
     error_noise: ErrorNoise | None
 
     def __init__(
@@ -52,7 +53,10 @@ class Split(Method):
         if self.error_noise is not None and len(y) > 0:
             noise = self.error_noise.predict(described, partition.scored_rows(problem.X))
             described = self.score.describe(outputs, noise)
-        self.scores = _engine.SplitCalibration(self.score.rule, described, y, partition.strata)
+        weights = problem.scored_weights(partition.scored)
+        self.scores = _engine.SplitCalibration(
+            self.score.rule, described, y, partition.strata, weights
+        )
 
     @classmethod
     def takes(cls, score: Score) -> bool:
@@ -61,6 +65,9 @@ class Split(Method):
     @property
     def least_label(self) -> float:
         return self.score.least_label
+
+    def scores_in_order(self) -> Floats:
+        return self.scores.signed_scores()
 
     def ask(self, X: Table) -> Outputs:
         return self.fit.learner.ask(self.fit.inputs.transform(X))

@@ -1,13 +1,12 @@
 """The one check that what a recipe needs is what the model offers."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from leaveout._options import check_choice
 from leaveout.conformal._parts._learner import Learner
 from leaveout.conformal._parts._problem import Problem
-
-Recipe = TypeVar("Recipe", bound=type[Any])
+from leaveout.conformal._weights import Recipe
 
 
 def choose(name: str, recipes: Sequence[Recipe], learner: Learner) -> Recipe:

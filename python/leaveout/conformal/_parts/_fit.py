@@ -80,16 +80,20 @@ def fit_on_all_rows(
 
 def split_rows(problem: Problem, least_scores: int) -> Partition:
     """For `fit_on_learning_rows`. A model that is fitted already leaves only the noise to learn."""
+    groups, share, seed = problem.weights.groups, problem.calibration_size, problem.settings.seed
     if "refits" in problem.learner.offers:
-        share, seed = problem.calibration_size, problem.settings.seed
+        if groups is not None:
+            return Partition.of_groups(groups, problem.strata, share, seed)
         return Partition.split(len(problem.y), problem.strata, share, least_scores, seed)
     if needs_fitting(problem.preprocessor):
         raise ValueError(
             "the estimator is fitted already but the preprocessor is not, so their columns would "
             "not agree; pass the fitted preprocessor as a FrozenEstimator too"
         )
+    if problem.adaptive and groups is not None:
+        return Partition.of_groups(groups, problem.strata, 2 / 3, seed)
     if problem.adaptive:
-        return Partition.with_error_rows(len(problem.y), problem.strata, problem.settings.seed)
+        return Partition.with_error_rows(len(problem.y), problem.strata, seed)
     return Partition.all_scored(len(problem.y), problem.strata)
 
 
@@ -147,7 +151,10 @@ def fit_locally(problem: Problem, run: _core.Execution) -> tuple[Fit, Floats]:
     """
     learner: Any = problem.learner
     seed = problem.settings.seed
-    partition = Partition.for_local_model(len(problem.y), problem.strata, seed)
+    if problem.weights.groups is None:
+        partition = Partition.for_local_model(len(problem.y), problem.strata, seed)
+    else:
+        partition = split_rows(problem, 0)
     inputs = _learn_preprocessor(problem, learner, partition)
     table = inputs.transform(problem.X)
     surveyed = learner.survey(table, check=True)

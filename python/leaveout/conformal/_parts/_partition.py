@@ -1,7 +1,7 @@
 """Each training row's role. This is the only place that chooses the rows to learn from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,9 @@ from leaveout._types import Booleans, Floats, Integers, Table
 hold_in_engine(_engine.Calibration)
 
 RANDOM_ORDER = "rows are in random order, or else this is an average over random_state"
+RANDOM_GROUPS = (
+    "the groups' names say nothing of them, or else this is an average over random_state"
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Partition(Saved):
     strata: Integers | None
     # The learning rows, where they are not simply all the others. Only a fit needs them.
     learning: Integers | None = None
+    # Each row's group, where whole groups were drawn. Only a fit needs them.
+    groups: Integers | None = None
 
     @classmethod
     def all_scored(cls, n_rows: int, strata: Integers | None) -> "Partition":
@@ -63,6 +68,19 @@ class Partition(Saved):
         return cls.from_engine(drawn, strata is not None)
 
     @classmethod
+    def of_groups(
+        cls, groups: Integers, strata: Integers | None, share: float, seed: int
+    ) -> "Partition":
+        """Scores `share` of the groups, or up to two thirds to reach the 19 that 95% needs."""
+        if groups.max(initial=0) == 0:
+            raise ValueError(
+                "groups holds only one group, and a split needs one to learn from and others to "
+                "score; add groups"
+            )
+        drawn = _engine.draw_group_split(groups, share, _engine.scores_needed(0.95), strata, seed)
+        return replace(cls.from_engine(drawn, strata is not None), groups=groups)
+
+    @classmethod
     def with_error_rows(cls, n_rows: int, strata: Integers | None, seed: int) -> "Partition":
         """For a model that is fitted already. Its errors on the learning rows teach the noise."""
         return cls.from_engine(_engine.draw_error_rows(n_rows, strata, seed), strata is not None)
@@ -75,7 +93,11 @@ class Partition(Saved):
         rows = self._learning_positions()
         distinct = np.unique(rows)
         held = np.zeros(len(self.scored), bool)
-        held[distinct[_engine.draw_error_rows(len(distinct), None, seed) < 0]] = True
+        if self.groups is None:
+            held[distinct[_engine.draw_error_rows(len(distinct), None, seed) < 0]] = True
+        else:  # Errors within a group that the model has seen would be too small.
+            drawn = _engine.draw_group_split(self.groups[distinct], 1 / 3, 0, None, seed)
+            held[distinct[drawn >= 0]] = True
         return Partition(held, None, rows[~held[rows]]), Partition(~held, None)
 
     @staticmethod
@@ -147,7 +169,8 @@ class Partition(Saved):
     @property
     def assumptions(self) -> tuple[str, ...]:
         """Rows are drawn by their position, so in a sorted file one seed may draw unusual ones."""
-        return (RANDOM_ORDER,) if self.has_learning_rows else ()
+        drawn = RANDOM_ORDER if self.groups is None else RANDOM_GROUPS
+        return (drawn,) if self.has_learning_rows else ()
 
     @property
     def n_learning(self) -> int:
@@ -163,9 +186,9 @@ class Partition(Saved):
     def scored_rows(self, X: Table) -> Table:
         return take(X, np.flatnonzero(self.scored)) if self.has_learning_rows else X
 
-    def calibrate(self, scores: Floats) -> _engine.Calibration:
-        """From one signed score for each scored row."""
-        return _engine.Calibration(scores, self.strata, None)
+    def calibrate(self, scores: Floats, weights: Floats | None = None) -> _engine.Calibration:
+        """From a signed score, and perhaps a weight, for each scored row."""
+        return _engine.Calibration(scores, self.strata, weights)
 
     def _saved_attributes(self) -> Attributes:
         return {"scored": self.scored, "strata": self.strata}

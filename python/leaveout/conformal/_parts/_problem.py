@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from leaveout import _core
 from leaveout._running import engine
-from leaveout._types import Floats, Integers, Table
+from leaveout._types import Booleans, Floats, Integers, Table
 from leaveout._user_models import FitParams
 from leaveout.conformal._scores import Absolute, Score
+from leaveout.conformal._weights import Weights
 
 if TYPE_CHECKING:
     from leaveout.conformal._parts._learner import Learner
@@ -43,6 +44,15 @@ class Problem:
     # As the user gave it.
     cv: Any = None
     fit_params: FitParams = field(default_factory=FitParams)
+    weights: Weights = field(default_factory=Weights)
+
+    @property
+    def pools(self) -> Integers | None:
+        """Rows with one number here are ranked among each other."""
+        return self.strata
+
+    def scored_weights(self, scored: Booleans) -> Floats | None:
+        return self.weights.of_scored(scored, self.pools)
 
     def as_given(self, y: Floats) -> NDArray[Any]:
         """Some of `y`, in the form that a user's preprocessor expects."""
@@ -62,10 +72,16 @@ class Query:
     thresholds: Floats | None = None
     side: str = "both"
     allow_empty: bool = False
+    weights: Floats | None = None
 
     def request(self) -> dict[str, Any]:
         """The engine's `SplitRequest`."""
-        return {"confidence_levels": self.levels, "side": self.side, "strata": self.strata}
+        return {
+            "confidence_levels": self.levels,
+            "side": self.side,
+            "strata": self.strata,
+            "weights": self.weights,
+        }
 
     def set_request(self) -> dict[str, Any]:
         """The engine's `SetRequest`."""
@@ -73,8 +89,10 @@ class Query:
             "confidence_levels": self.levels,
             "test_strata": self.strata,
             "allow_empty": self.allow_empty,
+            "test_weights": self.weights,
         }
 
     def part(self, place: slice, rows: Table) -> "Query":
         """For one of the `row_blocks` of X."""
-        return replace(self, X=rows, strata=None if self.strata is None else self.strata[place])
+        strata, weights = (None if a is None else a[place] for a in (self.strata, self.weights))
+        return replace(self, X=rows, strata=strata, weights=weights)  # type: ignore[arg-type]

@@ -37,10 +37,16 @@ class SetProblem(Problem):
     def draw_by_group(self, draw: Callable[[Problem], Partition]) -> Partition:
         """Draw rows within the groups that labels are ranked in: strata, and classes if asked.
 
-        To draw by class in any other case would set the scored rows apart from a test row.
+        To draw by class in any other case would set the scored rows apart from a test row. So
+        would any draw but that of whole groups, where the user gave those.
         """
-        if not self.class_conditional:
+        if not self.class_conditional or self.weights.groups is not None:
             return draw(self)
-        groups = self.codes if self.strata is None else self.strata * len(self.classes) + self.codes
-        scored = draw(replace(self, strata=groups)).scored
+        scored = draw(replace(self, strata=self.pools)).scored
         return Partition(scored, None if self.strata is None else self.strata[scored])
+
+    @property
+    def pools(self) -> Integers | None:
+        if not self.class_conditional:
+            return self.strata
+        return self.codes if self.strata is None else self.strata * len(self.classes) + self.codes

@@ -18,11 +18,11 @@ SET_METHODS: list[type[SetMethod]] = [
 
 
 def choose_set_method(name: str, problem: SetProblem) -> type[SetMethod]:
-    score = problem.set_score
-    for method in SET_METHODS:
+    score, allowed = problem.set_score, problem.weights.proven_among(SET_METHODS, name)
+    for method in allowed:
         if isinstance(name, str) and name == method.name != "auto" and not method.takes(score):
             raise ValueError(
                 f"method={name!r} has a score of its own; leave out conformity_score={score!r}, or "
                 'use method="split" or "cross"'
             )
-    return choose(name, [method for method in SET_METHODS if method.takes(score)], problem.learner)
+    return choose(name, [method for method in allowed if method.takes(score)], problem.learner)

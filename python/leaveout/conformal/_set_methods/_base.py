@@ -21,6 +21,8 @@ class SetMethod(Saved):
     needs: ClassVar[frozenset[Offer]]
     # Whether the model is fitted on all rows alike, which leaves no place for `fit_params`.
     fits_once_for_all: ClassVar[bool] = True
+    # Which of "shift" and "groups" its proof allows.
+    weightings: ClassVar[tuple[str, ...]] = ()
     fit: Fit
 
     def __init__(self, problem: SetProblem) -> None:
@@ -43,7 +45,11 @@ class SetMethod(Saved):
         """Rows by classes. The first of a row's largest is the class that fills an empty set."""
         raise NotImplementedError
 
-    def counts(self, level: float, stratum: int) -> dict[str, Any]:
+    def scores_in_order(self) -> Floats:
+        """Those of the scored rows of `fit`."""
+        raise NotImplementedError
+
+    def counts(self, level: float, stratum: int, weight: float = 1) -> dict[str, Any]:
         """The engine's `SetCounts`."""
         raise NotImplementedError
 
@@ -60,7 +66,7 @@ class SetMethod(Saved):
         return guarantee_from(_engine.set_guarantee(per_stratum, problem.class_conditional))
 
     def guarantee(self, problem: SetProblem) -> Guarantee:
-        proven = self.proven(problem)
+        proven = problem.weights.restate(self.proven(problem))
         assumptions = (
             *proven.assumptions,
             *self.assumptions(problem),

@@ -16,12 +16,14 @@ class DefaultSets(SetMethod):
 
     name = "auto"
     needs = frozenset({"own_sets"})
+    weightings = ("shift",)
 
     def __init__(self, problem: SetProblem) -> None:
         options = {
             "method": self.name,
             "class_conditional": problem.class_conditional,
             "seed": problem.settings.seed,
+            "shift_weights": problem.weights.shift,
         }
         self.fit, self.name = fit_default_classifier(problem, options)
 
@@ -35,14 +37,18 @@ class DefaultSets(SetMethod):
 
     def p_values(self, query: Query) -> Floats:
         with engine(query.n_jobs, query.verbose) as run:
-            return self._fitted.p_values(self.fit.batch(query.X, run).rows, query.strata, run)
+            rows = self.fit.batch(query.X, run).rows
+            return self._fitted.p_values(rows, query.strata, query.weights, run)
 
     def probabilities(self, query: Query) -> Floats:
         with engine(query.n_jobs, query.verbose) as run:
             return self._fitted.probabilities(self.fit.batch(query.X, run).rows, run)
 
-    def counts(self, level: float, stratum: int) -> dict[str, Any]:
-        return self._fitted.counts(level, stratum)
+    def scores_in_order(self) -> Floats:
+        return self._fitted.scores()
+
+    def counts(self, level: float, stratum: int, weight: float = 1) -> dict[str, Any]:
+        return self._fitted.counts(level, stratum, weight)
 
     def how_to_score_more(self) -> str:
         has_pilot = self.fit.partition.has_learning_rows

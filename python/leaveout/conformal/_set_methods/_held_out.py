@@ -57,7 +57,10 @@ def score_fold(problem: SetProblem, partition: Partition, draws: Floats | None) 
             return _engine.label_scores(answer, labels[place], options, run)
 
         scores = _by_blocks(score, table, len(problem.classes))
-    return ScoredFold(fit, _engine.SetCalibration(scores, labels, options, partition.strata))
+    weights = problem.scored_weights(partition.scored)
+    return ScoredFold(
+        fit, _engine.SetCalibration(scores, labels, options, partition.strata, weights)
+    )
 
 
 def _by_blocks(
@@ -141,7 +144,9 @@ class HeldOutSets(SetMethod):
     def p_values(self, query: Query) -> Floats:
         return self._in_parts(
             query,
-            lambda part, found, run: _engine.cross_p_values(self.scores, found, part.strata, run),
+            lambda part, found, run: _engine.cross_p_values(
+                self.scores, found, part.strata, part.weights, run
+            ),
         )
 
     def probabilities(self, query: Query) -> Floats:
@@ -149,8 +154,11 @@ class HeldOutSets(SetMethod):
             query, lambda part, found, run: _engine.mean_probabilities(self.scores, found)
         )
 
-    def counts(self, level: float, stratum: int) -> dict[str, Any]:
-        return _engine.cross_counts(self.scores, level, stratum)
+    def scores_in_order(self) -> Floats:
+        return self.folds[0].scores.scores()
+
+    def counts(self, level: float, stratum: int, weight: float = 1) -> dict[str, Any]:
+        return _engine.cross_counts(self.scores, level, stratum, weight)
 
     def assumptions(self, problem: SetProblem) -> tuple[str, ...]:
         of_ranks = () if problem.set_score in ("auto", "lac") else (SAME_RANKS,)

@@ -15,6 +15,7 @@ _MOST_CHECKED_ROWS = 1000
 class SplitSets(HeldOutSets):
     name = "split"
     needs = frozenset({"class_scores"})
+    weightings = ("shift", "groups")
 
     def __init__(self, problem: SetProblem) -> None:
         super().__init__(problem)
