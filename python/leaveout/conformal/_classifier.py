@@ -29,6 +29,7 @@ from leaveout._user_models import FitParams, warn_if_trained
 from leaveout.conformal._classes import class_learner_for, read_classes, require_classifier
 from leaveout.conformal._models._classifier import KernelClassifier
 from leaveout.conformal._parts._choice import require_place_for_fit_params
+from leaveout.conformal._parts._order import FOR_SETS
 from leaveout.conformal._parts._problem import Query, Settings
 from leaveout.conformal._parts._set_problem import SetProblem
 from leaveout.conformal._set_doubts import explain_full_sets
@@ -82,6 +83,9 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
         What "raps" adds to a label's score for each rank past `raps_free_ranks`.
     raps_free_ranks : int
         Never choose these two by trying them on the rows that calibrate.
+    check_order : bool
+        Whether `fit` warns if its scores depend on the order of the rows, as those of a time series
+        or of grouped rows do. On exchangeable rows it warns once in 1,000 fits at most.
     random_state : int, RandomState, Generator or None
         Draws the rows, seeds the draws of "aps" and "raps", and a model that has no seed.
     n_jobs : int or None
@@ -131,6 +135,7 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
         cv: Any = 5,
         raps_penalty: float = 0.01,
         raps_free_ranks: int = 1,
+        check_order: bool = True,
         random_state: RandomState = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -144,6 +149,7 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
         self.cv = cv
         self.raps_penalty = raps_penalty
         self.raps_free_ranks = raps_free_ranks
+        self.check_order = check_order
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -198,6 +204,7 @@ class ConformalClassifier(ClassifierMixin, Wrapper):
         self.estimator_ = self._method_.fit.learner.estimator
         self.guarantee_ = self._method_.guarantee(problem)
         self._record_weights(problem)
+        self._doubt_order(problem, FOR_SETS)
         return self
 
     def _read_problem(

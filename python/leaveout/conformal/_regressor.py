@@ -34,6 +34,7 @@ from leaveout.conformal._parts._choice import require_place_for_fit_params
 from leaveout.conformal._parts._doubts import warn_after_fit, warn_before_fit
 from leaveout.conformal._parts._fit import assumptions_of
 from leaveout.conformal._parts._learners import learner_for_score
+from leaveout.conformal._parts._order import FOR_INTERVALS
 from leaveout.conformal._parts._problem import Problem, Query, Settings
 from leaveout.conformal._plots._axis import read_axis
 from leaveout.conformal._plots._intervals import Rows, plot_intervals
@@ -101,6 +102,9 @@ class ConformalRegressor(RegressorMixin, Wrapper):
     cv : int, splitter or list of (train, test) positions
         For "cross": the number of equal random folds, at most 20,000, or a scikit-learn splitter.
         `LeaveOneOut()` gives jackknife+. Unless it is a number, shuffle sorted rows first.
+    check_order : bool
+        Whether `fit` warns if its scores depend on the order of the rows, as those of a time series
+        or of grouped rows do. On exchangeable rows it warns once in 1,000 fits at most.
     random_state : int, RandomState, Generator or None
         Draws the pilot or the split, and seeds a model that has no seed of its own.
     n_jobs : int or None
@@ -146,6 +150,7 @@ class ConformalRegressor(RegressorMixin, Wrapper):
         calibration_size: float = 0.25,
         n_splits: int = 30,
         cv: Any = 5,
+        check_order: bool = True,
         random_state: RandomState = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -159,6 +164,7 @@ class ConformalRegressor(RegressorMixin, Wrapper):
         self.calibration_size = calibration_size
         self.n_splits = n_splits
         self.cv = cv
+        self.check_order = check_order
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -238,6 +244,7 @@ class ConformalRegressor(RegressorMixin, Wrapper):
         self.guarantee_ = replace(guarantee, assumptions=tuple(assumptions))
         self._record_weights(problem)
         warn_after_fit(problem, self._method_.fit)
+        self._doubt_order(problem, FOR_INTERVALS)
         return self
 
     def _query(self, X: Table, levels: list[float], strata: Integers | None) -> Query:

@@ -13,7 +13,7 @@ from leaveout._base import Estimator, all_or_nothing, explains_memory_errors
 from leaveout._core import selection as _engine
 from leaveout._data._columns import check_columns, record_columns
 from leaveout._guarantee import guarantee_from, warn
-from leaveout._options import check_choice, check_fraction, draw_seed
+from leaveout._options import check_choice, check_flag, check_fraction, draw_seed
 from leaveout._running import check_n_jobs
 from leaveout._saving import Attributes
 from leaveout._types import Booleans, Floats, RandomState, Table
@@ -25,6 +25,7 @@ from leaveout.conformal._p_values import choose_p_values
 from leaveout.conformal._p_values._base import Outcomes
 from leaveout.conformal._parts._fit import assumptions_of
 from leaveout.conformal._parts._learners import learner_for
+from leaveout.conformal._parts._order import FOR_SELECTION, warn_if_ordered
 from leaveout.conformal._parts._problem import Problem, Query, Settings
 from leaveout.conformal._plots._selection import plot_selection
 from leaveout.conformal._version_1 import upgrade_selector
@@ -59,6 +60,9 @@ class ConformalSelector(Estimator):
         What a split fits its model on: y itself, or whether y > threshold. With "auto" a
         classifier gets the indicator, `StableRidge` whichever ranks its own half better, and
         other regressors y. All other methods fit on the indicator.
+    check_order : bool
+        Whether `fit` warns if the outcomes depend on the order of the rows, as those of a time
+        series or of grouped rows do. On exchangeable rows it warns once in 1,000 fits at most.
     random_state : int, RandomState, Generator or None
         Draws the split or the pilot, and seeds a model that has no seed of its own.
     n_jobs : int or None
@@ -75,8 +79,9 @@ class ConformalSelector(Estimator):
         What is proven about `select`.
     """
 
-    # For subclasses whose own constructor is older than the parameter.
+    # For subclasses whose own constructor is older than these parameters.
     pos_label: Any = None
+    check_order = True
 
     def __init__(
         self,
@@ -87,6 +92,7 @@ class ConformalSelector(Estimator):
         method: str = "auto",
         correction: str = "bh",
         fit_on: str = "auto",
+        check_order: bool = True,
         random_state: RandomState = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -97,6 +103,7 @@ class ConformalSelector(Estimator):
         self.method = method
         self.correction = correction
         self.fit_on = fit_on
+        self.check_order = check_order
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -138,6 +145,8 @@ class ConformalSelector(Estimator):
         warn_if_a_part_memorised("estimator", learner.model, X, values)
         guarantee = guarantee_from(_engine.selection_guarantee(method.validity, self._correction_))
         self.guarantee_ = goal.named_in(guarantee, (*method.assumptions, *assumptions_of(problem)))
+        if check_flag("check_order", self.check_order):  # The default has no scores until a batch.
+            warn_if_ordered("outcomes", values, None, settings.seed, FOR_SELECTION)
         return self
 
     @explains_memory_errors

@@ -7,8 +7,10 @@ from sklearn.utils import get_tags
 
 from leaveout._base import Estimator
 from leaveout._core import conformal as _engine
+from leaveout._options import check_flag
 from leaveout._saving import Attributes
 from leaveout.conformal._inspection import is_given_fitted, members_of
+from leaveout.conformal._parts._order import warn_if_ordered
 from leaveout.conformal._parts._problem import Problem
 
 
@@ -17,6 +19,8 @@ class Wrapper(Estimator):
 
     estimator: Any
     preprocessor: Any
+    # For subclasses whose own constructor is older than the parameter.
+    check_order = True
     _method_: Any
     # The `kind` of the fit's weights. A fit has its own only if it was given any.
     _weighting_ = "none"
@@ -29,6 +33,15 @@ class Wrapper(Estimator):
             self._weighting_ = problem.weights.kind
         if (shift := problem.weights.shift) is not None:
             self.effective_size_ = _engine.effective_size(shift[self._method_.fit.partition.scored])
+
+    def _doubt_order(self, problem: Problem, remedies: str) -> None:
+        """Rows of one group may lie together, so a fit with groups is not checked."""
+        if not check_flag("check_order", self.check_order) or problem.weights.groups is not None:
+            return
+        pools, scored = problem.pools, self._method_.fit.partition.scored
+        pools = None if pools is None else pools[scored]
+        scores = self._method_.scores_in_order()
+        warn_if_ordered("scores", scores, pools, problem.settings.seed, remedies)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

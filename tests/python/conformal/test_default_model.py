@@ -106,7 +106,7 @@ def test_the_whole_pipeline_covers_on_average():
     rates = []
     for seed in range(60):
         X, y = draw(400, seed)
-        ends = lo.ConformalRegressor(random_state=seed).fit(X[:150], y[:150])
+        ends = lo.ConformalRegressor(check_order=False, random_state=seed).fit(X[:150], y[:150])
         rates.append(lo.coverage(y[150:], ends.predict_interval(X[150:])))
     assert 0.885 < np.mean(rates) < 0.915
 

@@ -97,7 +97,8 @@ def test_exact_strata_that_are_tiny_unseen_or_forgotten():
 
 
 def test_a_model_that_predicts_a_column():
-    model = ConformalRegressor(Zero((-1, 1))).fit(np.zeros((19, 1)), np.arange(1, 20))
+    model = ConformalRegressor(Zero((-1, 1)), check_order=False)
+    model.fit(np.zeros((19, 1)), np.arange(1, 20))
     np.testing.assert_allclose(model.predict_interval(np.zeros((2, 1))), [[-18, 18]] * 2, rtol=1e-6)
     assert model.predict(np.zeros((2, 1))).shape == (2,)
 
@@ -169,7 +170,7 @@ def test_rounding_that_depends_on_the_batch_loses_no_tied_label(kind, direction)
             return exact if len(X) > 1 else np.nextafter(exact, kind(direction))
 
     y = 1e3 + 0.5 + np.resize([-1, 1], 40) * max(4 * float(np.spacing(kind(1e3))), 1e-8)
-    model = ConformalRegressor(Jittery()).fit(np.zeros((40, 1)), y)
+    model = ConformalRegressor(Jittery(), check_order=False).fit(np.zeros((40, 1)), y)
     assert coverage(y, np.tile(model.predict_interval([[0]]), (40, 1))) == 1
 
 

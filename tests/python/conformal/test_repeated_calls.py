@@ -88,7 +88,7 @@ def test_a_prepared_object_keeps_its_fit_alive_and_refuses_to_be_pickled():
         gc.collect()
         _engine.fit_ridge(X, -y, {}, None, run)
         np.testing.assert_array_equal(
-            prepared.predict_interval(X, [0.9], "both", None, None, run), expected
+            prepared.predict_interval(X, [0.9], "both", None, None, None, run), expected
         )
         distribution = prepared.distribution(X, None, None).within(-np.inf, np.inf)
         means = distribution.mean(run)

@@ -95,7 +95,7 @@ def test_rounding_that_moves_the_noise_scale_loses_no_tied_label(score, drift):
     y = np.tile([1.5, 90.0], 150)
     model = around(score, RoundsByBatch, adaptive=True)
     model.estimator.drift = drift
-    model.fit(X, y)
+    model.set_params(check_order=False).fit(X, y)
     for j, side in np.ndindex(2, 3):
         ((lower, upper),) = model.predict_interval(X[j : j + 1], 0.9, side=SIDES[side])
         assert lower <= y[j] <= upper

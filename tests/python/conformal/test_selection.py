@@ -258,8 +258,9 @@ def test_equal_rows_tie_whatever_the_precision_of_the_model(dtype, top):
 def test_an_outcome_on_the_threshold_is_not_wanted_in_any_precision(dtype):
     X = np.arange(40.0)[:, None]
     y = np.repeat([0.1, 0.3, 0.5], [10, 20, 10]).astype(dtype)
-    expected = ConformalSelector().fit(X, y > 0.3).p_values(X)
-    assert np.array_equal(ConformalSelector(threshold=0.3).fit(X, y).p_values(X), expected)
+    selector = ConformalSelector(check_order=False)
+    expected = selector.fit(X, y > 0.3).p_values(X)
+    assert np.array_equal(selector.set_params(threshold=0.3).fit(X, y).p_values(X), expected)
 
 
 def test_bounded_p_values_do_not_depend_on_the_batch():

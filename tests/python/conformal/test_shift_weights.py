@@ -84,8 +84,8 @@ def test_pruning_loses_no_row_that_decides_a_bound(side):
     X, y, weights = draw(3040, 2)
     X[:1000], y[:1000] = X[0], y[0]
     weights[3000:] *= np.geomspace(0.01, 30, 40)
-    model = lo.ConformalRegressor(lo.StableRidge(1.0))
-    model.fit(X[:3000][::-1], y[:3000][::-1], shift_weights=weights[:3000][::-1])
+    model = lo.ConformalRegressor(lo.StableRidge(1.0), check_order=False)
+    model.fit(X[:3000], y[:3000], shift_weights=weights[:3000])
     found = model.predict_interval(X[3000:], 0.8, shift_weights=weights[3000:], side=side)
     sign = 1 if side == "upper" else -1
     points = sign * ridge.points(X[:3000], y[:3000], X[3000:], 1.0)

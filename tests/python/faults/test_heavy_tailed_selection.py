@@ -15,7 +15,8 @@ def test_p_values_are_those_of_refitting(power, fit_intercept):
     X[1000:1100] = X[0]
     wanted = X[:3000].sum(1) + rng.normal(size=3000) > 1
     ridge = StableRidge(1.0, kernel="linear", fit_intercept=fit_intercept)
-    p_values = ConformalSelector(ridge, method="loo").fit(X[:3000], wanted).p_values(X[3000:])
+    selector = ConformalSelector(ridge, method="loo", check_order=False)
+    p_values = selector.fit(X[:3000], wanted).p_values(X[3000:])
 
     design = np.hstack([X, np.ones((3200, int(fit_intercept)))])
     penalty = np.eye(3, design.shape[1])

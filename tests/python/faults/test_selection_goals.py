@@ -102,9 +102,10 @@ def priced(seed, n=1500):
 
 def test_a_threshold_per_row_picks_at_least_200_and_holds_the_rate():
     counts, wrong = [], []
+    selector = ConformalSelector(check_order=False)
     for seed in range(60):
         rows, y, cost = priced(seed)
-        selector = ConformalSelector().fit(rows[:1000], y[:1000], threshold=cost[:1000])
+        selector.fit(rows[:1000], y[:1000], threshold=cost[:1000])
         picked = selector.select(rows[1000:], 0.1, threshold=cost[1000:])
         counts.append(picked.sum())
         wrong.append(np.mean(y[1000:][picked] <= cost[1000:][picked]))

@@ -221,7 +221,7 @@ def memorising():
 def test_a_frozen_part_that_reproduces_the_labels_is_reported_once(wrapper):
     (message,) = warnings_of(wrapper)
     assert "look like its training rows" in message
-    assert warnings_of(wrapper, y + np.linspace(1, 2, len(y))) == []
+    assert warnings_of(wrapper, y + np.random.default_rng(0).uniform(1, 2, len(y))) == []
 
 
 def test_a_model_of_the_other_kind_is_reported_once():
