@@ -29,13 +29,19 @@ void bind_local(py::module_& module) {
                return model.predict_distribution(matrix(x), scores, vector_or_empty(strata), run);
              });
            })
-      .def(
-          "predict_interval", [](const LocalModel& model, const Array& x, const Calibration& scores,
-                                 const Record& request, const Execution& run) {
-            return to_numpy(without_gil([&] {
-              return model.predict_interval(matrix(x), scores, read<IntervalRequest>(request), run);
-            }));
-          });
+      .def("predict_interval",
+           [](const LocalModel& model, const Array& x, const Calibration& scores,
+              const Record& request, const Execution& run) {
+             return to_numpy(without_gil([&] {
+               return model.predict_interval(matrix(x), scores, read<IntervalRequest>(request),
+                                             run);
+             }));
+           })
+      .def("intervals", [](const LocalModel& model, const Array& x, const Array& thresholds,
+                           const Execution& run) {
+        return to_numpy(
+            without_gil([&] { return model.intervals(matrix(x), matrix(thresholds), run); }));
+      });
   module.def(
       "fit_local", [](const Array& x, const Array& y, const Record& options, const Execution& run) {
         return without_gil(

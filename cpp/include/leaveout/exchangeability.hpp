@@ -48,7 +48,8 @@ ExchangeabilityCheck check_exchangeability(VectorView scores, std::uint64_t seed
 
 // The same test at p = 0.001, cheap enough to run in every fit. For exchangeable scores it is true
 // with probability at most 0.001, over the scores and the seed. Of more than `most_scores` scores
-// it reads that many, in evenly spread runs of neighbours. Any length will do, including 0.
+// it reads that many, in evenly spread runs of neighbours, and to about four digits. Any length
+// will do, including 0.
 bool looks_ordered(VectorView scores, std::uint64_t seed = 0, Index most_scores = 2048);
 
 }  // namespace leaveout

@@ -51,7 +51,7 @@ class Given:
 
 
 def given(rows, y, classes=None, **options):
-    return ConformalClassifier(Given(classes), **options).fit(rows, y)
+    return ConformalClassifier(Given(classes), check_order=False, **options).fit(rows, y)
 
 
 def test_an_empty_set_is_filled_and_a_tie_is_kept():

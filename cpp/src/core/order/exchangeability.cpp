@@ -11,6 +11,7 @@
 #include "core/checks.hpp"
 #include "core/order/ranked_series.hpp"
 #include "core/parallel.hpp"
+#include "core/statistics.hpp"
 
 namespace leaveout {
 namespace {
@@ -23,6 +24,8 @@ constexpr Index kEnoughReached = 10;
 constexpr double kRounding = 1e-9;
 // About 1 shuffled series in 250 has a larger statistic.
 constexpr double kRemarkable = 3.5;
+// In a fit, scores that differ by less than this share of a large one mostly tie.
+constexpr double kResolution = 0x1p-13;
 // Long enough to show dependence over 16 rows, and short enough to leave many runs to show drift.
 constexpr Index kRunLength = 64;
 // Below this many scores, starting threads costs more than the draws do.
@@ -49,6 +52,19 @@ Vector spread_runs(VectorView scores, Index most_scores) {
     }
   }
   return chosen;
+}
+
+// A fit's rounding errors depend on a row's position, so they would put tied scores in order.
+Vector coarsened(Vector scores) {
+  Vector sizes;
+  for (const double score : scores) {
+    if (std::isfinite(score)) sizes.push_back(std::abs(score));
+  }
+  const double step =
+      sizes.empty() ? 0 : kResolution * core::select(sizes, std::ssize(sizes) * 9 / 10);
+  if (step == 0) return scores;
+  for (double& score : scores) score = std::floor(score / step + 0.5);
+  return scores;
 }
 
 void find_p_value(const RankedSeries& series, std::uint64_t seed, const Execution& execution,
@@ -118,7 +134,7 @@ ExchangeabilityCheck check_exchangeability(VectorView scores, std::uint64_t seed
 
 bool looks_ordered(VectorView scores, std::uint64_t seed, Index most_scores) {
   core::require_count("most_scores", most_scores, 2 * kRunLength, kMostCheckedScores);
-  const RankedSeries series(spread_runs(scores, most_scores));
+  const RankedSeries series(coarsened(spread_runs(scores, most_scores)));
   const double observed = core::largest(series.statistics()) - kRounding;
   // This settles nearly all exchangeable scores without a draw, and can only remove alarms.
   if (observed < kRemarkable) return false;
