@@ -51,7 +51,8 @@ TEST(exact_ridge_and_huber_weigh_alike_where_their_fits_agree) {
   const Vector asked = {0, 1, 7, 1e4};
   const MatrixView rows = x.view().middle_rows(0, 4);
   IntervalRequest request{.confidence_levels = {0.8}, .test_weights = asked};
-  const Matrix walked = PreparedExactHuber(huber, y, {}, {}, weights, {}).predict_interval(rows, request);
+  const Matrix walked =
+      PreparedExactHuber(huber, y, {}, {}, weights, {}).predict_interval(rows, request);
   CHECK_REJECTS("both or to neither", PreparedRidge(ridge).predict_interval(rows, request));
   CHECK_REJECTS("distribution", PreparedRidge(ridge, {}, weights).predict_distribution(rows));
   request.training_weights = weights;
