@@ -12,6 +12,7 @@ nav:
       - interval-methods.md
       - stable-models.md
       - time-series.md
+      - groups-and-shift.md
       - drift.md
       - selection.md
       - sets.md
