@@ -23,6 +23,7 @@ X = _random.normal(size=(60, 2))
 Y = X[:, 0] + 0.5 * _random.normal(size=60)
 LABELS = np.where(Y > 0, "up", "down")
 STRATA = np.array(["north", "south"] * 30)
+SHIFT = np.exp(X[:, 1] / 4)
 MIXED = np.column_stack([X.astype(object), np.array(["a", "b", None] * 20, object)])
 ERRORS = _random.rand(400) < 0.1
 VOTES = np.where(_random.rand(400, 5) < 0.2, 0, 1)
@@ -167,6 +168,10 @@ BUILDERS = {
     "full_huber": lambda: regressor(lo.StableHuber(), method="full", adaptive=True),
     "split_ridge": lambda: regressor(lo.StableRidge(), method="split"),
     "strata": lambda: lo.ConformalRegressor(lo.StableRidge()).fit(MIXED, Y, strata=STRATA),
+    "groups": lambda: lo.ConformalRegressor().fit(MIXED, Y, groups=np.arange(60) % 23),
+    "group_sets": lambda: lo.ConformalClassifier().fit(MIXED, LABELS, groups=np.arange(60) % 23),
+    "shift": lambda: lo.ConformalRegressor().fit(MIXED, Y, shift_weights=SHIFT),
+    "shift_sets": lambda: lo.ConformalClassifier().fit(MIXED, LABELS, shift_weights=SHIFT),
     "split_strata": lambda: lo.ConformalRegressor(Mean()).fit(X, Y, strata=STRATA),
     "preprocessed": lambda: lo.ConformalRegressor(
         lo.StableSGD(), preprocessor=Doubler(), adaptive=True
@@ -229,6 +234,13 @@ def rows_for(sample):
     return MIXED if getattr(sample, "n_features_in_", 2) == 3 else X
 
 
+def keywords_for(sample, method):
+    if method == "predict_interval" and sample.strata_ is not None:
+        return {"strata": STRATA[:4]}
+    is_ranked = method in ("predict_interval", "predict_set", "p_values")
+    return {"shift_weights": SHIFT[:4]} if is_ranked and hasattr(sample, "effective_size_") else {}
+
+
 def answers(sample):
     """Its public data, and what its methods return."""
     found = {
@@ -250,10 +262,7 @@ def answers(sample):
     rows = rows_for(sample)
     for method in ("predict", "predict_interval", "predict_proba", "predict_set", "p_values"):
         if hasattr(sample, method) and not (is_estimator(sample) and "guarantee_" not in found):
-            stratified = method == "predict_interval" and sample.strata_ is not None
-            found[method] = getattr(sample, method)(
-                rows[:4], **{"strata": STRATA[:4]} if stratified else {}
-            )
+            found[method] = getattr(sample, method)(rows[:4], **keywords_for(sample, method))
     if isinstance(sample, lo.ConformalSelector) and sample.method == "auto":
         found.pop("method_", None)  # It follows the latest batch.
         found["p_values of a large batch"] = sample.p_values(np.concatenate([rows, rows[:9]]))
