@@ -2,6 +2,7 @@
 // subsamples share one reading of the arrays, and memory that has been given up is used again.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -16,8 +17,10 @@ struct Destination {
   char* next = nullptr;
 };
 
-template <Index kPiece>
-void copy_members(const char* from, Index bytes, std::span<Destination> destinations) {
+// Rows are copied in pieces, of which the last may overlap. With kWhole a row is just one.
+template <Index kPiece, bool kWhole = false>
+void copy_members(const char* from, Index row_bytes, std::span<Destination> destinations) {
+  const Index bytes = kWhole ? kPiece : row_bytes;
   for (Index word = 0; word < std::ssize(destinations[0].members); ++word) {
     for (Destination& destination : destinations) {
       char* to = destination.next;
@@ -42,22 +45,24 @@ class Sampler {
     core::require_count("count", count, 1, subsamples_.count());
     std::vector<Destination> destinations(count);
     for (Index k = 0; k < count; ++k) destinations[k].members = subsamples_.members(first + k);
-    stores_.resize(count * arrays_.size());
-    auto store = stores_.begin();
+    stores_.resize(std::max(stores_.size(), count * arrays_.size()));
     std::vector<py::list> taken(count);
-    for (const py::array& array : arrays_) {
+    for (Index part = 0; part < std::ssize(arrays_); ++part) {
+      const py::array& array = arrays_[part];
       core::require(array.ndim() > 0 && array.shape(0) == subsamples_.n_rows() &&
                         (array.flags() & py::array::c_style) != 0 &&
                         std::string_view("biuf").find(array.dtype().kind()) != std::string::npos,
                     "expected a C-ordered array of numbers with ", subsamples_.n_rows(), " rows");
       for (Index k = 0; k < count; ++k) {
-        py::array copy = blank(array, subsamples_.sizes()[first + k], *store++);
+        py::array copy =
+            blank(array, subsamples_.sizes()[first + k], stores_[k * arrays_.size() + part]);
         destinations[k].next = static_cast<char*>(copy.mutable_data());
         taken[k].append(copy);
       }
       const Index bytes = array.nbytes() / array.shape(0);
       const auto run = bytes >= 32  ? copy_members<32>
-                       : bytes >= 8 ? copy_members<8>
+                       : bytes == 8 ? copy_members<8, true>
+                       : bytes > 8  ? copy_members<8>
                                     : copy_members<1>;
       if (bytes > 0) run(static_cast<const char*>(array.data()), bytes, destinations);
     }

@@ -18,8 +18,10 @@ from leaveout._data._rows import (
 )
 from leaveout._types import Integers
 
-# Up to this size of the data, a second subsample in memory is a small price for reading it less.
-_MOST_PAIRED_BYTES = 2**26
+# Subsamples that are copied together share one reading of the data, within this much memory. More
+# than four push each other out of the cache.
+_MOST_SHARED_BYTES = 2**27
+_MOST_SHARING = 4
 
 
 class Data:
@@ -63,7 +65,8 @@ class Data:
             yield from (self.take(subsamples, number) for number in range(total))
             return
         sampler = core.Sampler(subsamples, self._parts)
-        step = 2 if sum(part.nbytes for part in self._parts) <= _MOST_PAIRED_BYTES else 1
+        affordable = _MOST_SHARED_BYTES // max(1, sum(part.nbytes for part in self._parts))
+        step = min(max(affordable, 1), _MOST_SHARING)
         for first in range(0, total, step):
             taken = sampler.take(first, min(step, total - first))
             while taken:
