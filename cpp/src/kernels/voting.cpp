@@ -216,27 +216,34 @@ void residuals_to_excess_losses(double* tile, Index rows, Index width, bool squa
 
 // add_rows for `Packs` Packs of columns, whose sums stay in registers.
 template <int Packs>
-void add_columns(const double* tile, Index width, const std::uint32_t* positions, Index count,
-                 Index first, double* total) {
+Index add_columns(const double* tile, Index width, const std::uint32_t* positions, Index first,
+                  Index end, double* total) {
   Pack sums[Packs];
   for (int p = 0; p < Packs; ++p) sums[p] = load(total + p * kLanes);
-  for (Index i = 0; i < count; ++i) {
-    const double* row = tile + (positions[i] - first) * width;
+  Index count = 0;
+  for (; positions[count] < end; ++count) {
+    const double* row = tile + (positions[count] - first) * width;
     for (int p = 0; p < Packs; ++p) sums[p] += load(row + p * kLanes);
   }
   for (int p = 0; p < Packs; ++p) store(total + p * kLanes, sums[p]);
+  return count;
 }
 
-void add_rows(const double* tile, Index width, const std::uint32_t* positions, Index count,
-              Index first, double* total) {
+Index add_rows(const double* tile, Index width, const std::uint32_t* positions, Index first,
+               Index end, double* total) {
   // The default of 50 candidates is then one or two runs.
   constexpr int kRun = kLanes == 8 ? 7 : 13;
+  Index count = 0;
   Index j = 0;
   for (; j + kRun * kLanes <= width; j += kRun * kLanes) {
-    add_columns<kRun>(tile + j, width, positions, count, first, total + j);
+    count = add_columns<kRun>(tile + j, width, positions, first, end, total + j);
   }
-  for (; j < width; j += kLanes)
-    add_columns<1>(tile + j, width, positions, count, first, total + j);
+  for (; j < width; j += kLanes) {
+    count = add_columns<1>(tile + j, width, positions, first, end, total + j);
+  }
+  // There are too many votes for the processor to follow their lists.
+  Eigen::internal::prefetch(positions + count + kEndMarks - 1);
+  return count;
 }
 
 void row_dots(const double* a, Index rows, Index width, const double* b, Index b_stride,

@@ -8,6 +8,8 @@
 
 namespace leaveout::kernels {
 
+inline constexpr Index kEndMarks = 16;
+
 // A regression's data, with a centre and a factor for each feature and then for y.
 struct Regression {
   const double* x;
@@ -42,9 +44,10 @@ struct Voting {
                            double sign, Index width, double* tile);
   // In place, for values without NaN, where ∞ − ∞ = 0.
   void (*subtract_row_minima)(double* tile, Index rows, Index width);
-  // total (width) += row positions[i] − first of tile, for each i in order.
-  void (*add_rows)(const double* tile, Index width, const std::uint32_t* positions, Index count,
-                   Index first, double* total);
+  // total (width) += row positions[i] − first of tile, for each i in order while positions[i] is
+  // below `end`. Returns how many that were. The list must close with kEndMarks larger values.
+  Index (*add_rows)(const double* tile, Index width, const std::uint32_t* positions, Index first,
+                    Index end, double* total);
   // dots[i] = row i of a (rows × width) · row i of b. With b_stride 0, b is one row for all.
   void (*row_dots)(const double* a, Index rows, Index width, const double* b, Index b_stride,
                    double* dots);

@@ -44,6 +44,7 @@ Ballot::Ballot(const RovePlan& plan, Index n_candidates, const Execution& execut
     for (Index b = begin; b < end; ++b) {
       const Subsamples& source = b < n_votes ? plan.votes() : plan.calibration();
       const std::vector<Index> rows = source.rows(b % n_votes);
+      positions_[b].reserve(rows.size() + kernels::kEndMarks);
       positions_[b].assign(rows.begin(), rows.end());
     }
   });
@@ -66,12 +67,13 @@ Ballot::Ballot(const RovePlan& plan, Index n_candidates, const Execution& execut
         const Word earlier = drawn[row / kWordBits] & ((Word{1} << row % kWordBits) - 1);
         row = static_cast<std::uint32_t>(drawn_before[row / kWordBits] + count_ones(earlier));
       }
+      positions_[b].insert(positions_[b].end(), kernels::kEndMarks, UINT32_MAX);
     }
   });
 }
 
 void Ballot::add(Index begin, Index end, const std::function<void(Index, View<double>)>& fill,
-                 Matrix& totals) const {
+                 View<double> totals) const {
   const kernels::Voting& kernel = kernels::voting();
   std::vector<const std::uint32_t*> cursors;
   cursors.reserve(positions_.size());
@@ -83,13 +85,10 @@ void Ballot::add(Index begin, Index end, const std::function<void(Index, View<do
   for (Index first = begin; first < end; first += tile_rows) {
     const Index size = std::min(tile_rows, end - first);
     fill(first, tile.view().middle_rows(0, size));
-    for (Index b = 0; b < totals.rows(); ++b) {
-      const std::uint32_t* const last = positions_[b].data() + positions_[b].size();
-      const std::uint32_t* stop = cursors[b];
-      while (stop != last && *stop < first + size) ++stop;
-      if (stop == cursors[b]) continue;
-      kernel.add_rows(tile.data(), width_, cursors[b], stop - cursors[b], first, &totals(b, 0));
-      cursors[b] = stop;
+    for (Index b = 0; b < totals.rows; ++b) {
+      if (*cursors[b] >= first + size) continue;
+      cursors[b] +=
+          kernel.add_rows(tile.data(), width_, cursors[b], first, first + size, &totals(b, 0));
     }
   }
 }

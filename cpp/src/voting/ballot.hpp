@@ -31,12 +31,12 @@ class Ballot {
   // Adds rows()[begin, end) to the totals. fill(first, tile) writes the losses of rows()[first] and
   // those after it into tile (rows × width), without NaN and less each row's smallest.
   void add(Index begin, Index end, const std::function<void(Index, View<double>)>& fill,
-           Matrix& totals) const;
+           View<double> totals) const;
 
  private:
   Index width_;
   std::vector<Index> rows_;
-  // For each vote, where its rows stand in rows_.
+  // For each vote, where its rows stand in rows_, and then the kernel's end marks.
   std::vector<std::vector<std::uint32_t>> positions_;
 };
 
