@@ -72,8 +72,8 @@ Guarantee refit_guarantee(const RefitReport& report, Index n_rows, double cut) {
           ? "the refit failed, so this is the winner of the vote; no bound on its error is proven"
           : core::join("a fit on the ", n_rows - std::ssize(report.dropped_rows), " of ", n_rows,
                        " rows within ", cut,
-                       " spreads of an earlier fit, starting from the winner ",
-                       "of a vote; it is not a candidate, and no bound on its error is proven");
+                       " spreads of an earlier fit, starting from the winner of a vote; it is not "
+                       "a candidate, and no bound on its error is proven");
   guarantee.assumptions = {
       "the rows are i.i.d.", "the winner of the vote was not spoiled by wild rows",
       "rows far from the fit are errors; under skewed noise, or if rare large values are real, "

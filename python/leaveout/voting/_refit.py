@@ -49,6 +49,11 @@ def refit_model(
     return model, report
 
 
+def names_for_warnings(encoder: Encoder) -> list[str]:
+    """The engine takes only valid Unicode, which text read in the wrong encoding may not be."""
+    return [name.encode(errors="backslashreplace").decode() for name in encoder.output_names]
+
+
 def _lost_category(X: Table, dropped: Integers) -> str | None:
     if sparse.issparse(X):
         columns, names = _suspect_columns(sparse.csr_array(X), dropped)
@@ -57,7 +62,7 @@ def _lost_category(X: Table, dropped: Integers) -> str | None:
     with suppress(TypeError, ValueError), warnings.catch_warnings(action="ignore"):
         encoder = Encoder(X, skip_unreadable=True)
         columns = encoder.transform(X, allow_nan=True)
-        return core.lost_category_warning(columns, dropped, encoder.output_names)
+        return core.lost_category_warning(columns, dropped, names_for_warnings(encoder))
     return None
 
 

@@ -26,7 +26,7 @@ from leaveout._user_models import (
 from leaveout.voting._data import Data
 from leaveout.voting._estimator import Loss, VotingEstimator
 from leaveout.voting._job import Job
-from leaveout.voting._refit import refit_model
+from leaveout.voting._refit import names_for_warnings, refit_model
 from leaveout.voting._run import announce, run_rove
 from leaveout.voting._settings import CandidateSize, Epsilon, Size
 
@@ -158,7 +158,7 @@ class ROVERegressor(RegressorMixin, VotingEstimator):
             options = core.options_before_refit(n_rows, X.shape[1], options)
         self._winner_ = self._vote_least_squares(X, y, options)
         if refits:
-            refit_options = {"cut": cut, "column_names": self._encoder_.output_names}
+            refit_options = {"cut": cut, "column_names": names_for_warnings(self._encoder_)}
             with engine(self.n_jobs, self.verbose) as execution:
                 self._winner_, report = core.refit_least_squares(
                     X, y, self._winner_, self._winner_size(), refit_options, execution

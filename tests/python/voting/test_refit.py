@@ -186,6 +186,13 @@ def test_wild_rows_among_common_categories_or_documents_raise_no_warning():
     assert_array_equal(reader.fit(list(words), y).dropped_rows_, [3, 9])
 
 
+def test_a_column_name_that_is_not_valid_unicode():
+    X, y = clean(columns=1)
+    y[3] = 1e6
+    frame = pd.DataFrame(X, columns=pd.Index(["caf\udce9"], dtype=object))
+    assert_array_equal(ROVERegressor().fit(frame, y).dropped_rows_, [3])
+
+
 def test_the_guarantee_describes_the_refit():
     X, y = clean()
     y[:2] = 1e6
