@@ -1,5 +1,6 @@
 """The slowest mixing under which a target is still certified."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -78,7 +79,7 @@ class RelaxationLimit(Result):
         title = f"no relaxation time certifies an error of {target}"
         if self.relaxation_time is not None:
             ax.axvline(self.relaxation_time, color=ACCENT, label="limit")
-            time = plain_number(self.relaxation_time)
+            time = f"{math.floor(100 * self.relaxation_time) / 100:,.2f}"  # Never above the limit.
             title = f"an error of {target} is certified up to a relaxation time of {time}"
         ax.set(xlabel="relaxation time, in rows", ylabel="error rate", xscale="log", title=title)
         ax.set(xlim=(1, self.curve_times[-1]), ylim=(0, None))

@@ -196,10 +196,11 @@ class ConformalRegressor(RegressorMixin, Wrapper):
             One label per row, such as its region. Coverage then holds within each stratum.
         groups : array or None
             One label per row, such as its patient. Coverage then holds for a row of a new group.
-            Whole groups are split, and 90% needs 9 scored ones, so 14 in all.
+            Whole groups are split, and 90% needs 9 scored ones, so a split needs 14.
         shift_weights : array or None
-            For new rows from another population: each row's density of X there, over its density
-            among the training rows, up to one factor. Estimated weights make coverage heuristic.
+            For new rows from another population: the density there of each row's X and stratum,
+            over that among the training rows, up to one factor. With estimated weights, coverage
+            is heuristic.
         fit_params : dict or None
             Further arguments for the `fit` of your model, under a split or "cross". An array with
             an entry for each row, such as `sample_weight`, follows its rows, and never weighs the

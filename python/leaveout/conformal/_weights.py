@@ -100,7 +100,7 @@ def why_outweighed(
     if weighting == "groups":
         return (
             f"confidence_level={level} needs {needed} scored groups, and {place} has "
-            f"{round(total)}; add groups, raise calibration_size or lower the level"
+            f"{round(total)}; add groups or lower the level"
         )
     return (
         f"row {row} has the shift weight {weight:.3g}, and the scored rows of {place} have "

@@ -1,9 +1,9 @@
 """What the conformal regressor and classifier do alike with the model that they wrap."""
 
 import contextlib
-from typing import Any
+from typing import Any, ClassVar
 
-from sklearn.utils import get_tags
+from sklearn.utils import get_tags, metadata_routing
 
 from leaveout._base import Estimator
 from leaveout._core import conformal as _engine
@@ -19,6 +19,8 @@ class Wrapper(Estimator):
 
     estimator: Any
     preprocessor: Any
+    # With routing on, groups that are meant for a splitter alone would otherwise be an error.
+    __metadata_request__fit: ClassVar = {"groups": metadata_routing.WARN}
     # For subclasses whose own constructor is older than the parameter.
     check_order = True
     _method_: Any
@@ -36,11 +38,12 @@ class Wrapper(Estimator):
 
     def _doubt_order(self, problem: Problem, remedies: str) -> None:
         """Rows of one group may lie together, so a fit with groups is not checked."""
-        if not check_flag("check_order", self.check_order) or problem.weights.groups is not None:
+        is_wanted = check_flag("check_order", self.check_order)
+        if not is_wanted or problem.weights.groups is not None or self._method_.folds_read_the_data:
             return
         pools, scored = problem.pools, self._method_.fit.partition.scored
         pools = None if pools is None else pools[scored]
-        scores = self._method_.scores_in_order()
+        scores = self._method_.scores_in_order(problem.settings.n_jobs)
         warn_if_ordered("scores", scores, pools, problem.settings.seed, remedies)
 
     def __sklearn_tags__(self) -> Any:

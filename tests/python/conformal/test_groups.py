@@ -5,7 +5,9 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GroupKFold, cross_validate
 from sklearn.neighbors import KNeighborsRegressor
 
 import leaveout as lo
@@ -140,6 +142,30 @@ def test_groups_as_users_give_them_and_their_guarantee(model, tmp_path):
     for method in ("exact", "cross"):
         with pytest.raises(ValueError, match=f"'{method}' has no proof with groups"):
             type(model)(method=method).fit(X, y, groups=groups)
+
+
+def test_the_draw_of_groups_is_assumed_after_a_partition_has_travelled():
+    X, y, groups = draw(30)
+    model = lo.ConformalRegressor(LinearRegression(), method="multi_split", n_splits=2, n_jobs=2)
+    assert "the groups' names say nothing" in str(model.fit(X, y, groups=groups).guarantee_)
+
+
+@pytest.mark.parametrize(
+    "model", [lo.ConformalRegressor(lo.StableRidge()), lo.ConformalClassifier()]
+)
+def test_routed_groups_reach_fit_only_on_request(model):
+    X, y, groups = draw(30)
+
+    def method():
+        options = {"cv": GroupKFold(2), "params": {"groups": groups}, "return_estimator": True}
+        return cross_validate(model, X, y > 0, **options)["estimator"][0].method_
+
+    with config_context(enable_metadata_routing=True):
+        model.set_params(check_order=False)
+        with pytest.warns(UserWarning, match="groups"):
+            assert method() == "exact"
+        model.set_fit_request(groups=True)
+        assert method() == "split"
 
 
 def test_too_few_groups_fill_the_sets_with_a_warning():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, StratifiedKFold
 
 import leaveout as lo
 
@@ -61,6 +61,11 @@ def test_rows_may_be_sorted_by_what_coverage_is_conditional_on():
     sets, by_class = lo.ConformalClassifier(LogisticRegression()), np.arange(400) >= 300
     assert order_warnings(sets, X, by_class)
     assert not order_warnings(sets.set_params(class_conditional=True), X, by_class)
+
+
+def test_folds_that_read_the_labels_are_not_checked():
+    model = lo.ConformalClassifier(LogisticRegression(), method="cross", cv=StratifiedKFold(2))
+    assert not order_warnings(model, *drifting())
 
 
 def test_shuffled_rows_hardly_ever_warn():

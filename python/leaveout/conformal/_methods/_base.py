@@ -28,6 +28,8 @@ class Method(Saved, Keeper):
     has_distribution: ClassVar[bool] = False
     # Which of "shift" and "groups" its proof allows.
     weightings: ClassVar[tuple[str, ...]] = ()
+    # Such folds put even exchangeable rows' scores in an order.
+    folds_read_the_data = False
     fit: Fit
     # Of all training rows, for a method that is fitted on all. Only a fit that had them keeps any.
     shift_weights: Floats | None = None
@@ -49,9 +51,9 @@ class Method(Saved, Keeper):
     def calibration(self) -> _engine.Calibration:
         partition, weights = self.fit.partition, self.shift_weights
         scored = None if weights is None else weights[partition.scored]
-        return partition.calibrate(self.scores_in_order(), scored)
+        return partition.calibrate(self.scores_in_order(1), scored)
 
-    def scores_in_order(self) -> Floats:
+    def scores_in_order(self, n_jobs: int | None) -> Floats:
         """Those of the scored rows of `fit`, with their signs if they have any."""
         raise NotImplementedError
 
@@ -89,7 +91,7 @@ class Method(Saved, Keeper):
         assumptions = (
             *proven.assumptions,
             *self.assumptions(problem),
-            *self.fit.partition.assumptions,
+            *self.fit.partition.assumptions_with(problem.weights.groups),
             *preprocessed,
             *problem.score.assumptions,
         )

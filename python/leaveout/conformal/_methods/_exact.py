@@ -27,7 +27,7 @@ class Exact(Method):
         can = Local.needs <= problem.learner.offers
         return Local if can and _engine.prefers_local(len(problem.y), problem.strata) else cls
 
-    def scores_in_order(self) -> Floats:
+    def scores_in_order(self, n_jobs: int | None) -> Floats:
         return self.fit.learner.scores()[self.fit.partition.scored]
 
     def intervals(self, query: Query) -> Floats:

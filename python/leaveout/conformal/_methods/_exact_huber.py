@@ -35,8 +35,8 @@ class ExactHuber(Method):
             return cls
         return LeaveOneOut if problem.weights.shift is None else Split
 
-    def scores_in_order(self) -> Floats:
-        with engine(1) as run:
+    def scores_in_order(self, n_jobs: int | None) -> Floats:
+        with engine(n_jobs) as run:
             return self._prepared(run).scores()[self.fit.partition.scored]
 
     def intervals(self, query: Query) -> Floats:

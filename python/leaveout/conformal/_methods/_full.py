@@ -31,7 +31,7 @@ class Full(Method):
         # They give the search its first guess.
         self.score_sizes = np.abs(over_scales(residuals, self.noise_scales))
 
-    def scores_in_order(self) -> Floats:
+    def scores_in_order(self, n_jobs: int | None) -> Floats:
         return self.score_sizes[self.fit.partition.scored]
 
     def intervals(self, query: Query) -> Floats:

@@ -31,7 +31,7 @@ class LeaveOneOut(Method):
         if self.keeps_rows:
             self.rows = training.rows.copy()
 
-    def scores_in_order(self) -> Floats:
+    def scores_in_order(self, n_jobs: int | None) -> Floats:
         return self._scores()[self.fit.partition.scored]
 
     def _scores(self) -> Floats:

@@ -26,7 +26,7 @@ class Local(Method):
     def calibration(self) -> _engine.Calibration:
         return self.scores
 
-    def scores_in_order(self) -> Floats:
+    def scores_in_order(self, n_jobs: int | None) -> Floats:
         return self.scores.scores()
 
     def intervals(self, query: Query) -> Floats:

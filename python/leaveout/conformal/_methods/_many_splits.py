@@ -37,8 +37,8 @@ class ManySplits(Method):
     def least_label(self) -> float:
         return self.splits[0].least_label
 
-    def scores_in_order(self) -> Floats:
-        return self.splits[0].scores_in_order()
+    def scores_in_order(self, n_jobs: int | None) -> Floats:
+        return self.splits[0].scores_in_order(n_jobs)
 
     def why_unbounded(self, row: int, by_scores: bool = False) -> str:
         return self.splits[0].why_unbounded(row, by_scores)

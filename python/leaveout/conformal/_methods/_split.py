@@ -66,7 +66,7 @@ class Split(Method):
     def least_label(self) -> float:
         return self.score.least_label
 
-    def scores_in_order(self) -> Floats:
+    def scores_in_order(self, n_jobs: int | None) -> Floats:
         return self.scores.signed_scores()
 
     def ask(self, X: Table) -> Outputs:

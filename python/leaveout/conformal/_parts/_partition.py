@@ -169,8 +169,11 @@ class Partition(Saved):
     @property
     def assumptions(self) -> tuple[str, ...]:
         """Rows are drawn by their position, so in a sorted file one seed may draw unusual ones."""
-        drawn = RANDOM_ORDER if self.groups is None else RANDOM_GROUPS
-        return (drawn,) if self.has_learning_rows else ()
+        return (RANDOM_ORDER,) if self.has_learning_rows else ()
+
+    def assumptions_with(self, groups: Integers | None) -> tuple[str, ...]:
+        """Groups are drawn by the order of their names. A worker's partition forgets them."""
+        return self.assumptions if groups is None else (RANDOM_GROUPS,) * self.has_learning_rows
 
     @property
     def n_learning(self) -> int:

@@ -23,6 +23,8 @@ class SetMethod(Saved):
     fits_once_for_all: ClassVar[bool] = True
     # Which of "shift" and "groups" its proof allows.
     weightings: ClassVar[tuple[str, ...]] = ()
+    # Such folds put even exchangeable rows' scores in an order.
+    folds_read_the_data = False
     fit: Fit
 
     def __init__(self, problem: SetProblem) -> None:
@@ -45,7 +47,7 @@ class SetMethod(Saved):
         """Rows by classes. The first of a row's largest is the class that fills an empty set."""
         raise NotImplementedError
 
-    def scores_in_order(self) -> Floats:
+    def scores_in_order(self, n_jobs: int | None) -> Floats:
         """Those of the scored rows of `fit`."""
         raise NotImplementedError
 
@@ -70,7 +72,7 @@ class SetMethod(Saved):
         assumptions = (
             *proven.assumptions,
             *self.assumptions(problem),
-            *self.fit.partition.assumptions,
+            *self.fit.partition.assumptions_with(problem.weights.groups),
             *(() if problem.preprocessor is None else (ROW_BY_ROW_PREPROCESSOR,)),
             *assumptions_of(problem),
         )

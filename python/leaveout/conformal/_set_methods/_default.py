@@ -44,7 +44,7 @@ class DefaultSets(SetMethod):
         with engine(query.n_jobs, query.verbose) as run:
             return self._fitted.probabilities(self.fit.batch(query.X, run).rows, run)
 
-    def scores_in_order(self) -> Floats:
+    def scores_in_order(self, n_jobs: int | None) -> Floats:
         return self._fitted.scores()
 
     def counts(self, level: float, stratum: int, weight: float = 1) -> dict[str, Any]:

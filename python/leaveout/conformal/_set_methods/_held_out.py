@@ -154,7 +154,7 @@ class HeldOutSets(SetMethod):
             query, lambda part, found, run: _engine.mean_probabilities(self.scores, found)
         )
 
-    def scores_in_order(self) -> Floats:
+    def scores_in_order(self, n_jobs: int | None) -> Floats:
         return self.folds[0].scores.scores()
 
     def counts(self, level: float, stratum: int, weight: float = 1) -> dict[str, Any]:
