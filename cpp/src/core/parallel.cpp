@@ -20,6 +20,13 @@ const Execution& serial() {
   return execution;
 }
 
+Execution sized_for(const Execution& execution, double operations) {
+  constexpr double kLeastForThreads = 1e7;
+  Execution sized = execution;
+  if (operations < kLeastForThreads) sized.threads = 1;
+  return sized;
+}
+
 int worker_count(const Execution& execution) {
   constexpr int kMostThreads = 256;
   require(execution.threads >= 0, "threads=", execution.threads,

@@ -11,6 +11,9 @@ namespace leaveout::core {
 // For work nested inside a task: one thread and no callbacks.
 const Execution& serial();
 
+// The same callbacks, but one thread if so few operations take less time than starting another.
+Execution sized_for(const Execution& execution, double operations);
+
 // The number of workers, and so of scratch buffers, that a loop may use.
 int worker_count(const Execution& execution);
 

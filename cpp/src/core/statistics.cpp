@@ -1,7 +1,11 @@
 #include "core/statistics.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <numeric>
+
+#include "core/random.hpp"
 
 namespace leaveout::core {
 
@@ -10,13 +14,41 @@ double select(std::span<double> values, Index rank) {
   return values[rank];
 }
 
+std::pair<double, double> likely_range(Index size, Index rank,
+                                       const std::function<double(Index)>& value_at) {
+  constexpr double kUnbounded = std::numeric_limits<double>::infinity();
+  constexpr Index kSample = 1024;
+  if (size < 8 * kSample || rank >= size) return {-kUnbounded, kUnbounded};
+  Vector sample(kSample);
+  for (Index k = 0; k < kSample; ++k) sample[k] = value_at(scramble(k + 1) % size);
+  const double share = static_cast<double>(rank) / size;
+  const auto center = static_cast<Index>(share * kSample);
+  const auto margin = static_cast<Index>(3 + 3.5 * std::sqrt(kSample * share * (1 - share)));
+  const double low = center < margin ? -kUnbounded : select(sample, center - margin);
+  return {low, center + margin >= kSample ? kUnbounded : select(sample, center + margin)};
+}
+
 double median(VectorView values) {
-  if (values.empty()) return 0;
-  Vector copy(values.begin(), values.end());
-  const Index half = std::ssize(copy) / 2;
-  const double upper = select(copy, half);
-  if (copy.size() % 2 == 1) return upper;
-  return std::midpoint(*std::max_element(copy.begin(), copy.begin() + half), upper);
+  const Index n = std::ssize(values);
+  if (n == 0) return 0;
+  const auto [low, high] = likely_range(n, n / 2, [&](Index i) { return values[i]; });
+  Vector near(n);
+  Index below = 0;
+  Index count = 0;
+  for (const double value : values) {
+    near[count] = value;
+    below += static_cast<Index>(value < low);
+    count += static_cast<Index>(!(value < low)) & static_cast<Index>(!(value > high));
+  }
+  if (below > (n - 1) / 2 || below + count <= n / 2) {
+    near.assign(values.begin(), values.end());
+    below = 0;
+    count = n;
+  }
+  const Index half = n / 2 - below;
+  const double upper = select(std::span(near).first(count), half);
+  if (n % 2 == 1) return upper;
+  return std::midpoint(*std::max_element(near.begin(), near.begin() + half), upper);
 }
 
 double mean(VectorView values) {

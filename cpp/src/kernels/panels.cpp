@@ -52,18 +52,32 @@ void store_rows(const double* panel, Index depth, const double* factors, double*
   }
 }
 
-bool subtract(const double* a, const double* b, Index size, double* out) {
+// Writes value(load_at) to each place of `out`, and returns whether all of them are finite.
+template <class Value>
+EIGEN_ALWAYS_INLINE bool write_finite(Index size, double* out, const Value& value) {
   // Zero times a value is zero, unless the value is infinite or NaN.
   Pack zeros = Pack::Zero();
   Index k = 0;
   for (; k + kLanes <= size; k += kLanes) {
-    const Pack difference = load(a + k) - load(b + k);
-    store(out + k, difference);
-    zeros += 0.0 * difference;
+    const Pack values = value([k](const double* source) { return load(source + k); });
+    store(out + k, values);
+    zeros += 0.0 * values;
   }
   double zero = zeros.sum();
-  for (; k < size; ++k) zero += 0.0 * (out[k] = a[k] - b[k]);
+  for (; k < size; ++k)
+    zero += 0.0 * (out[k] = value([k](const double* source) { return source[k]; }));
   return zero == 0;
+}
+
+bool subtract(const double* a, const double* b, Index size, double* out) {
+  return write_finite(size, out, [=](const auto& at) -> decltype(at(a)) { return at(a) - at(b); });
+}
+
+bool standardize(const double* a, const double* center, const double* scale, const double* b,
+                 Index size, double* out) {
+  return write_finite(size, out, [=](const auto& at) -> decltype(at(a)) {
+    return (at(a) - at(center)) / at(scale) - at(b);
+  });
 }
 
 void squared_distances(const double* points, Index rows, Index depth, const double* panel,
@@ -303,8 +317,8 @@ void select_ends(double* rho, const double* s, double shift, Index size, Index r
 
 }  // namespace
 
-const Panels panels = {load_rows,    store_rows,    subtract,   squared_distances,
-                       box_distance, radial,        make_ramps, add_overlaps,
-                       sum_overlaps, squared_norms, select_ends};
+const Panels panels = {load_rows,         store_rows,   subtract,      standardize,
+                       squared_distances, box_distance, radial,        make_ramps,
+                       add_overlaps,      sum_overlaps, squared_norms, select_ends};
 
 }  // namespace leaveout::kernels::LEAVEOUT_LEVEL

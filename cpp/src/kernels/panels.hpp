@@ -17,6 +17,9 @@ struct Panels {
   void (*store_rows)(const double* panel, Index depth, const double* factors, double* const* rows);
   // out = a − b, and whether all of it is finite.
   bool (*subtract)(const double* a, const double* b, Index size, double* out);
+  // The same for out = (a − center)/scale − b.
+  bool (*standardize)(const double* a, const double* center, const double* scale, const double* b,
+                      Index size, double* out);
   // out (rows × kPanel) = squared distances between `points` (rows × depth) and the panel's rows.
   void (*squared_distances)(const double* points, Index rows, Index depth, const double* panel,
                             double* out);

@@ -88,10 +88,6 @@ double SortedScores::share_reaching(double level, double test_weight) const {
   return pool_.p_value(pool_.total() - (copies_.empty() ? below : lowest_[below]), test_weight);
 }
 
-double with_tie_slack(double threshold) {
-  return threshold * (1 + std::copysign(2 * kTieSlack, threshold));
-}
-
 double lowest_tie(double score, double tolerance, double rounding_allowance) {
   if (std::isinf(score)) return score;
   const double lowered = score - rounding_allowance;

@@ -42,7 +42,9 @@ class SortedScores {
 };
 
 // A threshold, raised so that rounding loses no label whose score ties with it.
-double with_tie_slack(double threshold);
+inline double with_tie_slack(double threshold) {
+  return threshold * (1 + std::copysign(2 * kTieSlack, threshold));
+}
 
 // The lowest score that still ties with `score`. A finite score never ties with an infinite one.
 double lowest_tie(double score, double tolerance, double rounding_allowance = 0);

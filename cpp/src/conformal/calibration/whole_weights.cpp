@@ -119,6 +119,8 @@ Index TrainingWeights::beyond_first(Index stratum, double confidence_level, Vect
 // Quickselect: partition around one position, count the copies before it, and go on in the part
 // that holds the rank.
 double select_weighted(std::span<Weighted> values, Index rank) {
+  values =
+      core::near_rank(values, rank, std::mem_fn(&Weighted::value), std::mem_fn(&Weighted::copies));
   for (bool first_try = true; values.size() > 1; first_try = false) {
     // Without copies the rank is the position, and the first try ends the search.
     const Index middle =

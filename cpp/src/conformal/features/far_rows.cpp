@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "core/checks.hpp"
+#include "core/parallel.hpp"
 
 namespace leaveout::conformal {
 
@@ -34,12 +35,17 @@ double distance_scale(const Scaling& scaling, VectorView row) {
   return std::min(reaches * std::min(reaches, 1000.0), kMostDistanceScale);
 }
 
-std::vector<Index> find_far_rows(const Scaling& scaling, MatrixView x) {
+std::vector<Index> find_far_rows(const Scaling& scaling, MatrixView x, const Execution& execution) {
+  if (scaling.reach.empty()) return {};
+  const Index block = 1 + 400'000 / (1 + x.cols);
+  std::vector<std::vector<Index>> found(core::ceil_div(x.rows, block));
+  core::parallel_blocks(execution, x.rows, block, [&](Index begin, Index end, int) {
+    for (Index i = begin; i < end; ++i) {
+      if (distance_scale(scaling, x.row(i)) > 1) found[begin / block].push_back(i);
+    }
+  });
   std::vector<Index> rows;
-  if (scaling.reach.empty()) return rows;
-  for (Index i = 0; i < x.rows; ++i) {
-    if (distance_scale(scaling, x.row(i)) > 1) rows.push_back(i);
-  }
+  for (const std::vector<Index>& some : found) rows.insert(rows.end(), some.begin(), some.end());
   return rows;
 }
 

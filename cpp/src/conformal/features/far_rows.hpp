@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "leaveout/conformal/transforms.hpp"
+#include "leaveout/execution.hpp"
 
 namespace leaveout::conformal {
 
@@ -15,7 +16,8 @@ inline constexpr double kMostDistanceScale = 1e100;
 double distance_scale(const Scaling& scaling, VectorView row);
 
 // In increasing order.
-std::vector<Index> find_far_rows(const Scaling& scaling, MatrixView x);
+std::vector<Index> find_far_rows(const Scaling& scaling, MatrixView x,
+                                 const Execution& execution = {.threads = 1});
 // The other rows among `count`.
 std::vector<Index> rows_except(std::span<const Index> far_rows, Index count);
 // Checks a stored list against the number of training rows.

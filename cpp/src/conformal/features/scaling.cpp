@@ -123,13 +123,11 @@ void scale_row(const Scaling& scaling, VectorView offsets, MatrixView x, Index r
   if (scaling.scale.empty()) {
     if (kernels::panels().subtract(values.data(), offsets.data(), x.cols, out.data())) return;
   } else {
-    // The usual case has no limit and no NaN, so a loop without branches is tried first.
-    if (scaling.limit == Scaling{}.limit && scaling.warp.empty()) {
-      // With nothing to clip, a row without NaN needs no branches.
-      for (Index j = 0; j < x.cols; ++j) {
-        out[j] = (values[j] - scaling.center[j]) / scaling.scale[j] - offsets[j];
-      }
-      if (core::all_finite(out)) return;
+    // With nothing to clip, a row without NaN needs no branches.
+    if (scaling.limit == Scaling{}.limit && scaling.warp.empty() &&
+        kernels::panels().standardize(values.data(), scaling.center.data(), scaling.scale.data(),
+                                      offsets.data(), x.cols, out.data())) {
+      return;
     }
     for (Index j = 0; j < x.cols; ++j) {
       const double value = std::isnan(values[j]) ? scaling.fill[j] : values[j];

@@ -63,6 +63,8 @@ class PenaltyBound {
     return movement(plain) + (largest_norm_ > 0 ? shift_ / largest_norm_ : 0);
   }
   double own(double plain) const { return (plain + largest_norm_) * movement(plain) + shift_; }
+  // Never above that, and quicker to find.
+  double least_own(double plain) const { return plain * (pull_ * plain / (2 * alpha_)); }
 
  private:
   // B, as the positive root of the quadratic above.
@@ -216,7 +218,7 @@ void curvature_bounds(const HuberProblem& problem, const HuberSolution& solution
   // A row is tried only at radii above its `needed`. A row that fails waits for a radius above its
   // κ·b_j, since that value grows with the radius. Infinity marks a row that is not tried again.
   Vector needed(n_test);
-  std::vector<bool> placed(n_test);
+  std::vector<std::uint8_t> placed(n_test);
   double radius = kept.first_radius.get([&] { return first_radius(problem, solution, weight); });
   for (int step = 0; step < kMostRadii; ++step, radius *= kGrowth) {
     std::vector<Index> rows;
@@ -234,14 +236,18 @@ void curvature_bounds(const HuberProblem& problem, const HuberSolution& solution
     const Norms norms = measure_rows(problem, source, rows, ball.whitener, execution);
     const double error = norm(core::times(ball.whitener, solution.gradient));
     StabilityBound bound;
+    bound.rows.reserve(rows.size());
+    bound.test.reserve(rows.size());
+    bound.own.reserve(rows.size());
     for (Index k = 0; k < std::ssize(rows); ++k) {
       const double test = weight * problem.epsilon * norms.curved[k] + error;
       const double own = test * (norms.curved[k] + nugget_share * norms.plain[k]);
       // Once the penalty alone bounds the row's own prediction better, larger radii will not help.
-      const bool useful = own <= penalty.own(norms.plain[k]);
+      const bool useful =
+          own <= penalty.least_own(norms.plain[k]) || own <= penalty.own(norms.plain[k]);
       const bool passes = useful && ball.kappa * test < radius;
       needed[rows[k]] = passes || !useful ? kInfinity : ball.kappa * test;
-      placed[rows[k]] = passes;
+      placed[rows[k]] = passes ? 1 : 0;
       if (passes) add_row(bound, rows[k], test, own);
     }
     if (bound.rows.empty()) continue;
@@ -251,7 +257,7 @@ void curvature_bounds(const HuberProblem& problem, const HuberSolution& solution
 
   std::vector<Index> rest;
   for (Index j = 0; j < n_test; ++j) {
-    if (!placed[j]) rest.push_back(j);
+    if (placed[j] == 0) rest.push_back(j);
   }
   if (rest.empty()) return;
   StabilityBound last;

@@ -128,7 +128,7 @@ HuberFit fit_huber(MatrixView x, VectorView y, const HuberOptions& options,
                 "); it needs at least one row and one column");
   core::require_same_rows("y", std::ssize(y), "X", x.rows);
   core::require_finite("y", y);
-  std::vector<Index> far_rows = find_far_rows(options.scaling, x);
+  std::vector<Index> far_rows = find_far_rows(options.scaling, x, execution);
   if (far_rows.empty()) return fit_all_rows(x, y, options, execution);
   core::require_no_infinity("X", x);
   const std::vector<Index> near = rows_except(far_rows, x.rows);

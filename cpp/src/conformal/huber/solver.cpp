@@ -185,7 +185,21 @@ HuberSolution solve_huber(const HuberProblem& problem, VectorView targets, Vecto
                               [&](double a, double b) { return a / unit * (b / unit); });
   };
   double decrement = update_direction();
-  for (; at.iterations < max_iterations && decrement > kTolerance; ++at.iterations) {
+  const auto goes_on = [&] { return at.iterations < max_iterations && decrement > kTolerance; };
+  // So close to the solution, whole steps usually do. Each takes one pass over the rows, not two.
+  for (; !rough.empty() && goes_on(); ++at.iterations) {
+    const Vector before = at.weights;
+    for (Index k = 0; k < x.cols; ++k) at.weights[k] -= direction[k];
+    differentiate(problem, at, targets, execution);
+    const double last = std::exchange(decrement, update_direction());
+    if (decrement < 0.01 * last) continue;
+    at.weights = before;
+    differentiate(problem, at, targets, execution);
+    decrement = update_direction();
+    break;
+  }
+  const Index whole_steps = at.iterations;
+  for (; goes_on(); ++at.iterations) {
     const Vector moves = row_products(problem, direction, execution);
     const double t = line_search(problem, at, direction, moves, unit);
     for (Index k = 0; k < x.cols; ++k) at.weights[k] -= t * direction[k];
@@ -200,7 +214,7 @@ HuberSolution solve_huber(const HuberProblem& problem, VectorView targets, Vecto
   }
   at.converged = decrement <= kTolerance;
   // The bounds need the gradient of the weights as stored, without the updates' rounding.
-  differentiate(problem, at, targets, execution);
+  if (at.iterations > whole_steps) differentiate(problem, at, targets, execution);
   Norms norms = measure_rows(problem, training_panels(problem), all_rows(x.rows),
                              invert_lower(root, execution), execution);
   at.metric_norms = std::move(norms.curved);
@@ -210,11 +224,13 @@ HuberSolution solve_huber(const HuberProblem& problem, VectorView targets, Vecto
 
 PanelSource training_panels(const HuberProblem& problem, VectorView outside) {
   return [x = problem.features, outside](std::span<const Index> rows, double* panel, double* out) {
-    for (Index j = 0; j < std::ssize(rows); ++j) {
-      const double* row = x.row(rows[j]).data();
-      for (Index k = 0; k < x.cols; ++k) panel[k * kPanel + j] = row[k];
-      out[j] = outside.empty() ? 0 : outside[rows[j]];
+    std::array<const double*, kPanel> sources{};
+    for (Index j = 0; j < kPanel; ++j) {
+      const Index row = rows[std::min(j, std::ssize(rows) - 1)];
+      sources[j] = x.row(row).data();
+      out[j] = outside.empty() ? 0 : outside[row];
     }
+    kernels::panels().load_rows(sources.data(), x.cols, panel);
   };
 }
 
@@ -247,7 +263,8 @@ Norms measure_rows(const HuberProblem& problem, const PanelSource& source,
       }
     }
   };
-  core::parallel_blocks(execution, std::ssize(rows), rows_per_task(size), pass);
+  core::parallel_blocks(sized_for_whitening(execution, std::ssize(rows), size), std::ssize(rows),
+                        rows_per_task(size), pass);
   return norms;
 }
 

@@ -15,6 +15,7 @@
 #include <memory>
 
 #include "conformal/features/kernel_values.hpp"
+#include "core/parallel.hpp"
 #include "leaveout/conformal/ridge.hpp"
 
 namespace leaveout::conformal {
@@ -71,6 +72,11 @@ MatrixView scale_rows(const RidgeFit& fit, MatrixView x, Index first, Index coun
 // Whole panels that take a few milliseconds to whiten, for z of this length.
 inline Index rows_per_task(Index size) {
   return kPanel * std::clamp<Index>(200'000 / (size * size), 1, 32);
+}
+
+// For whitening so many rows. Making their features counts as 64 more columns.
+inline Execution sized_for_whitening(const Execution& execution, Index rows, Index size) {
+  return core::sized_for(execution, 1.0 * rows * size * (size + 64));
 }
 
 // Below this, 1 − h is rounding noise, and the row's score counts as infinite.

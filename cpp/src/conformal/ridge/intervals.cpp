@@ -219,7 +219,8 @@ class IntervalSolver {
       }
     };
     const Index block = std::min(rows_per_task(size_), 8 * kPanel);
-    core::parallel_blocks(execution_, std::ssize(batch_), block, pass);
+    core::parallel_blocks(sized_for_whitening(execution_, std::ssize(batch_), size_),
+                          std::ssize(batch_), block, pass);
   }
 
   // A row that overflowed joins no group, and keeps its infinite interval.
@@ -254,7 +255,8 @@ class IntervalSolver {
         for (double& value : direction) value *= weight;
       }
     };
-    core::parallel_blocks(execution_, std::ssize(rows), rows_per_task(size_), pass);
+    core::parallel_blocks(sized_for_whitening(execution_, std::ssize(rows), size_),
+                          std::ssize(rows), rows_per_task(size_), pass);
     for (const Index row : rows) {
       Vector& direction = own_directions_.at(row);
       if (kept_.directions.keep({row}, direction, core::bytes_of(direction)) == nullptr) break;
@@ -280,15 +282,18 @@ class IntervalSolver {
 
   void solve_level(const std::vector<Group>& groups, Shortlists& shortlists, Index level) {
     std::array<Candidates, Shortlister::kTiers> by_tier;
+    double pairs = 0;
     for (int tier = 0; tier < Shortlister::kTiers; ++tier) {
       if (in_tier_[tier].empty()) continue;
       Candidates& candidates = by_tier[tier];
       candidates.source = &shortlists;
       candidates.shortlist = &shortlists.for_tier(tier, candidates.spare);
       if (!alone_) candidates.directions = directions_of(candidates.shortlist->rows);
+      pairs += 1.0 * std::ssize(in_tier_[tier]) * std::ssize(candidates.shortlist->rows);
     }
-    // Starting a thread takes longer than a few rows do.
-    const Execution& execution = std::ssize(batch_) <= 4 ? core::serial() : execution_;
+    // Each pair takes a dot product, and its share of a selection.
+    const Execution execution =
+        core::sized_for(execution_, pairs * ((alone_ ? 0 : 2 * size_) + 50));
     core::parallel_for(execution, std::ssize(groups), [&](Index task, int worker) {
       solve_group(groups[task], by_tier[groups[task].tier], level, scratch_[worker]);
     });

@@ -199,7 +199,8 @@ class PrimalSolver {
         }
       }
     };
-    core::parallel_blocks(execution_, fit_.rows.rows(), rows_per_task(size_), pass, "fitting");
+    core::parallel_blocks(sized_for_whitening(execution_, fit_.rows.rows(), size_),
+                          fit_.rows.rows(), rows_per_task(size_), pass, "fitting");
   }
 
   // Rows whose 1 − h has lost digits. Leverages sum to at most size_, so they are few.
