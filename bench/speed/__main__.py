@@ -5,7 +5,6 @@ import os
 import pkgutil
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,7 @@ import numpy as np
 import leaveout
 from bench.common import command_line, print_table
 from bench.speed.cases import Footprint, Job, Overhead, Race, Scaling
-from bench.speed.measure import best_time, peak_memory
+from bench.speed.measure import best_time, in_rounds, operations_per_second, peak_memory
 
 MOST_TIME_GROWTH, MOST_MEMORY_GROWTH = 14, 11
 missed: list[str] = []
@@ -33,21 +32,32 @@ def read_once(job: Job) -> None:
         np.bitwise_or.reduce(raw[: raw.size // 8 * 8].view(np.uint64))
 
 
+def limit(job: Job) -> str:
+    """What one thread needs at least, to read the inputs or to do the arithmetic."""
+    reading = best_time(partial(read_once, job), 0.1)[0]
+    computing = job.operations / operations_per_second()
+    return f"{1000 * max(reading, computing):,.2f} {'read' if reading > computing else 'sums'}"
+
+
 def race(case: Race, folder: Path | None) -> list[object]:
     job = case.prepare(folder)
-    one, _ = best_time(partial(job.ours, 1))
-    two, answer = best_time(partial(job.ours, 2))
-    peers = {name: best_time(call) for name, call in job.peers.items()}
-    time.sleep(0.2)  # A peer's BLAS threads spin for a while, and would slow the next case.
-    fastest = min(peers, key=lambda name: peers[name][0])
-    peer, peer_answer = peers[fastest]
+    times, answers = in_rounds([partial(job.ours, 1), partial(job.ours, 2), *job.peers.values()])
+    medians = np.median(times, axis=0)
+    fastest = 2 + int(np.argmin(medians[2:]))
+    ratios = times[:, :2] / times[:, [fastest]]
+    one, two = map(float, np.median(ratios, axis=0))
+    if case.target_on_one is None:
+        target, holds = f"{case.target:.3g}", min(one, two) <= case.target
+    else:
+        target = f"{case.target_on_one:.3g} and {case.target:.3g}"
+        holds = one <= case.target_on_one and two <= case.target
     name = case.name
     if job.describe:
-        name += f" ({job.describe(answer)}; peer {job.describe(peer_answer)})"
-    read, _ = best_time(partial(read_once, job), 0.1)
-    times = [f"{1000 * seconds:,.2f}" for seconds in (read, one, two, peer)]
-    holds = verdict(case.name, min(one, two) <= case.target * peer)
-    return [name, fastest, *times, one / peer, two / peer, float(case.target), holds]
+        name += f" ({job.describe(answers[1])}; peer {job.describe(answers[fastest])})"
+    shown = [f"{1000 * seconds:,.2f}" for seconds in medians[[0, 1, fastest]]]
+    peer = list(job.peers)[fastest - 2]
+    spread = f"{ratios[:, 1].min():.2g} to {ratios[:, 1].max():.2g}" if len(ratios) > 1 else ""
+    return [name, peer, limit(job), *shown, one, two, spread, target, verdict(case.name, holds)]
 
 
 def overhead(case: Overhead) -> list[object]:
@@ -67,13 +77,12 @@ def footprint(case: Footprint) -> list[object]:
 
 
 def scaling(case: Scaling) -> list[object]:
-    times, peaks = [], []
-    for rows in (case.rows, 10 * case.rows):
-        job = case.prepare(rows)
-        times.append(best_time(partial(job.ours, 2))[0])
-        # Below a megabyte, a peak is the allocator's noise.
-        peaks.append(max(peak_memory(partial(job.ours, 2)), 2**20))
-    slower, larger = times[1] / times[0], peaks[1] / peaks[0]
+    calls = [partial(case.prepare(rows).ours, 2) for rows in (case.rows, 10 * case.rows)]
+    rounds = in_rounds(calls)[0]
+    times = np.median(rounds, axis=0)
+    # Below a megabyte, a peak is the allocator's noise.
+    peaks = [max(peak_memory(call), 2**20) for call in calls]
+    slower, larger = float(np.median(rounds[:, 1] / rounds[:, 0])), peaks[1] / peaks[0]
     holds = verdict(case.name, slower <= MOST_TIME_GROWTH and larger <= MOST_MEMORY_GROWTH)
     return [case.name, f"{1000 * times[1]:,.1f}", slower, round(peaks[1] / 1e6), larger, holds]
 
@@ -95,10 +104,10 @@ def main() -> int:
         parser.error(f"no case matches --only {options.only!r}")
     print(f"CPU level: {leaveout.cpu_level()}")
     header = (
-        "job, fastest peer, read ms, 1 thread ms, 2 threads ms, peer ms, ratio on 1, ratio on 2"
+        "job, fastest peer, limit ms, 1 thread ms, 2 threads ms, peer ms, ratio on 1, ratio on 2"
     )
     print_table(
-        f"{header}, target, verdict".split(", "),
+        f"{header}, its range, target, verdict".split(", "),
         (race(case, options.data) for case in cases if isinstance(case, Race)),
     )
     print_table(

@@ -17,15 +17,21 @@ class Job:
     peers: Mapping[str, Callable[[], object]] = field(default_factory=dict)
     # Describes what a side returned, such as the width of its intervals.
     describe: Callable[[Any], str] | None = None
+    # Additions and multiplications that our method cannot avoid, where they have been counted.
+    operations: float = 0
 
 
 @dataclass
 class Race:
-    """Our time over the fastest peer's must be at most `target`. `prepare` gets the data folder."""
+    """Our time over the fastest peer's must be at most `target`. `prepare` gets the data folder.
+
+    The better of one and two threads counts. With `target_on_one`, `target` is for two.
+    """
 
     name: str
     target: float
     prepare: Callable[[Path | None], Job]
+    target_on_one: float | None = None
 
 
 @dataclass

@@ -7,9 +7,7 @@ import numpy as np
 
 from bench.speed.cases import Job, Race, Scaling
 from bench.studies.certify_streams import sticky_errors
-from leaveout import GeometricMixing, certify_vote, error_interval, integrated_time
-from leaveout._core import certify as core
-from leaveout._running import engine
+from leaveout import GeometricMixing, Independent, certify_vote, error_interval, integrated_time
 
 
 def bootstrap(_: Path | None) -> Job:
@@ -29,7 +27,7 @@ def bootstrap(_: Path | None) -> Job:
 
 
 def rademacher(_: Path | None) -> Job:
-    """Our time includes packing the votes and drawing the signs; the peer gets both ready made."""
+    """Ours is the whole certificate. The peer only sums votes and signs that are made ready."""
     rng = np.random.default_rng(0)
     blocks = 100_000
     votes = 2 * rng.integers(0, 2, (blocks, 1000), dtype=np.int8) - 1
@@ -37,14 +35,15 @@ def rademacher(_: Path | None) -> Job:
     right = votes.astype(np.float32)
     signs = (2 * rng.integers(0, 2, (200, blocks), dtype=np.int8) - 1).astype(np.float32)
 
-    def ours(n_jobs: int) -> float:
-        with engine(n_jobs) as run:
-            return core.rademacher_complexity(votes, y, run)
+    options: dict[str, Any] = {"method": "empirical_rademacher", "class_size": 1000}
+
+    def ours(n_jobs: int) -> object:
+        return certify_vote(votes, y, dependence=Independent(), n_jobs=n_jobs, **options)
 
     def peer() -> float:
         return float(np.abs(signs @ right).max(axis=1).mean() / blocks)
 
-    return Job([votes], ours, {"NumPy float32 product": peer}, lambda value: f"{value:.4f}")
+    return Job([votes], ours, {"NumPy float32 product": peer})
 
 
 def vote_and_interval(rows: int) -> Job:

@@ -1,25 +1,56 @@
 """Time and peak memory of a call."""
 
 import ctypes
+import functools
 import gc
 import multiprocessing
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection
 from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from leaveout._types import Floats
 
 _MMAP_THRESHOLD = -3
 
 
-def best_time(call: Callable[[], object], budget: float = 1.0) -> tuple[float, object]:
-    """The shortest of up to 500 runs, and the answer. Only a call over 2 s runs just once."""
+def best_time(call: Callable[[], object], budget: float = 0.15) -> tuple[float, object]:
+    """The shortest of the runs that start within the budget, and the answer."""
     times: list[float] = []
-    while len(times) < 500 and sum(times) < (2 * budget if len(times) < 3 else budget):
+    while sum(times) < budget:
         start = time.perf_counter()
         answer = call()
         times.append(time.perf_counter() - start)
     return min(times), answer
+
+
+def in_rounds(calls: Sequence[Callable[[], object]]) -> tuple[Floats, list[object]]:
+    """Rounds by calls: each round times every call in turn, so that all meet the same noise.
+
+    It takes 7 rounds, or 3 or 5 after 8 s, or one that took over 6 s. Also returns the answers.
+    """
+    rounds: list[list[float]] = []
+    start = time.perf_counter()
+    while len(rounds) < 7:
+        time.sleep(0.12)  # A peer's BLAS threads spin for a while, and would slow the next call.
+        timed = [best_time(call) for call in calls]
+        rounds.append([seconds for seconds, _ in timed])
+        if len(rounds) % 2 == 1 and time.perf_counter() - start > (6 if len(rounds) == 1 else 8):
+            break
+    return np.array(rounds), [answer for _, answer in timed]
+
+
+@functools.cache
+def operations_per_second() -> float:
+    """Of one thread, in a large matrix product."""
+    size = 1500
+    matrix = np.ones((size, size))
+    with threadpool_limits(1):
+        return 2 * size**3 / best_time(lambda: matrix @ matrix, 1)[0]
 
 
 def _status_bytes(key: str) -> int:

@@ -38,7 +38,7 @@ def _wide(ours: Callable[[Floats, Floats, Floats, int], object]) -> Job:
     rng = np.random.default_rng(0)
     X, X_test = rng.normal(size=(2, 300, 2000))
     inputs = (X, X[:, :3].sum(1) + rng.normal(size=300), X_test)
-    return Job(inputs, partial(ours, *inputs))
+    return Job(inputs, partial(ours, *inputs), operations=300**2 * 2000)
 
 
 def against_huber(ours: Callable[[Floats, Floats, Floats, int], object], _: Path | None) -> Job:

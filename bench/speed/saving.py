@@ -22,7 +22,7 @@ def load_job(_: Path | None) -> Job:
     leaveout.save(model, path())
     # A tuned model's fit is its kernel matrix, the factor and that factor's inverse.
     peers = {"leaveout, factorising": lambda: clone(model.estimator_).fit(X, y)}
-    return Job([X, y], lambda _: leaveout.load(path()), peers)
+    return Job([X, y], lambda _: leaveout.load(path()), peers, operations=2 * 4000**3 / 3)
 
 
 CASES = [Race("loading the default model, exact, 4,000 × 10", 2.0, load_job)]

@@ -32,27 +32,39 @@ def _job(rows: int, cols: int = 10, method: str = "auto") -> Job:
 
 
 def against_a_plain_fit(_: Path | None) -> Job:
-    job = _job(100_000, 50)
+    job = _job(100_000, 50, "loo")
+    # Two Gram matrices, and three triangular products for each row.
+    job.operations = 5 * 100_000 * 51**2
     job.peers = {"HuberRegressor.fit": lambda: HuberRegressor().fit(*job.inputs[:2])}
     return job
 
 
-def against_replace_one(_: Path | None) -> Job:
-    """The penalty is fixed, since tuning would add the same time to both sides."""
-    X, y = load_diabetes(return_X_y=True)
-    inputs = (X[100:], y[100:], X[:100])
-    run = functools.partial(_intervals, StableHuber(0.01, epsilon=70.0), *inputs)
+def _against_replace_one(huber: StableHuber, X: Floats, y: Floats, X_test: Floats) -> Job:
+    inputs = (X, y, X_test)
+    run = functools.partial(_intervals, huber, *inputs)
     return Job(
         inputs,
         functools.partial(run, "loo"),
-        {"replace_one": functools.partial(run, "replace_one", 1)},
+        {f"replace_one on {k}": functools.partial(run, "replace_one", k) for k in (1, 2)},
         lambda ends: f"width {np.diff(ends).mean():.1f}",
     )
 
 
+def fixed_race(_: Path | None) -> Job:
+    X, y = load_diabetes(return_X_y=True)
+    return _against_replace_one(StableHuber(0.01, epsilon=70.0), X[100:], y[100:], X[:100])
+
+
+def tuned_race(_: Path | None) -> Job:
+    """Tuning adds the same time to both sides."""
+    X, y, X_test = _sample(5000, 20)
+    return _against_replace_one(StableHuber(), X, y, X_test[:100])
+
+
 CASES = [
-    Race("Huber, 100,000 × 50: tune, fit and 100,000 intervals", 1 / 3, against_a_plain_fit),
-    Race("Huber, diabetes: fit and 100 intervals", 1 / 30, against_replace_one),
+    Race("Huber, 100,000 × 50: tune, fit and 100,000 intervals", 1 / 8, against_a_plain_fit),
+    Race("Huber, diabetes: fit and 100 intervals", 1 / 30, fixed_race),
+    Race("Huber, 5,000 × 20: tune, fit and 100 intervals", 1 / 30, tuned_race),
     Scaling(
         "Huber, 10 columns: tune, fit and as many intervals as rows",
         functools.partial(_job, method="loo"),

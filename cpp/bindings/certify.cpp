@@ -111,13 +111,6 @@ void bind_certify(py::module_&& module) {
              });
   module.def("certify_narrow_vote", &certify_ballots<std::int8_t>);
   module.def("certify_wide_vote", &certify_ballots<std::int32_t>);
-  module.def("rademacher_complexity", [](const ArrayOf<std::int8_t>& votes,
-                                         const ArrayOf<std::int8_t>& y, const Execution& run) {
-    const Ballots<std::int8_t> ballots{matrix(votes), vector(y)};
-    core::require_same_rows("votes", ballots.votes.rows, "y", std::ssize(ballots.labels));
-    return without_gil(
-        [&] { return rademacher_complexity(ballots, 1, ballots.votes.rows, 0, run); });
-  });
   module.def("integrated_time", [](const Array& x, const Execution& run) {
     return to_record(without_gil([&] { return estimate_integrated_time(vector(x), run); }));
   });
