@@ -45,6 +45,12 @@ class Matrix {
   Matrix() = default;
   Matrix(Index rows, Index cols, double fill = 0.0);
   explicit Matrix(MatrixView source);
+  Matrix(const Matrix&) = default;
+  Matrix(Matrix&&) noexcept = default;
+  Matrix& operator=(const Matrix&) = default;
+  // Below -O2, freeing the elements is an empty loop over them, so the library does it.
+  Matrix& operator=(Matrix&&) noexcept;
+  ~Matrix();
   // For a matrix that is about to be overwritten.
   static Matrix uninitialized(Index rows, Index cols);
 

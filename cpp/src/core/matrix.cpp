@@ -27,6 +27,9 @@ Matrix::Matrix(Index rows, Index cols, double fill) : Matrix(uninitialized(rows,
   }
 }
 
+Matrix& Matrix::operator=(Matrix&&) noexcept = default;
+Matrix::~Matrix() = default;
+
 Matrix::Matrix(MatrixView source) : Matrix(uninitialized(source.rows, source.cols)) {
   // Without columns, a damaged file can claim any number of rows at no cost.
   if (cols_ == 0) return;
