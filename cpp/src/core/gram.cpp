@@ -12,7 +12,7 @@
 namespace leaveout::core {
 
 Matrix gram(Index rows, Index cols, const std::function<void(Index, View<double>)>& fill,
-            const Execution& execution) {
+            const Execution& execution, const std::function<MatrixView(Index, Index)>& source) {
   const kernels::Tiles& tiles = kernels::tiles();
   const Index width = round_up(cols, tiles.padding);
   // A block of narrow rows fits the first-level cache. A task has enough rows that adding its
@@ -34,7 +34,9 @@ Matrix gram(Index rows, Index cols, const std::function<void(Index, View<double>
       for (Index first = begin; first < end; first += block_rows) {
         const Index size = std::min(block_rows, end - first);
         fill(first, block.view().block(0, 0, size, cols));
-        tiles.add_gram(block.data(), size, width, sum.data());
+        const Index next = source ? std::min(block_rows, end - first - size) : 0;
+        tiles.add_gram(block.data(), size, width, sum.data(),
+                       next > 0 ? ahead_of(source(first + size, next)) : kernels::Ahead{});
       }
     });
     for (Index task = 0; task < count; ++task) {

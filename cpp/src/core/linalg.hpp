@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/parallel.hpp"
+#include "kernels/tiles.hpp"
 #include "leaveout/matrix.hpp"
 
 namespace leaveout::core {
@@ -40,9 +41,15 @@ Matrix inverse_cholesky(MatrixView lower, const Execution& execution = serial())
 
 // Σ z·zᵀ over `rows` rows of `cols` values, which need never exist all at once: fill(first, block)
 // writes rows from `first` on into `block`, from any thread. The result is the same for any number
-// of threads.
+// of threads. `source`, if given, says which rows of memory `fill` reads for these.
 Matrix gram(Index rows, Index cols, const std::function<void(Index, View<double>)>& fill,
-            const Execution& execution = serial());
+            const Execution& execution = serial(),
+            const std::function<MatrixView(Index first, Index count)>& source = {});
+
+// The memory of these rows, or none if they lie far apart.
+inline kernels::Ahead ahead_of(MatrixView rows) {
+  return {rows.data, rows.stride == rows.cols ? rows.rows * rows.cols : 0};
+}
 
 struct SymmetricEigen {
   Vector values;   // Ascending.

@@ -28,25 +28,43 @@ std::pair<double, double> likely_range(Index size, Index rank,
   return {low, center + margin >= kSample ? kUnbounded : select(sample, center + margin)};
 }
 
+namespace {
+
+// A copy of some values that holds the ranks from `first` to `last`, and how many lie below it.
+std::pair<Vector, Index> copy_around(VectorView values, Index first, Index last) {
+  const Index n = std::ssize(values);
+  const auto range = likely_range(n, last, [&](Index i) { return values[i]; });
+  if (std::isinf(range.first) && std::isinf(range.second))
+    return {Vector(values.begin(), values.end()), 0};
+  // Without branches, each value is written and only those in the range are kept.
+  Vector near(n / 4);
+  Index below = 0;
+  Index count = 0;
+  for (Index i = 0; i < n && count < std::ssize(near); ++i) {
+    const double value = near[count] = values[i];
+    below += static_cast<Index>(value < range.first);
+    count +=
+        static_cast<Index>(!(value < range.first)) & static_cast<Index>(!(value > range.second));
+  }
+  if (count == std::ssize(near) || below > first || below + count <= last)
+    return {Vector(values.begin(), values.end()), 0};
+  near.resize(count);
+  return {std::move(near), below};
+}
+
+}  // namespace
+
+double value_of_rank(VectorView values, Index rank) {
+  auto [near, below] = copy_around(values, rank, rank);
+  return select(near, rank - below);
+}
+
 double median(VectorView values) {
   const Index n = std::ssize(values);
   if (n == 0) return 0;
-  const auto [low, high] = likely_range(n, n / 2, [&](Index i) { return values[i]; });
-  Vector near(n);
-  Index below = 0;
-  Index count = 0;
-  for (const double value : values) {
-    near[count] = value;
-    below += static_cast<Index>(value < low);
-    count += static_cast<Index>(!(value < low)) & static_cast<Index>(!(value > high));
-  }
-  if (below > (n - 1) / 2 || below + count <= n / 2) {
-    near.assign(values.begin(), values.end());
-    below = 0;
-    count = n;
-  }
+  auto [near, below] = copy_around(values, (n - 1) / 2, n / 2);
   const Index half = n / 2 - below;
-  const double upper = select(std::span(near).first(count), half);
+  const double upper = select(near, half);
   if (n % 2 == 1) return upper;
   return std::midpoint(*std::max_element(near.begin(), near.begin() + half), upper);
 }

@@ -13,6 +13,8 @@ namespace leaveout::core {
 
 // The value of 0-based rank `rank`. Reorders `values`.
 double select(std::span<double> values, Index rank);
+// The same, but it leaves the values as they are.
+double value_of_rank(VectorView values, Index rank);
 // For a selection among many values: two that the value of this rank very probably lies between,
 // with few others. They come from a sample, so the caller must check. It is (−∞, ∞) for few values.
 std::pair<double, double> likely_range(Index size, Index rank,

@@ -5,6 +5,7 @@
 #include "kernels/tiles.hpp"
 
 #include "kernels/pack.hpp"
+#include "kernels/panels.hpp"
 
 namespace leaveout::kernels::LEAVEOUT_LEVEL {
 namespace {
@@ -67,8 +68,23 @@ Left columns_at(const double* first, Index width) {
   return {{first, first + 1, first + 2, first + 3}, width};
 }
 
-void add_gram(const double* block, Index rows, Index width, double* sum) {
+// Fetches the part that goes with these rows of a triangle, in proportion to their area.
+EIGEN_ALWAYS_INLINE void fetch([[maybe_unused]] Ahead ahead, [[maybe_unused]] Index first_row,
+                               [[maybe_unused]] Index size) {
+#ifdef __GNUC__
+  constexpr Index kLine = 8;
+  if (ahead.count == 0) return;
+  const Index end_row = first_row + 2 * kTileRows > size ? size : first_row + kTileRows;
+  const Index end = ahead.count * end_row * end_row / (size * size);
+  for (Index k = ahead.count * first_row * first_row / (size * size); k < end; k += kLine) {
+    __builtin_prefetch(ahead.first + k, 0, 2);
+  }
+#endif
+}
+
+void add_gram(const double* block, Index rows, Index width, double* sum, Ahead ahead) {
   for (Index i = 0; i < width; i += kTileRows) {
+    fetch(ahead, i, width);
     const Index cols = (i + kTileRows + kLanes - 1) / kLanes * kLanes;
     strip<kTileRows, 1>(columns_at(block + i, width), rows, block, width, cols, sum + i * width);
   }
@@ -76,19 +92,30 @@ void add_gram(const double* block, Index rows, Index width, double* sum) {
 
 template <class RowAt>
 void product_of_rows(const RowAt& row, Index rows, Index depth, bool lower, const double* b,
-                     Index width, double* c) {
+                     Index width, double* c, Ahead ahead = {}) {
   Index i = 0;
   for (; i + kTileRows <= rows; i += kTileRows) {
+    fetch(ahead, i, rows);
     const Index used = lower && i + kTileRows < depth ? i + kTileRows : depth;
     const Left left = {{row(i), row(i + 1), row(i + 2), row(i + 3)}, 1};
     strip<kTileRows, 0>(left, used, b, width, width, c + i * width);
   }
-  for (; i < rows; ++i) strip<1, 0>({{row(i)}, 1}, depth, b, width, width, c + i * width);
+  if (rows - i == 3)
+    return strip<3, 0>({{row(i), row(i + 1), row(i + 2)}, 1}, depth, b, width, width,
+                       c + i * width);
+  if (rows - i == 2)
+    return strip<2, 0>({{row(i), row(i + 1)}, 1}, depth, b, width, width, c + i * width);
+  if (rows - i == 1) strip<1, 0>({{row(i)}, 1}, depth, b, width, width, c + i * width);
 }
 
 void product(const double* a, Index a_stride, Index rows, Index depth, bool lower, const double* b,
              Index width, double* c) {
   product_of_rows([=](Index i) { return a + i * a_stride; }, rows, depth, lower, b, width, c);
+}
+
+void whiten(const double* a, Index size, const double* panel, double* out, Ahead ahead) {
+  product_of_rows([=](Index i) { return a + i * size; }, size, size, true, panel, kPanel, out,
+                  ahead);
 }
 
 void picked_product(const double* const* picks, Index rows, Index depth, const double* b,
@@ -156,6 +183,7 @@ void invert_factor(double* a, Index size, double* scratch) {
 const Tiles tiles = {kLanes < kTileRows ? kTileRows : kLanes,
                      add_gram,
                      product,
+                     whiten,
                      picked_product,
                      factor,
                      invert_factor};

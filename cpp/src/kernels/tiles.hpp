@@ -6,16 +6,24 @@
 
 namespace leaveout::kernels {
 
+// Memory that the caller reads next. A product fetches it piece by piece, which hides the wait.
+struct Ahead {
+  const double* first = nullptr;
+  Index count = 0;
+};
+
 struct Tiles {
   // Every `width` below is a multiple of this, and is also the row stride of its matrices.
   Index padding;
   // The lower triangle of sum (width × width) += blockᵀ·block, for block (rows × width).
   // Some elements above the diagonal change too.
-  void (*add_gram)(const double* block, Index rows, Index width, double* sum);
+  void (*add_gram)(const double* block, Index rows, Index width, double* sum, Ahead ahead);
   // c (rows × width) = a (rows × depth)·b (depth × width). With `lower`, a is lower triangular
   // with zeros above the diagonal, and most of those are skipped. No aliasing.
   void (*product)(const double* a, Index a_stride, Index rows, Index depth, bool lower,
                   const double* b, Index width, double* c);
+  // The same for a lower triangular `a` (size × size) and a panel; see panels.hpp.
+  void (*whiten)(const double* a, Index size, const double* panel, double* out, Ahead ahead);
   // The same for a left factor whose rows lie anywhere.
   void (*picked_product)(const double* const* picks, Index rows, Index depth, const double* b,
                          Index width, double* c);

@@ -55,7 +55,7 @@ class FeatureMap {
   // rows.
   Matrix fill_raw(std::span<const Index> rows, double* panel) const;
 
-  // A PanelSource.
+  // As a PanelSource writes.
   void operator()(std::span<const Index> rows, double* panel, double* outside) const;
 
  private:

@@ -220,12 +220,12 @@ void visit_bounds(const HuberFit& fit, MatrixView x, HuberBound bound, const Exe
   std::optional<FeatureMap> far;
   Bystanders bystanders;
   if (!fit.far_rows.empty())
-    bystanders = {std::cref(far.emplace(fit, fit.far_x)), fit.far_x.rows()};
+    bystanders = {{std::cref(far.emplace(fit, fit.far_x))}, fit.far_x.rows()};
   const auto place = [&](Index number, StabilityBound block, const std::function<Vector()>& train) {
     if (fit.all_rows_far) std::ranges::fill(block.own, kInfinity);
     sink(number, std::move(block), [&] { return place_far_rows(fit, train()); });
   };
-  visit_bounds(problem_of(fit), fit.solution, bound, std::cref(map), x.rows, 1, execution,
+  visit_bounds(problem_of(fit), fit.solution, bound, {std::cref(map), x}, x.rows, 1, execution,
                bystanders, kept, place);
 }
 

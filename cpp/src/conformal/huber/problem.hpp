@@ -43,10 +43,13 @@ double rounding_margin(const HuberProblem& problem);
 HuberSolution solve_huber(const HuberProblem& problem, VectorView targets, VectorView start,
                           Index max_iterations, const Execution& execution);
 
-// Writes the features of at most kPanel rows as a panel, and for each the squared norm of its part
-// outside the span of the training rows. Called from any thread.
-using PanelSource =
-    std::function<void(std::span<const Index> rows, double* panel, double* outside)>;
+struct PanelSource {
+  // Writes the features of at most kPanel rows as a panel, and for each the squared norm of its
+  // part outside the span of the training rows. Called from any thread.
+  std::function<void(std::span<const Index> rows, double* panel, double* outside)> write;
+  // The rows that it reads, so that they can be fetched ahead. It may be empty.
+  MatrixView stored = {};
+};
 
 // The training rows, with `outside` as given, or 0 if it is empty.
 PanelSource training_panels(const HuberProblem& problem, VectorView outside = {});

@@ -154,7 +154,11 @@ Matrix curvature(const HuberProblem& problem, VectorView weights, const Executio
                              [root](double value) { return root * value; });
     }
   };
-  Matrix sum = core::gram(std::ssize(rows), x.cols, fill, execution);
+  Matrix sum = core::gram(std::ssize(rows), x.cols, fill, execution, [&](Index first, Index count) {
+    // Rows that lie far apart are not worth all that is between them.
+    const Index span = rows[first + count - 1] + 1 - rows[first];
+    return x.middle_rows(rows[first], span <= 2 * count ? span : 0);
+  });
   for (Index k = problem.intercept; k < x.cols; ++k) sum(k, k) += problem.alpha;
   return sum;
 }
@@ -223,7 +227,8 @@ HuberSolution solve_huber(const HuberProblem& problem, VectorView targets, Vecto
 }
 
 PanelSource training_panels(const HuberProblem& problem, VectorView outside) {
-  return [x = problem.features, outside](std::span<const Index> rows, double* panel, double* out) {
+  const auto write = [x = problem.features, outside](std::span<const Index> rows, double* panel,
+                                                     double* out) {
     std::array<const double*, kPanel> sources{};
     for (Index j = 0; j < kPanel; ++j) {
       const Index row = rows[std::min(j, std::ssize(rows) - 1)];
@@ -232,11 +237,13 @@ PanelSource training_panels(const HuberProblem& problem, VectorView outside) {
     }
     kernels::panels().load_rows(sources.data(), x.cols, panel);
   };
+  return {write, problem.features};
 }
 
 Norms measure_rows(const HuberProblem& problem, const PanelSource& source,
                    std::span<const Index> rows, MatrixView whitener, const Execution& execution) {
   const Index size = problem.features.cols;
+  const MatrixView stored = source.stored;
   Norms norms{Vector(rows.size()), Vector(rows.size())};
   const auto root = [](double square) {
     return std::isnan(square) ? kInfinity : std::sqrt(square);
@@ -249,12 +256,14 @@ Norms measure_rows(const HuberProblem& problem, const PanelSource& source,
     std::array<double, kPanel> plain{};
     for (Index first = begin; first < end; first += kPanel) {
       const Index count = std::min(kPanel, end - first);
-      source(rows.subspan(first, count), panel.data(), outside.data());
+      source.write(rows.subspan(first, count), panel.data(), outside.data());
       kernels::panels().squared_norms(panel.data() + problem.intercept * kPanel,
                                       size - problem.intercept, plain.data());
       if (whitener.rows > 0) {
-        kernels::tiles().product(whitener.data, size, size, size, true, panel.data(), kPanel,
-                                 whitened.data());
+        const Index next = std::min(rows[first + count - 1] + 1, stored.rows);
+        const MatrixView ahead = stored.middle_rows(next, std::min(kPanel, stored.rows - next));
+        kernels::tiles().whiten(whitener.data, size, panel.data(), whitened.data(),
+                                core::ahead_of(ahead));
         kernels::panels().squared_norms(whitened.data(), size, curved.data());
       }
       for (Index j = 0; j < count; ++j) {

@@ -62,14 +62,14 @@ class Forecast {
     const std::vector<Index> probes = spaced_rows(std::ssize(expected), 64);
     const PanelSource pilot = training_panels(problem, outside_);
     const auto source = [&](std::span<const Index> rows, double* panel, double* outside) {
-      pilot(core::gather<Index>(probes, rows), panel, outside);
+      pilot.write(core::gather<Index>(probes, rows), panel, outside);
     };
     // More rows give a kernel more degrees of freedom, so its leverages fall more slowly.
     const bool linear = fit_.options.kernel.type == KernelType::linear;
     const double weight = 1 / (linear ? growth_ : std::sqrt(growth_));
     double total = 0;
     for (const StabilityBound& bound :
-         huber_bounds(problem, fit_.solution, fit_.options.bound, source, std::ssize(probes),
+         huber_bounds(problem, fit_.solution, fit_.options.bound, {source}, std::ssize(probes),
                       weight, execution_)) {
       const double test = core::mean(bound.test);
       Vector scores(expected.size());

@@ -79,6 +79,18 @@ void weigh_far_rows(RidgeFit& fit, VectorView distance_scales) {
   }
 }
 
+void read_rows(RidgeFit& fit, MatrixView x, const Execution& execution) {
+  const Scaling& scaling = fit.options.scaling;
+  Vector distance_scales(scaling.reach.empty() ? 0 : x.rows);
+  core::parallel_blocks(execution, x.rows, 4096, [&](Index begin, Index end, int) {
+    for (Index i = begin; i < end; ++i) {
+      scale_row(scaling, fit.column_offsets, x, i, fit.rows.row(i));
+      if (!distance_scales.empty()) distance_scales[i] = distance_scale(scaling, x.row(i));
+    }
+  });
+  weigh_far_rows(fit, distance_scales);
+}
+
 Index feature_count(const RidgeFit& fit) {
   if (fit.dual) return fit.rows.rows();
   return Features(fit.options.kernel, fit.options.fit_intercept, fit.rows.cols()).size();
@@ -129,18 +141,17 @@ RidgeFit fit_ridge(MatrixView x, VectorView y, const RidgeOptions& options, Vect
   fit.noise_scales_given = !noise_scales.empty();
   fit.column_offsets = find_offsets(options, x);
   fit.rows = Matrix::uninitialized(x.rows, x.cols);
-  Vector distance_scales(options.scaling.reach.empty() ? 0 : x.rows);
-  core::parallel_blocks(execution, x.rows, 4096, [&](Index begin, Index end, int) {
-    for (Index i = begin; i < end; ++i) {
-      scale_row(options.scaling, fit.column_offsets, x, i, fit.rows.row(i));
-      if (!distance_scales.empty()) distance_scales[i] = distance_scale(options.scaling, x.row(i));
-    }
-  });
-  weigh_far_rows(fit, distance_scales);
+  const bool reads_later =
+      !fit.dual && options.kernel.type == KernelType::linear && options.scaling.reach.empty();
+  if (!reads_later) read_rows(fit, x, execution);
   const Vector targets = center_targets(fit, y);
   fit.residuals.resize(x.rows);
   fit.residual_variances.resize(x.rows);
-  (fit.dual ? solve_dual : solve_primal)(fit, targets, execution);
+  if (fit.dual) {
+    solve_dual(fit, targets, execution);
+  } else {
+    solve_primal(fit, targets, reads_later ? x : MatrixView(), execution);
+  }
   core::require(core::all_finite(fit.residuals) && core::all_finite(fit.residual_variances) &&
                     core::all_finite(fit.coefficients),
                 "the fit overflows; divide y and the largest columns of X by a constant");

@@ -26,6 +26,8 @@ struct RidgePanel {
   Matrix z;
   std::array<double, kPanel> predictions{};
   std::array<double, kPanel> leverages{};
+  // The rows that the caller turns to after the next projection, if it says so.
+  MatrixView next_rows;
 };
 
 // Reads the fit that it was made for, which must outlive it. Rows are scaled, at most kPanel at a
@@ -47,7 +49,9 @@ class RidgeForm {
 
 // In terms of explicit features: linear in the number of rows.
 std::unique_ptr<RidgeForm> primal_form(const RidgeFit& fit);
-void solve_primal(RidgeFit& fit, VectorView targets, const Execution& execution);
+// If `unread` has rows, it is the x whose scaled rows the fit still lacks; the kernel is then
+// linear. They are written in the pass that forms the system, which saves reading them twice.
+void solve_primal(RidgeFit& fit, VectorView targets, MatrixView unread, const Execution& execution);
 
 // In terms of the kernel matrix: cubic in the number of rows.
 std::unique_ptr<RidgeForm> dual_form(const RidgeFit& fit);

@@ -17,6 +17,7 @@
 
 #include "conformal/calibration/strata.hpp"
 #include "conformal/features/features.hpp"
+#include "conformal/features/scaling.hpp"
 #include "conformal/ridge/form.hpp"
 #include "conformal/ridge/used_lanes.hpp"
 #include "core/checks.hpp"
@@ -65,8 +66,11 @@ class PrimalForm final : public RidgeForm {
  private:
   void whiten(RidgePanel& panel, Index count) const {
     const auto product = [&](const double* features, Index width, double* z) {
-      kernels::tiles().product(fit_.whitener.data(), size(), size(), size(), true, features, width,
-                               z);
+      const double* whitener = fit_.whitener.data();
+      if (width == kPanel)
+        return kernels::tiles().whiten(whitener, size(), features, z,
+                                       core::ahead_of(panel.next_rows));
+      kernels::tiles().product(whitener, size(), size(), size(), true, features, width, z);
     };
     product_with_used_lanes(panel.features.data(), size(), count, size(), panel.z.data(), product);
   }
@@ -77,8 +81,13 @@ class PrimalForm final : public RidgeForm {
 
 class PrimalSolver {
  public:
-  PrimalSolver(RidgeFit& fit, VectorView targets, const Execution& execution)
-      : fit_(fit), targets_(targets), execution_(execution), form_(fit), size_(form_.size()) {}
+  PrimalSolver(RidgeFit& fit, VectorView targets, MatrixView unread, const Execution& execution)
+      : fit_(fit),
+        targets_(targets),
+        unread_(unread),
+        execution_(execution),
+        form_(fit),
+        size_(form_.size()) {}
 
   void solve() {
     const bool linear = fit_.options.kernel.type == KernelType::linear;
@@ -121,7 +130,11 @@ class PrimalSolver {
   void refine() {
     const Matrix moments = core::gram(
         fit_.rows.rows(), size_ + 1, [&](Index first, View<double> block) { fill(first, block); },
-        execution_);
+        execution_,
+        [&](Index first, Index count) {
+          return (unread_.rows > 0 ? unread_ : MatrixView(fit_.rows)).middle_rows(first, count);
+        });
+    unread_ = {};
     Matrix system(moments.view().block(0, 0, size_, size_));
     add_penalty(system);
     core::require(core::all_finite({moments.data(), moments.data() + size_ * (size_ + 1)}),
@@ -162,6 +175,9 @@ class PrimalSolver {
       const double scale = scale_at(fit_.noise_scales, first + i);
       out[size_] = targets_[first + i] / scale;
       if (is_whitened()) continue;
+      if (unread_.rows > 0)
+        scale_row(fit_.options.scaling, fit_.column_offsets, unread_, first + i,
+                  fit_.rows.row(first + i));
       out[0] = 1;
       std::ranges::copy(fit_.rows.row(first + i), out.end() - 1 - fit_.rows.cols());
       if (scale == 1) continue;
@@ -191,6 +207,8 @@ class PrimalSolver {
       RidgePanel panel = form_.make_panel();
       for (Index first = begin; first < end; first += kPanel) {
         const Index count = std::min(kPanel, end - first);
+        panel.next_rows =
+            fit_.rows.view().middle_rows(first + count, std::min(kPanel, end - first - count));
         form_.project(fit_.rows.view().middle_rows(first, count), panel);
         for (Index i = first; i < first + count; ++i) {
           const double scale = scale_at(fit_.noise_scales, i);
@@ -252,6 +270,7 @@ class PrimalSolver {
 
   RidgeFit& fit_;
   VectorView targets_;
+  MatrixView unread_;
   const Execution& execution_;
   PrimalForm form_;
   Index size_;
@@ -264,8 +283,9 @@ std::unique_ptr<RidgeForm> primal_form(const RidgeFit& fit) {
   return std::make_unique<PrimalForm>(fit);
 }
 
-void solve_primal(RidgeFit& fit, VectorView targets, const Execution& execution) {
-  PrimalSolver(fit, targets, execution).solve();
+void solve_primal(RidgeFit& fit, VectorView targets, MatrixView unread,
+                  const Execution& execution) {
+  PrimalSolver(fit, targets, unread, execution).solve();
 }
 
 }  // namespace leaveout::conformal

@@ -8,7 +8,7 @@
 #include "conformal/calibration/strata.hpp"
 #include "conformal/ridge/form.hpp"
 #include "core/random.hpp"
-#include "core/reserve.hpp"
+#include "core/statistics.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -16,6 +16,12 @@ namespace {
 double signed_score(const RidgeFit& fit, Index row) {
   return fit.residuals[row] * (1 / std::sqrt(fit.residual_variances[row]));
 }
+
+double rho_limit_of(double variance) {
+  return std::sqrt(std::max(1 - variance, 0.0)) * (1 / std::sqrt(variance));
+}
+
+double reach_of(Index tier) { return std::exp2(-0.25 * static_cast<double>(tier)); }
 
 }  // namespace
 
@@ -30,46 +36,67 @@ Shortlister::Shortlister(const RidgeFit& fit, std::span<const Index> scored,
                          std::span<const Index> copies, RankRange ranks, Side side)
     : fit_(&fit), side_(side), has_weights_(!copies.empty()), spread_(ranks.last - ranks.first) {
   const double shift = side == Side::both ? fit.options.shift : 0;
+  const Index n = std::ssize(scored);
+  // An infinite score ranks above all others, so it need not be kept.
+  Vector scores(n);
+  double least_variance = 1;
+  for (Index i = 0; i < n; ++i) {
+    const double variance = fit.residual_variances[scored[i]];
+    const double score = toward(side, signed_score(fit, scored[i]) - shift);
+    const bool is_finite = variance >= kLeastVariance && std::isfinite(score);
+    scores[i] = is_finite ? score : kInfinity;
+    least_variance = std::min(least_variance, is_finite ? variance : 1);
+  }
   Survivors all{.rank = ranks.first - 1};
-  core::reserve_large(all.entries, std::ssize(scored));
-  for (const Index row : scored) {
-    const double variance = fit.residual_variances[row];
-    const double inverse_root = 1 / std::sqrt(variance);
-    const double score = toward(side, signed_score(fit, row) - shift);
-    // An infinite score ranks above all others, so it need not be kept.
-    if (!(variance >= kLeastVariance && std::isfinite(score))) continue;
-    const Index own = copies_at(copies, row);
-    if (own == 0) continue;
-    all.entries.push_back({row, own, score, std::sqrt(std::max(1 - variance, 0.0)) * inverse_root});
+  const Bracket near = scores_near_rank(scores, all.rank, rho_limit_of(least_variance));
+  for (Index i = 0; i < n; ++i) {
+    all.rank -= static_cast<Index>(scores[i] < near.low);
+    if (static_cast<int>(scores[i] >= near.low) & static_cast<int>(scores[i] <= near.high)) {
+      const Index row = scored[i];
+      if (std::isinf(scores[i]) || copies_at(copies, row) == 0) continue;
+      all.entries.push_back(
+          {row, copies_at(copies, row), scores[i], rho_limit_of(fit.residual_variances[row])});
+    }
   }
   Survivors& first_tier = tiers_.emplace_back(prune(std::move(all), 1));
   merge_identical(fit, first_tier.entries);
   std::ranges::stable_sort(first_tier.entries, {}, &Entry::score);
 }
 
+// A first, cheap pruning, as if every row had the largest leverage. A bracket of a bracket then
+// takes in every row whose own bracket can meet the k-th value.
+Shortlister::Bracket Shortlister::scores_near_rank(VectorView scores, Index rank,
+                                                   double rho_limit) const {
+  const bool is_shifted = side_ == Side::both && fit_->options.shift != 0;
+  if (has_weights_ || is_shifted || rank >= std::ssize(scores)) return {-kInfinity, kInfinity};
+  const double kth = core::value_of_rank(scores, rank);
+  if (std::isinf(kth)) return {-kInfinity, kInfinity};
+  const double raised = rho_limit * (1 + 1e-9) + 1e-15;
+  const Bracket once = bracket_of({.score = kth, .rho_limit = raised}, 1);
+  return {bracket_of({.score = once.low, .rho_limit = raised}, 1).low,
+          bracket_of({.score = once.high, .rho_limit = raised}, 1).high};
+}
+
+Shortlister::Bracket Shortlister::bracket_of(const Entry& entry, double reach) const {
+  const double rho = entry.rho_limit * reach;
+  const double factor = std::sqrt(1 + rho * rho) + rho;
+  if (entry.score < 0) return {entry.score * factor, entry.score / factor};
+  const double room = side_ == Side::both ? std::abs(fit_->options.shift) * (factor - 1) : 0;
+  return {std::max(entry.score - room, 0.0) / factor, (entry.score + room) * factor};
+}
+
 Shortlister::Survivors Shortlister::prune(Survivors wider, double reach) const {
   if (wider.settled) return {.settled = wider.settled};
   std::vector<Entry>& entries = wider.entries;
   const Index size = std::ssize(entries);
-  // The F of each entry, and the ends of its bracket.
-  Vector factors(size);
-  const double shift = side_ == Side::both ? std::abs(fit_->options.shift) : 0;
-  const auto low = [&](Index i) {
-    if (entries[i].score < 0) return entries[i].score * factors[i];
-    return std::max(entries[i].score - shift * (factors[i] - 1), 0.0) / factors[i];
-  };
-  const auto high = [&](Index i) {
-    if (entries[i].score < 0) return entries[i].score / factors[i];
-    return (entries[i].score + shift * (factors[i] - 1)) * factors[i];
-  };
+  std::vector<Bracket> brackets(size);
   std::vector<Weighted> ends(size);
   for (Index i = 0; i < size; ++i) {
-    const double rho = entries[i].rho_limit * reach;
-    factors[i] = std::sqrt(1 + rho * rho) + rho;
-    ends[i] = {low(i), entries[i].copies};
+    brackets[i] = bracket_of(entries[i], reach);
+    ends[i] = {brackets[i].low, entries[i].copies};
   }
   const double lowest = select_weighted(ends, wider.rank);
-  for (Index i = 0; i < size; ++i) ends[i] = {high(i), entries[i].copies};
+  for (Index i = 0; i < size; ++i) ends[i] = {brackets[i].high, entries[i].copies};
   const double highest = select_weighted(ends, wider.rank + spread_);
   if (lowest == highest) return {.settled = highest};
 
@@ -77,8 +104,8 @@ Shortlister::Survivors Shortlister::prune(Survivors wider, double reach) const {
   for (Index i = 0; i < size; ++i) {
     const Entry entry = entries[i];
     // This has no branches, since tied rows fall to either side unpredictably.
-    const bool below = high(i) < lowest;
-    const bool within = low(i) <= highest;
+    const bool below = brackets[i].high < lowest;
+    const bool within = brackets[i].low <= highest;
     wider.rank -= below ? entry.copies : 0;
     entries[kept] = entry;
     kept += static_cast<Index>(!below) & static_cast<Index>(within);
@@ -95,6 +122,13 @@ void Shortlister::merge_identical(const RidgeFit& fit, std::vector<Entry>& entri
            scale_at(fit.noise_scales, a) == scale_at(fit.noise_scales, b) &&
            std::ranges::equal(fit.rows.row(a), fit.rows.row(b));
   };
+  // Identical rows have equal scores, and a short list shows at little cost that none do.
+  if (entries.size() < 8192) {
+    Vector scores(entries.size());
+    std::ranges::transform(entries, scores.begin(), &Entry::score);
+    std::ranges::sort(scores);
+    if (std::ranges::adjacent_find(scores) == scores.end()) return entries.shrink_to_fit();
+  }
   std::unordered_map<std::uint64_t, Index> first_seen;
   Index kept = 0;
   Index latest = -1;
@@ -119,9 +153,34 @@ void Shortlister::merge_identical(const RidgeFit& fit, std::vector<Entry>& entri
   entries.shrink_to_fit();
 }
 
+// Each entry is one row, and they are in ascending order of t.
+Shortlist::Middle Shortlister::middle_of(const Survivors& survivors, double reach) const {
+  constexpr Index kLeastRows = 24;
+  const std::vector<Entry>& entries = survivors.entries;
+  const Index size = std::ssize(entries);
+  if (size < kLeastRows || side_ != Side::both) return {};
+  const Entry& kth = entries[survivors.rank];
+  const Bracket own = bracket_of(kth, reach);
+  const double margin = (own.high - own.low) / 6;
+  Shortlist::Middle middle{.floor = -kInfinity, .ceiling = kInfinity};
+  for (; middle.first < survivors.rank; ++middle.first) {
+    const double high = bracket_of(entries[middle.first], reach).high;
+    if (!(high < kth.score - margin)) break;
+    middle.floor = std::max(middle.floor, high);
+  }
+  Index end = size;
+  for (; end > survivors.rank + 1; --end) {
+    const double low = bracket_of(entries[end - 1], reach).low;
+    if (!(low > kth.score + margin)) break;
+    middle.ceiling = std::min(middle.ceiling, low);
+  }
+  middle.count = end - middle.first;
+  return 5 * middle.count <= 4 * size ? middle : Shortlist::Middle{};
+}
+
 Shortlist Shortlister::for_tier(int tier) {
   while (std::ssize(tiers_) <= tier) {
-    tiers_.push_back(prune(tiers_.back(), std::exp2(-0.25 * static_cast<double>(tiers_.size()))));
+    tiers_.push_back(prune(tiers_.back(), reach_of(std::ssize(tiers_))));
   }
   const Survivors& survivors = tiers_[tier];
   Index total = 0;
@@ -138,6 +197,8 @@ Shortlist Shortlister::for_tier(int tier) {
     shortlist.scores.resize(shortlist.rows.size(), signed_score(*fit_, entry.row));
     if (weighted) shortlist.copies.push_back(entry.copies);
   }
+  if (!weighted && total == std::ssize(survivors.entries))
+    shortlist.middle = middle_of(survivors, reach_of(tier));
   return shortlist;
 }
 

@@ -23,6 +23,9 @@
 //
 //   reach      The test row's factor √(h_j/(1 + h_j)), which is below 1.
 //   tier       A class of test rows. Tier r is valid for every reach up to 2^(−r/4).
+//   middle     ρ is seldom near its limit, so the k-th value is seldom near the ends of its range.
+//              A shortlist's middle is the rows that a third of the range leaves. It is tried
+//              first.
 //   shortlist  The training rows that are left for a tier. A smaller reach narrows every bracket,
 //              so each tier's rows are picked from those of the tier before.
 #pragma once
@@ -37,6 +40,16 @@
 namespace leaveout::conformal {
 
 struct Shortlist {
+  // Consecutive rows that are enough if the k-th value among them lies from `floor` to `ceiling`.
+  struct Middle {
+    Index first = 0;
+    Index count = 0;
+    double floor = 0;
+    double ceiling = 0;
+
+    bool holds(double value) const { return floor <= value && value <= ceiling; }
+  };
+
   // Set if the k-th value is the same for every test row of the tier. There are then no rows.
   std::optional<double> settled;
   // The rows in ascending order of t, their s, and the first 0-based rank that is wanted
@@ -46,6 +59,8 @@ struct Shortlist {
   Index rank = 0;
   // How many copies each of `rows` stands for; empty means one each.
   std::vector<Index> copies;
+  // Its count is 0 where it would save little, and if there are copies.
+  Middle middle;
 
   Index bytes() const {
     return core::bytes_of(rows) + core::bytes_of(scores) + core::bytes_of(copies);
@@ -84,6 +99,14 @@ class Shortlister {
     Index rank = 0;
   };
 
+  struct Bracket {
+    double low;
+    double high;
+  };
+
+  Bracket bracket_of(const Entry& entry, double reach) const;
+  Bracket scores_near_rank(VectorView scores, Index rank, double rho_limit) const;
+  Shortlist::Middle middle_of(const Survivors& survivors, double reach) const;
   // Keeps the entries that can still hold the wanted rank for test rows of at most this reach.
   Survivors prune(Survivors wider, double reach) const;
   static void merge_identical(const RidgeFit& fit, std::vector<Entry>& entries);

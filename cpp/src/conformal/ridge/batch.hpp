@@ -1,0 +1,90 @@
+// The exact ridge intervals of a batch of test rows, by the formula in
+// leaveout/conformal/ridge.hpp.
+//
+// The formula needs ρ for a training row i and a test row j. That is the dot product of
+// direction_i/√(1 − h_i) and z_j/√(1 + h_j), where form.hpp supplies the directions and z. Only the
+// rows on the shortlist of the test row's tier need it; see shortlist.hpp. The steps are:
+//
+//   1. Find each row's prediction, leverage and z.
+//   2. Sort the rows into groups, each of one tier and small enough for a panel
+//      (kernels/panels.hpp).
+//   3. For each confidence level and group, get all the ρ from one matrix product, and select
+//      the value of the wanted rank for each end of each interval.
+//
+// Rows that are taken alone (lone_row.hpp) get their ρ in step 1.
+#pragma once
+
+#include "conformal/ridge/candidates.hpp"
+
+namespace leaveout::conformal {
+
+// What all batches of one call share. Each writes its own rows of the intervals.
+struct RidgeCall {
+  const PreparedRidge::Kept& kept;
+  // Null if rows are taken alone.
+  const RidgeForm* form;
+  MatrixView x;
+  const IntervalRequest& request;
+  View<double> intervals;
+};
+
+// Serves one batch at a time, and keeps its memory for the next.
+class BatchSolver {
+ public:
+  explicit BatchSolver(const RidgeCall& call)
+      : call_(call), fit_(call.kept.fit), size_(fit_.whitener.rows()) {}
+
+  // The rows are all of the finder's stratum and band.
+  void solve(std::span<const Index> rows, CandidateFinder& finder, const Execution& execution);
+
+ private:
+  // At most kPanel rows of one tier, given by their positions in the batch.
+  struct Group {
+    int tier;
+    std::span<const Index> members;
+  };
+  struct Scratch {
+    RidgePanel panel;
+    Vector below_values;
+    Vector above_values;
+    std::vector<Weighted> weighted;
+    // How many more groups the middles of shortlists have served than failed.
+    Index middle_credit = 0;
+  };
+  // One value for each lane.
+  struct Ends {
+    std::array<double, kPanel> below{};
+    std::array<double, kPanel> above{};
+  };
+
+  RidgePanel& panel_of(Scratch& scratch) const;
+  double note_row(Index j, double prediction, double leverage);
+  void project_rows_alone(const Execution& execution);
+  void project(const Execution& execution);
+  std::vector<Group> group_by_tier();
+  void solve_level(const std::vector<Group>& groups, Index level, const Execution& execution);
+  void solve_group(const Group& group, const Candidates& candidates, Index level, Scratch& scratch);
+  void find_rho(const Group& group, const Candidates& candidates, Index first, Index count,
+                Scratch& scratch) const;
+  Ends select_both(const Group& group, const Candidates& candidates, Index first, Index count,
+                   Index level, Scratch& scratch) const;
+  void select_one_side(const Group& group, const Candidates& candidates, Index level,
+                       Scratch& scratch);
+  void write(Index j, Index level, double below, double above);
+
+  const RidgeCall& call_;
+  const RidgeFit& fit_;
+  Index size_;
+  std::vector<Scratch> scratch_;
+
+  std::span<const Index> batch_;
+  CandidateFinder* finder_ = nullptr;
+  // Each row's z/√(1 + h), or if it is taken alone its cross-leverages over √(1 + h).
+  Matrix z_;
+  Vector centers_;
+  Vector leverages_;
+  Vector scales_;
+  std::array<std::vector<Index>, Shortlister::kTiers> in_tier_;
+};
+
+}  // namespace leaveout::conformal

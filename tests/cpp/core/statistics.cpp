@@ -1,0 +1,37 @@
+// Selection through a sample, against sorting. The sample misleads where values hide from it.
+#include "core/statistics.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include "check.hpp"
+
+namespace {
+
+using namespace leaveout;
+
+TEST(selection_among_many_values_is_that_of_sorting) {
+  constexpr Index kSize = 8200;
+  core::Random random(0);
+  for (const int kind : {0, 1, 2}) {
+    Vector values(kSize);
+    for (double& value : values) value = kind == 1 ? random.below(3) : random.normal();
+    // The places that the sample reads.
+    for (Index k = 1; k <= 1024 && kind == 2; ++k) values[core::scramble(k) % kSize] += 100;
+    Vector sorted = values;
+    std::ranges::sort(sorted);
+    CHECK(core::median(values) == std::midpoint(sorted[kSize / 2 - 1], sorted[kSize / 2]));
+    for (const Index rank : {Index{0}, kSize / 10, 9 * kSize / 10, kSize - 1}) {
+      CHECK(core::value_of_rank(values, rank) == sorted[rank]);
+      Vector items = values;
+      Index left = rank;
+      const auto near =
+          core::near_rank(std::span(items), left, std::identity{}, [](double) { return 1; });
+      CHECK(core::select(near, left) == sorted[rank]);
+      CHECK(kind != 0 || std::ssize(near) < kSize / 4);
+    }
+  }
+}
+
+}  // namespace
