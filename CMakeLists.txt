@@ -6,6 +6,7 @@ option(LEAVEOUT_TESTS "Build the C++ tests" OFF)
 option(LEAVEOUT_WERROR "Treat compiler warnings as errors" OFF)
 option(LEAVEOUT_UNITY "Compile the files of a folder as one, which speeds up a whole build" ON)
 option(LEAVEOUT_EMULATE_AVX512 "Build the 8-lane kernels from AVX2 instructions, to test them" OFF)
+option(LEAVEOUT_SANITIZE_QUICKLY "Sanitize only the widest kernels, and skip checks of pointers" OFF)
 set(LEAVEOUT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND PROJECT_IS_TOP_LEVEL)
@@ -28,6 +29,10 @@ endif()
 if(LEAVEOUT_SANITIZE)
   add_compile_options(-g1 -fsanitize=${LEAVEOUT_SANITIZE} -fno-sanitize-recover=all
                       -D_GLIBCXX_ASSERTIONS)
+  if(LEAVEOUT_SANITIZE_QUICKLY)
+    # These guard every use of a pointer, and the address sanitizer finds most of what they would.
+    add_compile_options(-fno-sanitize=alignment,null,pointer-overflow,vptr,object-size)
+  endif()
   add_link_options(-fsanitize=${LEAVEOUT_SANITIZE})
 endif()
 

@@ -17,7 +17,8 @@ export CMAKE_BUILD_PARALLEL_LEVEL ?= $(JOBS)
 # Packages are compiled to bytecode on first use, which is quicker than doing all at install.
 unexport PYTHONDONTWRITEBYTECODE PYTHONPATH
 
-.PHONY: demo test lint docs sanitize sanitize-address sanitize-thread fuzz check-install bench widths
+.PHONY: demo test lint docs sanitize sanitize-quick sanitize-address sanitize-thread fuzz \
+	check-install bench widths
 
 demo: .venv/leaveout
 	$(BIN)/python examples/diabetes_intervals.py
@@ -39,11 +40,12 @@ docs: .venv/leaveout .venv/group-docs
 	$(BIN)/mkdocs build --strict
 
 sanitize: sanitize-address sanitize-thread
-sanitize-address: SANITIZERS := address,undefined
+sanitize-quick: QUICKLY := -DLEAVEOUT_SANITIZE_QUICKLY=ON
+sanitize-quick sanitize-address: SANITIZERS := address,undefined
 sanitize-thread: SANITIZERS := thread
-sanitize-address sanitize-thread: .venv/group-build
+sanitize-quick sanitize-address sanitize-thread: .venv/group-build
 	$(BIN)/cmake -S . -B build/$@ -G Ninja -DCMAKE_PREFIX_PATH="$(PACKAGES)" -DLEAVEOUT_TESTS=ON \
-		-DLEAVEOUT_SANITIZE=$(SANITIZERS) -DLEAVEOUT_EMULATE_AVX512=ON -DCMAKE_BUILD_TYPE=None
+		-DLEAVEOUT_SANITIZE=$(SANITIZERS) -DLEAVEOUT_EMULATE_AVX512=ON -DCMAKE_BUILD_TYPE=None $(QUICKLY)
 	$(BIN)/cmake --build build/$@
 	$(BIN)/ctest --test-dir build/$@ --output-on-failure --parallel $(JOBS)
 

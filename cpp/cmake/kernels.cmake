@@ -27,6 +27,12 @@ if(NOT MSVC)
   check_cxx_compiler_flag(-march=x86-64-v4 LEAVEOUT_HAS_X86_LEVELS)
 endif()
 
+if(LEAVEOUT_HAS_X86_LEVELS AND LEAVEOUT_SANITIZE_QUICKLY)
+  # All levels share their source, and the widest reads furthest.
+  leaveout_add_kernels(baseline 8 -march=x86-64-v3)
+  return()
+endif()
+
 if(LEAVEOUT_HAS_X86_LEVELS)
   set(dispatch_definitions LEAVEOUT_X86_LEVELS)
   leaveout_add_kernels(avx2 4 -march=x86-64-v3)
