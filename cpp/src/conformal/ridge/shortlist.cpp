@@ -21,6 +21,12 @@ double rho_limit_of(double variance) {
   return std::sqrt(std::max(1 - variance, 0.0)) * (1 / std::sqrt(variance));
 }
 
+bool are_identical(const RidgeFit& fit, Index a, Index b) {
+  return fit.residuals[a] == fit.residuals[b] &&
+         scale_at(fit.noise_scales, a) == scale_at(fit.noise_scales, b) &&
+         std::ranges::equal(fit.rows.row(a), fit.rows.row(b));
+}
+
 double reach_of(Index tier) { return std::exp2(-0.25 * static_cast<double>(tier)); }
 
 }  // namespace
@@ -54,6 +60,15 @@ Shortlister::Shortlister(const RidgeFit& fit, std::span<const Index> scored,
     if (static_cast<int>(scores[i] >= near.low) & static_cast<int>(scores[i] <= near.high)) {
       const Index row = scored[i];
       if (std::isinf(scores[i]) || copies_at(copies, row) == 0) continue;
+      // Many rows may be copies of a few, which are then among the last that were listed.
+      const auto recent = std::span(all.entries).last(std::min<std::size_t>(all.entries.size(), 4));
+      const auto same = std::ranges::find_if(recent, [&](const Entry& entry) {
+        return entry.score == scores[i] && are_identical(fit, entry.row, row);
+      });
+      if (same != recent.end()) {
+        same->copies += copies_at(copies, row);
+        continue;
+      }
       all.entries.push_back(
           {row, copies_at(copies, row), scores[i], rho_limit_of(fit.residual_variances[row])});
     }
@@ -117,11 +132,6 @@ Shortlister::Survivors Shortlister::prune(Survivors wider, double reach) const {
 // Pruning cannot separate rows with equal scores, so data with many repeated rows would keep long
 // shortlists. Identical rows have the same value for every test row, and become one entry.
 void Shortlister::merge_identical(const RidgeFit& fit, std::vector<Entry>& entries) {
-  const auto identical = [&](Index a, Index b) {
-    return fit.residuals[a] == fit.residuals[b] &&
-           scale_at(fit.noise_scales, a) == scale_at(fit.noise_scales, b) &&
-           std::ranges::equal(fit.rows.row(a), fit.rows.row(b));
-  };
   // Identical rows have equal scores, and a short list shows at little cost that none do.
   if (entries.size() < 8192) {
     Vector scores(entries.size());
@@ -134,7 +144,7 @@ void Shortlister::merge_identical(const RidgeFit& fit, std::vector<Entry>& entri
   Index latest = -1;
   for (const Entry entry : entries) {
     // When one row is repeated many times, most entries equal the one before and need no hash.
-    if (latest >= 0 && identical(entries[latest].row, entry.row)) {
+    if (latest >= 0 && are_identical(fit, entries[latest].row, entry.row)) {
       entries[latest].copies += entry.copies;
       continue;
     }
@@ -143,7 +153,7 @@ void Shortlister::merge_identical(const RidgeFit& fit, std::vector<Entry>& entri
       hash = std::rotl(hash, 7) * 5 + std::bit_cast<std::uint64_t>(value);
     }
     const auto [seen, is_new] = first_seen.try_emplace(core::scramble(hash), kept);
-    if (!is_new && identical(entries[seen->second].row, entry.row)) {
+    if (!is_new && are_identical(fit, entries[seen->second].row, entry.row)) {
       entries[latest = seen->second].copies += entry.copies;
     } else {
       entries[latest = kept++] = entry;
