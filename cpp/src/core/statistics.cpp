@@ -1,6 +1,7 @@
 #include "core/statistics.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -17,15 +18,15 @@ double select(std::span<double> values, Index rank) {
 std::pair<double, double> likely_range(Index size, Index rank,
                                        const std::function<double(Index)>& value_at) {
   constexpr double kUnbounded = std::numeric_limits<double>::infinity();
-  constexpr Index kSample = 1024;
-  if (size < 8 * kSample || rank >= size) return {-kUnbounded, kUnbounded};
-  Vector sample(kSample);
-  for (Index k = 0; k < kSample; ++k) sample[k] = value_at(scramble(k + 1) % size);
+  const Index n_sample = size < 250'000 ? 1024 : 4096;
+  if (size < 8 * n_sample || rank >= size) return {-kUnbounded, kUnbounded};
+  Vector sample(n_sample);
+  for (Index k = 0; k < n_sample; ++k) sample[k] = value_at(scramble(k + 1) % size);
   const double share = static_cast<double>(rank) / size;
-  const auto center = static_cast<Index>(share * kSample);
-  const auto margin = static_cast<Index>(3 + 3.5 * std::sqrt(kSample * share * (1 - share)));
+  const auto center = static_cast<Index>(share * n_sample);
+  const auto margin = static_cast<Index>(3 + 3.5 * std::sqrt(n_sample * share * (1 - share)));
   const double low = center < margin ? -kUnbounded : select(sample, center - margin);
-  return {low, center + margin >= kSample ? kUnbounded : select(sample, center + margin)};
+  return {low, center + margin >= n_sample ? kUnbounded : select(sample, center + margin)};
 }
 
 namespace {
@@ -36,19 +37,22 @@ std::pair<Vector, Index> copy_around(VectorView values, Index first, Index last)
   const auto range = likely_range(n, last, [&](Index i) { return values[i]; });
   if (std::isinf(range.first) && std::isinf(range.second))
     return {Vector(values.begin(), values.end()), 0};
-  // Without branches, each value is written and only those in the range are kept.
-  Vector near(n / 4);
+  Vector near;
   Index below = 0;
-  Index count = 0;
-  for (Index i = 0; i < n && count < std::ssize(near); ++i) {
-    const double value = near[count] = values[i];
-    below += static_cast<Index>(value < range.first);
-    count +=
-        static_cast<Index>(!(value < range.first)) & static_cast<Index>(!(value > range.second));
+  std::array<double, 1024> batch{};
+  for (Index begin = 0; begin < n; begin += std::ssize(batch)) {
+    // Every value is written and only some are kept, as a branch would often be mispredicted.
+    Index count = 0;
+    for (const double value : values.subspan(begin, std::min(std::ssize(batch), n - begin))) {
+      batch[count] = value;
+      below += static_cast<Index>(value < range.first);
+      count +=
+          static_cast<Index>(!(value < range.first)) & static_cast<Index>(!(value > range.second));
+    }
+    near.insert(near.end(), batch.begin(), batch.begin() + count);
   }
-  if (count == std::ssize(near) || below > first || below + count <= last)
+  if (below > first || below + std::ssize(near) <= last)
     return {Vector(values.begin(), values.end()), 0};
-  near.resize(count);
   return {std::move(near), below};
 }
 

@@ -11,7 +11,6 @@
 #include "core/parallel.hpp"
 #include "core/statistics.hpp"
 #include "voting/lost_values.hpp"
-#include "voting/order_statistic.hpp"
 #include "voting/rules.hpp"
 
 namespace leaveout::voting {
@@ -55,7 +54,7 @@ Index take_sizes(std::span<double> residuals, VectorView y, RoundingLevel roundi
 // The spread of all sizes but the `n_ignored` smallest. The largest always counts.
 double spread_of(VectorView sizes, Index n_ignored) {
   const Index last = std::ssize(sizes) - 1;
-  return kSpreadPerMedian * order_statistic(sizes, (std::min(n_ignored, last) + last) / 2);
+  return kSpreadPerMedian * core::value_of_rank(sizes, (std::min(n_ignored, last) + last) / 2);
 }
 
 bool has_two_values(VectorView y) {

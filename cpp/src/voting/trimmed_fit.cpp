@@ -11,11 +11,11 @@
 
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
+#include "core/statistics.hpp"
 #include "kernels/tiles.hpp"
 #include "kernels/voting.hpp"
 #include "voting/aligned_rows.hpp"
 #include "voting/normal_equations.hpp"
-#include "voting/order_statistic.hpp"
 #include "voting/row_space.hpp"
 
 namespace leaveout::voting {
@@ -152,7 +152,7 @@ TrimmedFit::Discounts TrimmedFit::leverage_discounts(MatrixView gram, Rows dropp
   for (const Index row : dropped) leverages_[row] = kDropped;
   const Index n_dropped = std::ssize(dropped);
   const double most_odds =
-      5 * leverage_odds(order_statistic(leverages_, n_dropped + (n_rows - n_dropped - 1) / 2));
+      5 * leverage_odds(core::value_of_rank(leverages_, n_dropped + (n_rows - n_dropped - 1) / 2));
   const double most_leverage = most_odds / (1 + most_odds);
 
   Discounts discounts;

@@ -3,22 +3,9 @@
 
 #include "check.hpp"
 #include "leaveout/voting/least_squares.hpp"
-#include "voting/order_statistic.hpp"
 
 namespace leaveout::voting {
 namespace {
-
-TEST(voting_order_statistic_matches_sorting) {
-  core::Random random(1);
-  for (const Index levels : {2, 1 << 30}) {
-    Vector values(17000);
-    for (double& value : values) value = static_cast<double>(random.below(levels));
-    values[5] = HUGE_VAL;
-    Vector sorted = values;
-    std::ranges::sort(sorted);
-    for (const Index rank : {0, 8500, 16999}) CHECK(order_statistic(values, rank) == sorted[rank]);
-  }
-}
 
 TEST(voting_refit_around_a_learner_of_ones_own) {
   Vector y;
