@@ -21,7 +21,10 @@ struct Level {
 
 class Tally {
  public:
+  // The kept rows must come first.
   void add(double value, bool is_dropped) {
+    if (is_dropped && kept_ > 0 && value != usual().value) ++unusual_dropped_;
+    kept_ += is_dropped ? 0 : 1;
     auto level = std::ranges::find(levels_, value, &Level::value);
     if (level == levels_.end()) {
       if (is_full()) return;
@@ -36,11 +39,19 @@ class Tally {
   // A handful of rows has few values whatever it measures, so they must also repeat.
   bool is_categorical() const { return !is_full() && rows_ >= 2 * std::ssize(levels_); }
   const std::vector<Level>& levels() const { return levels_; }
-  // Whether only dropped rows differ from the first level. The kept rows must have come first.
+  // Whether only dropped rows differ from the first level.
   bool lost_all_variation() const { return levels_.size() > 1 && levels_[1].kept == 0; }
+  // The level of the most kept rows. There must be one.
+  const Level& usual() const { return *std::ranges::max_element(levels_, {}, &Level::kept); }
+  // Whether most kept rows have that value, and most rows with another were dropped.
+  bool lost_most_variation() const {
+    return 2 * usual().kept > kept_ && unusual_dropped_ > kept_ - usual().kept;
+  }
 
  private:
   std::vector<Level> levels_;
+  Index kept_ = 0;
+  Index unusual_dropped_ = 0;
   Index rows_ = 0;
 };
 
@@ -57,21 +68,20 @@ std::vector<Tally> tally_columns(MatrixView x, Rows dropped) {
   std::vector<Tally> tallies(x.cols);
   std::vector<Index> open(x.cols);
   std::iota(open.begin(), open.end(), 0);
-  const auto add_row = [&](Index row, bool is_dropped) {
-    std::erase_if(open, [&](Index col) {
-      tallies[col].add(x(row, col), is_dropped);
-      return tallies[col].is_full();
-    });
-  };
   auto next = dropped.begin();
   for (Index row = 0; row < x.rows && !open.empty(); ++row) {
     if (next != dropped.end() && *next == row) {
       ++next;
     } else {
-      add_row(row, false);
+      std::erase_if(open, [&](Index col) {
+        tallies[col].add(x(row, col), false);
+        return tallies[col].is_full();
+      });
     }
   }
-  for (const Index row : dropped) add_row(row, true);
+  for (const Index row : dropped) {
+    for (const Index col : open) tallies[col].add(x(row, col), true);
+  }
   return tallies;
 }
 
@@ -84,8 +94,9 @@ std::string describe_loss(const Tally& tally, const std::string& column) {
                         column, " is ", level.value);
     }
   }
-  if (!tally.lost_all_variation()) return {};
-  return core::join("every row where ", column, " is not ", tally.levels()[0].value);
+  if (!tally.lost_most_variation()) return {};
+  return core::join(tally.lost_all_variation() ? "every row" : "most rows", " where ", column,
+                    " is not ", tally.usual().value);
 }
 
 }  // namespace
@@ -150,7 +161,8 @@ std::optional<std::string> lost_category_warning(MatrixView x, Rows dropped,
     list += core::join(", and such rows in ", std::ssize(losses) - kMostNamed, " more columns");
   }
   return core::join("the refit dropped ", list, ". If that is a rare category with a real effect, ",
-                    "predictions miss it: fit its rows separately, or use an ordinary fit");
+                    "predictions miss it: fit its rows separately, or use an ordinary fit. If a "
+                    "few of its rows were kept, check that they are not the wild ones");
 }
 
 }  // namespace leaveout::voting

@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -174,6 +175,22 @@ def test_a_lost_category_is_named(kind):
     model = ROVERegressor(learner, refit=True, n_candidates=3, candidate_size=20)
     with pytest.warns(LeaveoutWarning, match=f"where column {name}.*rare category"):
         assert_array_equal(model.fit(rows, y).dropped_rows_, [0, 1, 2])
+
+
+@pytest.mark.parametrize("size", [10, 15])
+def test_a_wild_row_that_outlasts_the_good_rows_of_a_rare_column_is_warned_of(size):
+    ruined = 0
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        X = np.c_[rng.normal(size=(2000, 3)), np.pad(np.linspace(1, 2, size), (0, 2000 - size))]
+        y = np.r_[9999, X[1:, :3].sum(axis=1) + rng.normal(size=1999)]
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            is_ruined = abs(ROVERegressor(n_jobs=1).fit(X, y).coef_[-1]) > 5
+        assert is_ruined == any(
+            "most rows where column '3' is not 0" in str(w.message) for w in caught
+        )
+        ruined += is_ruined
+    assert 0 < ruined < 10
 
 
 def test_wild_rows_among_common_categories_or_documents_raise_no_warning():

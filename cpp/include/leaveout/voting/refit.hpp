@@ -75,7 +75,7 @@ RefitReport run_refit(VectorView y, Index winner_size, const RefitSteps& steps,
 std::vector<Index> kept_rows(Index n_rows, Rows dropped);
 
 // A warning if the dropped rows hold most of a category: of one value in a column of x that has at
-// most 10, or of all the values but one in any column. x may contain NaN.
+// most 10, or of all values but the usual one, if at most 10 of those are kept. x may contain NaN.
 std::optional<std::string> lost_category_warning(MatrixView x, Rows dropped,
                                                  const std::vector<std::string>& column_names = {});
 
