@@ -31,7 +31,7 @@ def parkinsons(folder: Path) -> tuple[Floats, Floats, Floats]:
 
 
 def mean_and_error(values: list[float]) -> str:
-    return f"{np.mean(values):.3f} ± {np.std(values, ddof=1) / np.sqrt(len(values)):.3f}"
+    return f"{np.mean(values):.4f} ± {np.std(values, ddof=1) / np.sqrt(len(values)):.3f}"
 
 
 def new_subjects(folder: Path, n_splits: int) -> Iterator[Row]:

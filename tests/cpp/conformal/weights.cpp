@@ -85,8 +85,8 @@ TEST(a_group_split_keeps_groups_whole_and_weighs_each_as_one) {
 TEST(the_default_classifier_takes_a_shift) {
   core::Random random(1);
   const Matrix x = test::random_matrix(random, 24, 1);
-  std::vector<Index> labels;
-  for (Index i = 0; i < 24; ++i) labels.push_back(x(i, 0) > 0 ? 1 : 0);
+  std::vector<Index> labels(24);
+  for (Index i = 0; i < 24; ++i) labels[i] = x(i, 0) > 0 ? 1 : 0;
   const Vector weights(24, 2.0);
   const Classifier model = fit_classifier(x, labels, {.shift_weights = weights});
   const Matrix plain = fit_classifier(x, labels).p_values(x);
