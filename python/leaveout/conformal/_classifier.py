@@ -36,10 +36,10 @@ from leaveout.conformal._set_doubts import explain_full_sets
 from leaveout.conformal._set_methods import SetMethod, choose_set_method
 from leaveout.conformal._strata import match_strata, read_strata
 from leaveout.conformal._weights import Weights, weights_of_test_rows
-from leaveout.conformal._wrapper import Wrapper
+from leaveout.conformal._wrapper import CoverageWrapper
 
 
-class ConformalClassifier(ClassifierMixin, Wrapper):
+class ConformalClassifier(ClassifierMixin, CoverageWrapper):
     """Sets of labels that hold the true one with at least the probability asked for.
 
     Put it outermost. Steps before it in a Pipeline would see the training rows and not the test

@@ -43,13 +43,13 @@ from leaveout.conformal._scores import choose_score
 from leaveout.conformal._strata import explain_infinite, match_strata, read_strata
 from leaveout.conformal._version_1 import upgrade_regressor
 from leaveout.conformal._weights import Weights, weights_of_test_rows
-from leaveout.conformal._wrapper import Wrapper
+from leaveout.conformal._wrapper import CoverageWrapper
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class ConformalRegressor(RegressorMixin, Wrapper):
+class ConformalRegressor(RegressorMixin, CoverageWrapper):
     """Prediction intervals that hold their label with at least the probability asked for.
 
     Put it outermost. Steps before it in a Pipeline would see the training rows and not the test
@@ -118,8 +118,8 @@ class ConformalRegressor(RegressorMixin, Wrapper):
     estimator_ : regressor
         The fitted model, with no "auto" left. It takes the preprocessor's output. With several
         splits it is the first one's, while `predict` gives the median of all, or for "cross" their
-        mean. With "local" it
-        predicts as the local model does, and its parameters are those of the trend.
+        mean. With "local" it predicts as the local model does, and its parameters are those of the
+        trend.
     method_ : str
         The method that was used.
     guarantee_ : Guarantee
@@ -135,6 +135,7 @@ class ConformalRegressor(RegressorMixin, Wrapper):
     conformity_score = "auto"
     label_range: Any = None
     cv: Any = 5
+    check_order = True
     # A fit has its own only if it was given a range.
     _label_range_ = NO_LIMITS
 

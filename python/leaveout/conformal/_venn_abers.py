@@ -71,10 +71,9 @@ class VennAbersSplit(Saved):
         """The model's own probabilities, rows by the classes that it knows."""
         return self.fit.learner.ask(self.fit.inputs.transform(X)).values
 
-    def calibrate(self, answer: Callable[..., Floats], own: Floats, n_jobs: int | None) -> Floats:
+    def calibrate(self, answer: Callable[..., Floats], own: Floats, run: _core.Execution) -> Floats:
         """`answer` is the engine's function for pairs or for probabilities."""
-        with engine(n_jobs) as run:
-            return answer(self.steps, self._scores(own), run)
+        return answer(self.steps, self._scores(own), run)
 
     def by_class(self, own: Floats) -> Floats:
         """A class that the model does not know gets 0."""
@@ -109,6 +108,8 @@ class VennAbersClassifier(ClassifierMixin, Wrapper):
         Draws the split, and seeds a model that has no seed of its own.
     n_jobs : int or None
         None means all cores for the engine's work. The result does not depend on it.
+    verbose : bool
+        Whether to show progress bars.
 
     Attributes
     ----------
@@ -140,12 +141,14 @@ class VennAbersClassifier(ClassifierMixin, Wrapper):
         calibration_size: float = 0.25,
         random_state: RandomState = 0,
         n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self.estimator = estimator
         self.preprocessor = preprocessor
         self.calibration_size = calibration_size
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def _model(self) -> Any:
         return self.estimator
@@ -172,7 +175,7 @@ class VennAbersClassifier(ClassifierMixin, Wrapper):
             learner,
             X,
             positions_among(classes, learner.labels)[codes],  # type: ignore[arg-type]
-            Settings(draw_seed(self.random_state), check_n_jobs(self.n_jobs), False),
+            Settings(draw_seed(self.random_state), check_n_jobs(self.n_jobs), self.verbose),
             preprocessor=self.preprocessor,
             calibration_size=check_fraction("calibration_size", self.calibration_size),
             fit_params=FitParams.read(fit_params, rows),
@@ -193,6 +196,10 @@ class VennAbersClassifier(ClassifierMixin, Wrapper):
             return np.empty((0, len(self._method_.fit.learner.known)))
         return self._method_.ask(X)
 
+    def _calibrate(self, answer: Callable[..., Floats], own: Floats) -> Floats:
+        with engine(self.n_jobs, self.verbose) as run:
+            return self._method_.calibrate(answer, own, run)
+
     @explains_memory_errors
     def predict_proba_interval(self, X: Table) -> Floats:
         """For each row, the calibrated probability if its label proves to be negative or positive.
@@ -205,8 +212,7 @@ class VennAbersClassifier(ClassifierMixin, Wrapper):
         ndarray of shape (rows, 2), or (rows, classes, 2) for more than two classes
             The pair (p0, p1) of `classes_[1]`, or of each class against the rest.
         """
-        own = self._ask(X)
-        pairs = self._method_.calibrate(_engine.venn_abers_pairs, own, self.n_jobs)
+        pairs = self._calibrate(_engine.venn_abers_pairs, self._ask(X))
         return pairs if len(self.classes_) == 2 else pairs.reshape(-1, len(self.classes_), 2)
 
     @explains_memory_errors
@@ -215,8 +221,7 @@ class VennAbersClassifier(ClassifierMixin, Wrapper):
 
         These are never 0 or 1, and are usually close to calibrated, but nothing is proven of them.
         """
-        own = self._ask(X)
-        return self._method_.calibrate(_engine.venn_abers_probabilities, own, self.n_jobs)
+        return self._calibrate(_engine.venn_abers_probabilities, self._ask(X))
 
     def predict(self, X: Table) -> NDArray[Any]:
         """The label of each row's largest calibrated probability."""
@@ -238,7 +243,7 @@ class VennAbersClassifier(ClassifierMixin, Wrapper):
                 f"y holds {classes[positions < 0].tolist()[0]!r}, which is not among the classes "
                 f"{self.classes_[:10].tolist()}; code the labels as at fit"
             )
-        merged = self._method_.calibrate(_engine.venn_abers_probabilities, own, self.n_jobs)
+        merged = self._calibrate(_engine.venn_abers_probabilities, own)
         # Margins are no probabilities, so they have no place on these axes.
         before = (
             self._method_.by_class(own)

@@ -1,4 +1,4 @@
-"""What the conformal regressor and classifier do alike with the model that they wrap."""
+"""What the conformal estimators do alike with the model that they wrap."""
 
 import contextlib
 from typing import Any, ClassVar
@@ -19,32 +19,10 @@ class Wrapper(Estimator):
 
     estimator: Any
     preprocessor: Any
-    # With routing on, groups that are meant for a splitter alone would otherwise be an error.
-    __metadata_request__fit: ClassVar = {"groups": metadata_routing.WARN}
-    # For subclasses whose own constructor is older than the parameter.
-    check_order = True
     _method_: Any
-    # The `kind` of the fit's weights. A fit has its own only if it was given any.
-    _weighting_ = "none"
 
     def _model(self) -> Any:
         raise NotImplementedError
-
-    def _record_weights(self, problem: Problem) -> None:
-        if problem.weights.kind != "none":
-            self._weighting_ = problem.weights.kind
-        if (shift := problem.weights.shift) is not None:
-            self.effective_size_ = _engine.effective_size(shift[self._method_.fit.partition.scored])
-
-    def _doubt_order(self, problem: Problem, remedies: str) -> None:
-        """Rows of one group may lie together, so a fit with groups is not checked."""
-        is_wanted = check_flag("check_order", self.check_order)
-        if not is_wanted or problem.weights.groups is not None or self._method_.folds_read_the_data:
-            return
-        pools, scored = problem.pools, self._method_.fit.partition.scored
-        pools = None if pools is None else pools[scored]
-        scores = self._method_.scores_in_order(problem.settings.n_jobs)
-        warn_if_ordered("scores", scores, pools, problem.settings.seed, remedies)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -66,3 +44,29 @@ class Wrapper(Estimator):
         super()._restore_saved(attributes)
         if "_method_" in attributes and "estimator_" not in attributes:
             self.estimator_: Any = self._method_.fit.learner.estimator
+
+
+class CoverageWrapper(Wrapper):
+    """What the regressor and the classifier share: groups, shift weights and the order check."""
+
+    check_order: bool
+    # With routing on, groups that are meant for a splitter alone would otherwise be an error.
+    __metadata_request__fit: ClassVar = {"groups": metadata_routing.WARN}
+    # The `kind` of the fit's weights. A fit has its own only if it was given any.
+    _weighting_ = "none"
+
+    def _record_weights(self, problem: Problem) -> None:
+        if problem.weights.kind != "none":
+            self._weighting_ = problem.weights.kind
+        if (shift := problem.weights.shift) is not None:
+            self.effective_size_ = _engine.effective_size(shift[self._method_.fit.partition.scored])
+
+    def _doubt_order(self, problem: Problem, remedies: str) -> None:
+        """Rows of one group may lie together, so a fit with groups is not checked."""
+        is_wanted = check_flag("check_order", self.check_order)
+        if not is_wanted or problem.weights.groups is not None or self._method_.folds_read_the_data:
+            return
+        pools, scored = problem.pools, self._method_.fit.partition.scored
+        pools = None if pools is None else pools[scored]
+        scores = self._method_.scores_in_order(problem.settings.n_jobs)
+        warn_if_ordered("scores", scores, pools, problem.settings.seed, remedies)
