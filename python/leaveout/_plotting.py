@@ -53,3 +53,8 @@ def shortened(text: str, width: int = 32) -> str:
 def as_typed(text: object) -> str:
     """A user's name or label, kept from being read as mathtext."""
     return str(text).replace("$", r"\$")
+
+
+def require_rows_to_plot(count: int) -> None:
+    if count == 0:
+        raise ValueError("X has 0 rows; pass at least one to plot")

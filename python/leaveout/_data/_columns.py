@@ -117,3 +117,11 @@ def _describe_mismatch(fitted: list[Any], given: list[Any]) -> str:
         "Feature names seen at fit time, yet now missing:", absent
     ) or listed("Feature names must be in the same order as they were in fit.", moved or given)
     return "The feature names should match those that were passed during fit.\n" + details
+
+
+def require_same_order(
+    names: list[Any] | None, name: str, given: list[Any] | None, what: str = "columns"
+) -> None:
+    """They pair by position, so the same names in another order are surely a mistake."""
+    if names is not None and given is not None and names != given and set(names) == set(given):
+        raise ValueError(f"{name} has the {what} {given[:10]}; put them in the order {names[:10]}")

@@ -8,6 +8,7 @@ import numpy as np
 from narwhals.stable.v2 import dependencies as libraries
 
 from leaveout._keeping import cached_property
+from leaveout._options import check_choice
 
 # These are ruled out first, since asking narwhals takes as long as a small prediction.
 _PLAIN = (np.ndarray, list, tuple, int, float, str, np.generic, dict, set, frozenset, type(None))
@@ -186,3 +187,9 @@ def is_too_wide(dtype: nw.dtypes.DType) -> bool:
 
 def is_category(dtype: nw.dtypes.DType) -> bool:
     return isinstance(dtype, nw.Categorical | nw.Enum)
+
+
+def frame_from(columns: dict[str, Any], backend: Any) -> nw.DataFrame[Any]:
+    """For a result's `to_frame`."""
+    check_choice("backend", backend, ("pandas", "polars", "pyarrow"))
+    return nw.from_dict(columns, backend=backend)

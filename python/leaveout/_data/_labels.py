@@ -81,3 +81,17 @@ def check_coding(name: str, predicted: NDArray[Any], y: NDArray[Any]) -> None:
 
     if lacks(y, ours, theirs) and lacks(predicted, theirs, ours):
         warn(f"{shown}, and each has a label that the other lacks; are the classes coded alike?")
+
+
+def require_class_labels(
+    classes: NDArray[Any], codes: Integers, remedy: str = "pass class labels"
+) -> None:
+    """Refuse a regression target, given what `encode_labels` made of it."""
+    if classes.dtype.kind == "c":
+        raise ValueError("Complex data not supported: y must hold class labels; convert it")
+    for code, label in enumerate(classes.tolist()):
+        if not is_class_label(label):
+            raise ValueError(
+                f"Unknown label type: y is continuous, with {label} at row "
+                f"{np.argmax(codes == code)}; {remedy}"
+            )

@@ -6,7 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from leaveout._core import sets as _engine
-from leaveout._data._labels import encode_labels, is_class_label, kind_of_label, positions_among
+from leaveout._data._labels import (
+    encode_labels,
+    kind_of_label,
+    positions_among,
+    require_class_labels,
+)
 from leaveout._data._rows import require_same_rows, take_rows
 from leaveout._types import Integers, Table
 from leaveout._user_models import all_class_scores, classes_of, is_regressor, warn_if_trained
@@ -20,24 +25,13 @@ def read_classes(y: ArrayLike, rows: int) -> tuple[NDArray[Any], Integers]:
     """The distinct labels in sorted order, and each row's position among them."""
     classes, codes = encode_labels("y", y, warn=True)
     require_same_rows("y", len(codes), "X", rows)
-    require_class_labels(classes, codes)
+    require_class_labels(classes, codes, "use ConformalRegressor, or pass class labels")
     if len(classes) > _engine.MOST_CLASSES:
         raise ValueError(
             f"y has {len(classes):,} classes, and at most {_engine.MOST_CLASSES:,} are allowed; if "
             "it is a quantity, use ConformalRegressor"
         )
     return classes, codes
-
-
-def require_class_labels(classes: NDArray[Any], codes: Integers) -> None:
-    if classes.dtype.kind == "c":
-        raise ValueError("Complex data not supported: y must hold class labels; convert it")
-    for code, label in enumerate(classes.tolist()):
-        if not is_class_label(label):
-            raise ValueError(
-                f"Unknown label type: y is continuous, with {label} at row "
-                f"{np.argmax(codes == code)}; use ConformalRegressor, or pass class labels"
-            )
 
 
 def require_classifier(model: Any) -> None:

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from leaveout._data._labels import encode_labels, positions_among
+from leaveout._data._labels import encode_labels, positions_among, require_class_labels
 from leaveout._options import check_fractions
 from leaveout._types import Booleans, Integers
-from leaveout.conformal._classes import require_class_labels
 from leaveout.conformal._groups import group_name
 
 
@@ -39,7 +38,7 @@ def read_set_labels(
 ) -> tuple[list[str], Integers, Integers]:
     """The names of the classes of y, each row's position among them, and its column or −1."""
     labels, codes = encode_labels("y", y)
-    require_class_labels(labels, codes)
+    require_class_labels(labels, codes, "pass class labels with sets, or numbers as intervals")
     names = [group_name(label, exactly=True) for label in labels]
     if classes is None:
         if len(labels) != n_columns:

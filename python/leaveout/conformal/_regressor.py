@@ -21,6 +21,7 @@ from leaveout._options import (
     draw_seed,
     is_sequence,
 )
+from leaveout._plotting import require_rows_to_plot
 from leaveout._running import check_n_jobs
 from leaveout._saving import Attributes
 from leaveout._types import Floats, Integers, RandomState, Table
@@ -374,8 +375,7 @@ class ConformalRegressor(RegressorMixin, CoverageWrapper):
         if shift_weights is not None:
             newer["shift_weights"] = shift_weights
         intervals = self.predict_interval(X, level, strata=strata, **newer)
-        if (count := len(intervals)) == 0:
-            raise ValueError("X has 0 rows; pass at least one to plot")
+        require_rows_to_plot(count := len(intervals))
         places, x_label = read_axis(x, X, count)
         names, codes = read_strata(np.zeros(count) if strata is None else strata, count)
         assert names is not None and codes is not None

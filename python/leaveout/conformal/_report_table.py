@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
 from leaveout._base import Result
+from leaveout._data._frames import frame_from
 from leaveout._guarantee import Guarantee
-from leaveout._options import check_choice
 from leaveout._plotting import plain_number
 from leaveout.conformal._plots._report import ReportWords, plot_report
 
@@ -52,9 +51,8 @@ class CoverageReport(Result):
 
     def to_frame(self, backend: str = "pandas") -> Any:
         """The table as a frame of "pandas", "polars" or "pyarrow"."""
-        library: Any = check_choice("backend", backend, ("pandas", "polars", "pyarrow"))
         columns = {name: column.tolist() for name, column in self.table.items()}
-        return nw.from_dict(columns, backend=library).to_native()
+        return frame_from(columns, backend).to_native()
 
     def _shown_lines(self) -> list[list[int]]:
         """For each level."""

@@ -16,6 +16,7 @@ from leaveout._data._columns import check_columns, record_columns
 from leaveout._data._labels import positions_among
 from leaveout._guarantee import Guarantee, guarantee_from
 from leaveout._options import check_count, check_fraction, draw_seed
+from leaveout._plotting import require_rows_to_plot
 from leaveout._running import check_n_jobs, engine
 from leaveout._saving import Saved
 from leaveout._types import Floats, RandomState, Table
@@ -235,8 +236,7 @@ class VennAbersClassifier(ClassifierMixin, Wrapper):
         than two classes, the probability is that of the predicted label.
         """
         bins, own = check_count("n_bins", n_bins, 1, 1000), self._ask(X)
-        if len(own) == 0:
-            raise ValueError("X has no rows; give some to plot")
+        require_rows_to_plot(len(own))
         classes, codes = read_classes(y, len(own))
         if np.any((positions := positions_among(classes, self.classes_)) < 0):
             raise ValueError(

@@ -7,7 +7,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from leaveout import _core
 from leaveout._core.levelset import MOST_LABELS
-from leaveout._data._labels import check_coding, encode_labels, is_class_label, kind_of_label
+from leaveout._data._labels import (
+    check_coding,
+    encode_labels,
+    is_class_label,
+    kind_of_label,
+    require_class_labels,
+)
 from leaveout._data._numpy import is_missing
 from leaveout._types import Integers
 
@@ -87,14 +93,7 @@ def _is_narrow(predictions: NDArray[Any]) -> bool:
 def class_labels(y: ArrayLike, *, warn: bool = False) -> tuple[NDArray[Any], Integers]:
     """As `encode_labels`, but a regression target is refused."""
     classes, positions = encode_labels("y", y, warn=warn)
-    if classes.dtype.kind == "c":
-        raise ValueError("Complex data not supported: y must hold class labels")
-    for code, label in enumerate(classes.tolist()):
-        if not is_class_label(label):
-            raise ValueError(
-                f"Unknown label type: y is continuous, with {label} at row "
-                f"{np.argmax(positions == code)}; pass class labels"
-            )
+    require_class_labels(classes, positions)
     return classes, positions
 
 

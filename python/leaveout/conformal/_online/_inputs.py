@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from leaveout._data._arrays import to_floats
-from leaveout._data._columns import column_names
+from leaveout._data._columns import column_names, require_same_order
 from leaveout._data._frames import has_columns, is_pandas
 from leaveout._data._numpy import to_numpy
 from leaveout._options import check_count, check_fraction
@@ -42,7 +42,7 @@ def read_history(y: Table, predictions: Table) -> History:
     (y, times), (predictions, other_times) = split_off_times(y), split_off_times(predictions)
     warn_if_times_differ(times, other_times)
     names, forecast_names = column_names(y), column_names(predictions)
-    require_order(names, "predictions", forecast_names)
+    require_same_order(names, "predictions", forecast_names, "series")
     outcomes, forecasts = _read_steps("y", y), _read_steps("predictions", predictions)
     flat = forecasts.ndim == 1 or (outcomes.ndim == 1 and forecasts.shape[1] == 1)
     outcomes, forecasts = (a[:, None] if a.ndim == 1 else a for a in (outcomes, forecasts))
@@ -80,9 +80,3 @@ def read_step(name: str, data: Any) -> tuple[Floats, list[Any] | None]:
     values = to_floats(name, array.reshape(-1))
     fits = names is not None and len(names) == len(values)
     return values.reshape(()) if array.ndim == 0 else values, names if fits else None
-
-
-def require_order(names: list[Any] | None, name: str, given: list[Any] | None) -> None:
-    """Series pair by position, so the same names in another order are surely a mistake."""
-    if names is not None and given is not None and names != given and set(names) == set(given):
-        raise ValueError(f"{name} has the series {given[:10]}; put them in the order {names[:10]}")

@@ -4,6 +4,7 @@ import copy
 from typing import Any, Self
 
 from leaveout._core import online as _engine
+from leaveout._data._columns import require_same_order
 from leaveout._guarantee import Guarantee, guarantee_from
 from leaveout._running import check_n_jobs, engine, thread_count
 from leaveout._saving import Attributes, Saved
@@ -12,7 +13,6 @@ from leaveout.conformal._online._inputs import (
     check_horizon,
     read_history,
     read_step,
-    require_order,
     shared_options,
 )
 from leaveout.conformal._online._timeline import read_timeline
@@ -69,7 +69,7 @@ class OnlineConformal(Saved):
         without a forecast pass NaN, which gets NaN ends.
         """
         values, names = read_step("prediction", prediction)
-        require_order(self._names, "prediction", names)
+        require_same_order(self._names, "prediction", names, "series")
         streams = self._streams_for(values.size)
         threads = thread_count(self.n_jobs) if values.size > 1 else 1
         ends = streams.predict_interval(values.reshape(-1), threads)
@@ -79,7 +79,7 @@ class OnlineConformal(Saved):
     def update(self, y: Any) -> None:
         """Give the outcome of the oldest pending forecast, or NaN if it will never be known."""
         values, names = read_step("y", y)
-        require_order(self._names, "y", names)
+        require_same_order(self._names, "y", names, "series")
         self._streams.update(values.reshape(-1))
 
     def warm_start(self, y: Table, predictions: Table) -> Self:
@@ -88,7 +88,7 @@ class OnlineConformal(Saved):
         The next forecast is taken to be for the step after the last of them. None may be pending.
         """
         history = read_history(y, predictions)
-        require_order(self._names, "y", history.names)
+        require_same_order(self._names, "y", history.names, "series")
         if history.times is not None:
             read_timeline(history.times, len(history.y))  # It warns of rows out of order.
         streams = self._streams_for(history.predictions.shape[1])

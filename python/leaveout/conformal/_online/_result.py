@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
 from leaveout._base import Result
+from leaveout._data._frames import frame_from
 from leaveout._guarantee import Guarantee
-from leaveout._options import check_choice
 from leaveout._types import Floats, Integers
 from leaveout.conformal._online._timeline import Timeline
 from leaveout.conformal._plots._online import plot_online
@@ -68,7 +67,6 @@ class OnlineIntervals(Result):
 
         Its columns are time, series if there are several, y, prediction, lower and upper.
         """
-        library: Any = check_choice("backend", backend, ("pandas", "polars", "pyarrow"))
         y, predictions, intervals = self._by_series()
         steps, n_series = predictions.shape
         times = self.times
@@ -81,7 +79,7 @@ class OnlineIntervals(Result):
             columns["series"] = np.tile(names if plain else [str(name) for name in names], steps)
         columns |= {"y": y.flatten(), "prediction": predictions.flatten()}
         columns |= {"lower": intervals[..., 0].flatten(), "upper": intervals[..., 1].flatten()}
-        frame = nw.from_dict(columns, backend=library)
+        frame = frame_from(columns, backend)
         if self._timeline is not None:
             frame = frame.with_columns(self._timeline.in_zone(frame["time"]))
         return frame.to_native()

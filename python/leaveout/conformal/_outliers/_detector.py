@@ -13,6 +13,7 @@ from leaveout._core import selection as _selection
 from leaveout._data._columns import check_columns, record_columns
 from leaveout._guarantee import warn
 from leaveout._options import check_fraction, draw_seed
+from leaveout._plotting import require_rows_to_plot
 from leaveout._running import check_n_jobs, engine
 from leaveout._types import Booleans, Floats, Integers, RandomState, Table
 from leaveout._user_models import FitParams, warn_if_trained
@@ -176,8 +177,7 @@ class ConformalOutlierDetector(Wrapper):
         """Draw the sorted p-values of these rows against the line that selects among them."""
         level = check_fraction("fdr", fdr)
         p_values = self.p_values(X)
-        if len(p_values) == 0:
-            raise ValueError("X has no rows; give some to plot")
+        require_rows_to_plot(len(p_values))
         slope = _selection.selection_slope(len(p_values), level, _CORRECTION)
         return plot_selection(
             p_values, int(self._mask(p_values, level).sum()), slope, level, "", ax

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from leaveout._core import risk as _engine
 from leaveout._data._arrays import as_vector
-from leaveout._data._columns import column_names
+from leaveout._data._columns import column_names, require_same_order
 from leaveout._data._numpy import to_numpy
 from leaveout._guarantee import guarantee_from, warn
 from leaveout._options import check_choice, check_fraction, draw_seed, is_sequence
@@ -18,7 +18,6 @@ from leaveout.conformal._risk._inputs import (
     loss_of_flags,
     read_scores,
     read_truth,
-    require_same_order,
 )
 from leaveout.conformal._risk._result import RiskThreshold
 
@@ -106,7 +105,7 @@ def control_risk(
         "seed": draw_seed(random_state),
     }
     names = column_names(scores)
-    require_same_order(names, "y", y)
+    require_same_order(names, "y", column_names(y))
     with explaining_memory_errors():
         values = read_scores(scores)
         if isinstance(metric, str):

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaveout._data._arrays import as_vector, to_floats
-from leaveout._data._columns import column_names
 from leaveout._data._labels import encode_labels, is_class_label
 from leaveout._data._numpy import is_missing, to_numpy
 from leaveout._data._rows import require_same_rows
@@ -26,13 +25,6 @@ def read_scores(scores: Table) -> Floats:
             "label. Of a list of predict_proba arrays, stack each one's last column"
         )
     return to_floats("scores", array[:, None] if array.ndim == 1 else array)
-
-
-def require_same_order(names: list[Any] | None, name: str, table: Table) -> None:
-    """Columns pair by position, so the same names in another order are surely a mistake."""
-    given = column_names(table)
-    if names is not None and given is not None and names != given and set(names) == set(given):
-        raise ValueError(f"{name} has the columns {given[:10]}; put them in the order {names[:10]}")
 
 
 def read_truth(y: Table, scores: Floats, pos_label: Any) -> Booleans:

@@ -7,11 +7,12 @@ import numpy as np
 
 from leaveout import _core
 from leaveout._base import Result
+from leaveout._data._columns import column_names, require_same_order
 from leaveout._data._numpy import to_numpy
 from leaveout._guarantee import Guarantee
 from leaveout._types import Booleans, Floats, Table
 from leaveout.conformal._plots._risk import plot_risk
-from leaveout.conformal._risk._inputs import read_scores, require_same_order
+from leaveout.conformal._risk._inputs import read_scores
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,7 +61,7 @@ class RiskThreshold(Result):
 
     def flag(self, scores: Table) -> Booleans:
         """Whether each of these new scores reaches the threshold, in the shape of `scores`."""
-        require_same_order(self.label_names, "scores", scores)
+        require_same_order(self.label_names, "scores", column_names(scores))
         given = to_numpy("scores", scores)
         values = read_scores(np.atleast_1d(given))
         if values.shape[1] != self.n_labels:
