@@ -14,6 +14,8 @@ COLOURS = [MAIN, "#009e73", "#e69f00", "#cc79a7", "#56b4e9", ACCENT, "#000000", 
 def axes(ax: "Axes | None", height: float = 4) -> "Axes":
     """The user's axes, or those of a new figure."""
     if ax is not None:
+        if not hasattr(ax, "set_xlabel"):
+            raise TypeError(f"ax is a {type(ax).__name__}; pass one matplotlib Axes, or None")
         return ax
     try:
         from matplotlib import pyplot

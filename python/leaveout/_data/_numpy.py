@@ -85,8 +85,10 @@ def _from_frame(frame: Frame) -> NDArray[Any]:
 
 def as_column(name: str, data: Any, *, warn: bool = False) -> NDArray[Any]:
     """One value per row, of any type. `warn` gives scikit-learn's warning on shape (n, 1)."""
+    if data is None and name == "y":  # scikit-learn's checks look for these words.
+        raise ValueError("this requires y to be passed, but the target y is None")
     if data is None:
-        raise ValueError(f"this requires {name} to be passed, but the target {name} is None")
+        raise ValueError(f"{name} is None; it must hold one value per row")
     array = to_numpy(name, data)
     if array.ndim == 2 and array.shape[1] == 1:
         if warn:

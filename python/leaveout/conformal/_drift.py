@@ -60,6 +60,8 @@ class DriftAlarm(Saved):
 
         How the scores are cut into calls changes nothing, nor does a call that fails.
         """
+        if new_scores is None:
+            raise ValueError("new_scores is None; pass one score or several, or skip this update")
         lone = np.isscalar(new_scores) or getattr(new_scores, "shape", None) == ()
         values = as_vector("new_scores", np.ravel(new_scores) if lone else new_scores, finite=False)
         with engine(1) as run:

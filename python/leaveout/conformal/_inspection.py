@@ -87,10 +87,31 @@ def require_tune(model: Any) -> None:
 
 
 def require_intervals(estimator: Any) -> None:
+    if hasattr(estimator, "predict_set") and not hasattr(estimator, "predict_interval"):
+        raise ValueError(
+            f"estimator is a {type(estimator).__name__}, which gives sets and not intervals; pass "
+            "the result of its predict_set to coverage_report"
+        )
     if not hasattr(estimator, "predict_interval"):
         raise ValueError(
             f"estimator is a {type(estimator).__name__}, which has no predict_interval; put "
             "ConformalRegressor outermost, and pass earlier steps as its preprocessor"
+        )
+
+
+def require_row_arguments(estimator: Any, strata: Any, shift_weights: Any) -> None:
+    """For a scorer, whose user never called the `predict_interval` that would complain."""
+    if shift_weights is None and hasattr(estimator, "effective_size_"):
+        raise ValueError(
+            "estimator was fitted with shift_weights, so its intervals are for the new population "
+            "and not for folds of the training rows; on labelled rows of that population, call "
+            "scorer(model, X, y, shift_weights=...)"
+        )
+    if strata is None and getattr(estimator, "strata_", None) is not None:
+        raise ValueError(
+            "estimator was fitted with strata, but the scorer got none; call scorer(model, X, y, "
+            "strata=...), or route them with sklearn.set_config(enable_metadata_routing=True) and "
+            "model.set_fit_request(strata=True)"
         )
 
 

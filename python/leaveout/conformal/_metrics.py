@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.metadata_routing import MetadataRequest
 
 from leaveout._core import conformal as _engine
 from leaveout._data._arrays import as_vector, to_floats
@@ -13,7 +14,7 @@ from leaveout._data._numpy import to_numpy
 from leaveout._guarantee import warn
 from leaveout._options import check_choice, check_fraction, check_fractions
 from leaveout._types import Floats, Table
-from leaveout.conformal._inspection import require_intervals
+from leaveout.conformal._inspection import require_intervals, require_row_arguments
 
 
 def conformal_quantile(scores: ArrayLike, confidence_level: float = 0.9) -> float:
@@ -37,7 +38,13 @@ class Intervals:
     """Users' intervals, at one level or at several."""
 
     def __init__(self, intervals: ArrayLike) -> None:
-        array = to_floats("intervals", to_numpy("intervals", intervals))
+        given = to_numpy("intervals", intervals)
+        if given.dtype == bool:  # Sets of two classes have the very shape of intervals.
+            raise ValueError(
+                "intervals holds booleans, as prediction sets do; for their coverage and size, use "
+                "coverage_report(y, sets, classes=model.classes_)"
+            )
+        array = to_floats("intervals", given)
         if array.ndim not in (2, 3) or array.shape[1] != 2 or 0 in array.shape[2:]:
             raise ValueError(
                 f"intervals has shape {array.shape}; it must be (rows, 2), or (rows, 2, levels)"
@@ -91,14 +98,31 @@ class _IntervalScorer:
     metric: str
     confidence_level: float
 
-    def __call__(self, estimator: Any, X: Table, y: ArrayLike) -> float:
+    def __call__(
+        self,
+        estimator: Any,
+        X: Table,
+        y: ArrayLike,
+        *,
+        strata: ArrayLike | None = None,
+        shift_weights: ArrayLike | None = None,
+    ) -> float:
         require_intervals(estimator)
-        intervals = estimator.predict_interval(X, self.confidence_level)
+        require_row_arguments(estimator, strata, shift_weights)
+        given = {"strata": strata, "shift_weights": shift_weights}
+        by_row = {name: values for name, values in given.items() if values is not None}
+        intervals = estimator.predict_interval(X, self.confidence_level, **by_row)
         if self.metric == "coverage":
             return coverage(y, intervals)
         if self.metric == "neg_mean_width":
             return -mean_width(intervals)
         return -interval_score(y, intervals, self.confidence_level)
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        """Shift weights are not asked for, since a fold is no sample of the new population."""
+        request = MetadataRequest(owner="interval_scorer")
+        request.score.add_request(param="strata", alias=True)
+        return request
 
 
 def interval_scorer(metric: str = "neg_interval_score", *, confidence_level: float = 0.9) -> Any:
@@ -109,6 +133,14 @@ def interval_scorer(metric: str = "neg_interval_score", *, confidence_level: flo
     metric : {"neg_interval_score", "neg_mean_width", "coverage"}
         The first two are negated, since scikit-learn takes higher for better.
     confidence_level : float
+
+    Returns
+    -------
+    callable
+        `scorer(model, X, y, *, strata=None, shift_weights=None)`. With scikit-learn's metadata
+        routing on, it gets each fold's `strata`. A model that was fitted with `shift_weights`
+        promises nothing for folds of its training rows, so call the scorer yourself, on labelled
+        rows of the new population.
 
     Examples
     --------
