@@ -23,6 +23,13 @@ class Guarantee(Saved):
         The claim, in one line.
     assumptions : tuple of str
         What the claim rests on. The library cannot check these.
+
+    Examples
+    --------
+    >>> from leaveout import ConformalRegressor, StableRidge
+    >>> X, y = [[0]] * 9, [3, 1, 4, 1, 5, 9, 2, 6, 5]
+    >>> ConformalRegressor(StableRidge(1.0)).fit(X, y).guarantee_.kind
+    'finite_sample'
     """
 
     kind: Literal["finite_sample", "asymptotic", "heuristic"]

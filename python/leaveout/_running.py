@@ -21,6 +21,12 @@ def cpu_level() -> str:
     """The vector instructions in use: "baseline", "avx2" or "avx512".
 
     It is the best that the CPU has, capped by the environment variable `LEAVEOUT_CPU_LEVEL`.
+
+    Examples
+    --------
+    >>> from leaveout import cpu_level
+    >>> cpu_level() in ("baseline", "avx2", "avx512")
+    True
     """
     return _core.cpu_level()
 

@@ -93,6 +93,15 @@ def load(path: Path, *, estimator: Any = None) -> Any:
     Returns
     -------
     estimator or result
+
+    Examples
+    --------
+    >>> import leaveout, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     leaveout.save(leaveout.StableRidge(alpha=2.0), f"{folder}/model.leaveout")
+    ...     model = leaveout.load(f"{folder}/model.leaveout")
+    >>> model.alpha
+    2.0
     """
     record = _engine.read(_encoded(path))
     name = f"'{os.fsdecode(path)}'"

@@ -81,7 +81,14 @@ def _any_estimate(*values: object) -> bool:
 
 @dataclass(frozen=True)
 class Independent(Dependence):
-    """The rows are independent and identically distributed: β(a) = 0."""
+    """The rows are independent and identically distributed: β(a) = 0.
+
+    Examples
+    --------
+    >>> from leaveout import Independent
+    >>> Independent().beta(1)
+    0.0
+    """
 
     def _native(self) -> core.Dependence:
         return core.Independent()
@@ -98,6 +105,12 @@ class GeometricMixing(Dependence):
         rate 1 − 1/τ. One computed from `integrated_time` makes certificates heuristic; see there.
     scale : float, default 1
         Above 0.
+
+    Examples
+    --------
+    >>> from leaveout import GeometricMixing
+    >>> round(GeometricMixing(rate=0.5).beta(3), 3)
+    0.125
     """
 
     rate: float
@@ -124,6 +137,12 @@ class BetaMixing(Dependence):
         β(lag). Rows that are independent once they are 20 apart have ``lambda a: a < 20``. The
         model can be pickled if the function can. If ``beta(1)`` is computed from `integrated_time`,
         certificates are heuristic; see there.
+
+    Examples
+    --------
+    >>> from leaveout import BetaMixing
+    >>> round(BetaMixing(lambda lag: 1 / lag**2).beta(10), 3)
+    0.01
     """
 
     def __init__(self, beta: Callable[[int], float]) -> None:
@@ -166,6 +185,14 @@ class ReversibleChain(Dependence):
     n_states : int, optional
         The number of hidden states; for a stream that repeats rows, of distinct rows. It gives
         β(a) ≤ ½ √(n_states − 1) λᵃ, which `certify_vote`, `spaced_sample` and `gap` need.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaveout import ReversibleChain, certify_error
+    >>> errors = np.random.default_rng(0).permutation(4000) < 240
+    >>> round(certify_error(errors, dependence=ReversibleChain(relaxation_time=5)).upper, 2)
+    0.09
     """
 
     relaxation_time: float

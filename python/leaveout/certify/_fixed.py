@@ -65,6 +65,15 @@ def certify_error(
     See Also
     --------
     error_interval : Both sides, with or without a dependence model.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaveout import GeometricMixing, certify_error
+    >>> errors = np.random.default_rng(0).permutation(4000) < 240
+    >>> certificate = certify_error(errors, dependence=GeometricMixing(0.5))
+    >>> round(certificate.estimate, 2), round(certificate.upper, 2)
+    (0.06, 0.12)
     """
     model = native_model(dependence)
     options = error_options(confidence_level, method, gap, check_order)
@@ -101,6 +110,19 @@ def certify_classifier(
     Returns
     -------
     Certificate
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from leaveout import Independent, certify_classifier
+    >>> random = np.random.default_rng(0)
+    >>> X = random.normal(size=(1200, 1))
+    >>> y = X[:, 0] + 0.3 * random.normal(size=1200) > 0
+    >>> model = GaussianNB().fit(X[:200], y[:200])
+    >>> certificate = certify_classifier(model, X[200:], y[200:], dependence=Independent())
+    >>> round(certificate.estimate, 2), round(certificate.upper, 2)
+    (0.09, 0.11)
     """
     model = native_model(dependence)
     options = error_options(confidence_level, method, gap, check_order)

@@ -109,6 +109,15 @@ def error_interval(
     LeaveoutWarning
         If the blocks or the stream are short beside the dependence, the errors are constant, or
         they contradict ``Independent()``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaveout import error_interval
+    >>> errors = np.random.default_rng(0).permutation(4000) < 240
+    >>> interval = error_interval(errors)
+    >>> round(interval.lower, 2), round(interval.upper, 2), interval.guarantee.kind
+    (0.05, 0.07, 'asymptotic')
     """
     method = check_choice("method", method, core.INTERVAL_METHODS + core.ERROR_METHODS[1:])
     length, seed = check_rows("block_length", block_length), draw_seed(random_state)

@@ -130,6 +130,17 @@ def certify_vote(
     Returns
     -------
     VoteCertificate
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaveout import Independent, certify_vote
+    >>> random = np.random.default_rng(0)
+    >>> y = random.integers(2, size=2000)
+    >>> votes = np.where(random.random((2000, 5)) < 0.1, 1 - y[:, None], y[:, None])
+    >>> certificate = certify_vote(votes, y, dependence=Independent(), class_size=5)
+    >>> round(certificate.upper, 2)
+    0.02
     """
     model = native_model(dependence)
     options = {

@@ -43,6 +43,13 @@ class MarkovChain(Dependence):
         aperiodic. It counts as reversible if it is in detailed balance to 11 digits.
     n_jobs : int, optional
         Threads for a large chain; all cores by default.
+
+    Examples
+    --------
+    >>> from leaveout import MarkovChain
+    >>> chain = MarkovChain([[0.9, 0.1], [0.1, 0.9]])
+    >>> round(chain.beta(1), 3), round(chain.beta(10), 3)
+    (0.4, 0.054)
     """
 
     def __init__(self, P: Any, *, n_jobs: int | None = None) -> None:

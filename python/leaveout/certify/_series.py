@@ -44,6 +44,14 @@ def integrated_time(x: ArrayLike) -> float:
     LeaveoutWarning
         If the series is under 25 such times long and its neighbouring rows are clearly correlated.
         The estimate can then be many times too small.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaveout import integrated_time
+    >>> each_five_times = np.random.default_rng(0).normal(size=4000).repeat(5)
+    >>> round(integrated_time(each_five_times))
+    5
     """
     with engine(1) as run:
         fields = core.integrated_time(as_vector("x", x), run)
@@ -68,6 +76,13 @@ def plot_autocorrelation(
     Returns
     -------
     matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaveout import plot_autocorrelation
+    >>> each_five_times = np.random.default_rng(0).normal(size=400).repeat(5)
+    >>> ax = plot_autocorrelation(each_five_times, max_lag=20)
     """
     values = as_vector("x", x)
     time = integrated_time(values)

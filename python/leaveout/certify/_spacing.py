@@ -66,6 +66,13 @@ def spaced_sample(
     -------
     SpacedSample
         Run your bound on its `rows`, at its `confidence_level`.
+
+    Examples
+    --------
+    >>> from leaveout import GeometricMixing, spaced_sample
+    >>> sample = spaced_sample(1000, dependence=GeometricMixing(0.5))
+    >>> len(sample.rows), round(sample.confidence_level, 2)
+    (84, 0.97)
     """
     model = native_model(dependence)
     n_samples = check_count("n_samples", n_samples, 1, core.MOST_ROWS)

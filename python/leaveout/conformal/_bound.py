@@ -33,6 +33,13 @@ class StabilityBound(Saved):
         One factor for each of `rows`.
     own : ndarray
         One bound for each of `rows`, in the units of y.
+
+    Examples
+    --------
+    >>> from leaveout import StabilityBound
+    >>> bound = StabilityBound(rows=[0], train=[1.0, 2.0], test=[0.25], own=[0.5])
+    >>> (bound.train * bound.test[0]).tolist()
+    [0.25, 0.5]
     """
 
     rows: Integers

@@ -22,6 +22,12 @@ def conformal_quantile(scores: ArrayLike, confidence_level: float = 0.9) -> floa
 
     A new score that is exchangeable with these is at most this with probability at least c. With
     too few scores the answer is infinity, and a warning says how many are needed.
+
+    Examples
+    --------
+    >>> from leaveout import conformal_quantile
+    >>> conformal_quantile([1, 2, 3, 4, 5, 6, 7, 8, 9], confidence_level=0.8)
+    8.0
     """
     level = check_fraction("confidence_level", confidence_level)
     values = as_vector("scores", scores, finite=False)
@@ -69,13 +75,26 @@ def coverage(y: ArrayLike, intervals: ArrayLike) -> Any:
     """The share of labels inside their interval, ends included.
 
     For intervals of shape (rows, 2) it is a float, and for (rows, 2, levels) one for each level.
+
+    Examples
+    --------
+    >>> from leaveout import coverage
+    >>> coverage([1, 2, 3, 9], [[0, 4]] * 4)
+    0.75
     """
     given, labels = Intervals(intervals), as_vector("y", y)
     return given.answer([_engine.coverage(labels, ends) for ends in given.by_level])
 
 
 def mean_width(intervals: ArrayLike) -> Any:
-    """The mean of upper − lower: a float, or one for each level."""
+    """The mean of upper − lower: a float, or one for each level.
+
+    Examples
+    --------
+    >>> from leaveout import mean_width
+    >>> mean_width([[0, 4], [1, 3]])
+    3.0
+    """
     given = Intervals(intervals)
     return given.answer([_engine.mean_width(ends) for ends in given.by_level])
 
@@ -87,6 +106,12 @@ def interval_score(
 
     Lower is better. It is least for the true quantiles, so it compares methods fairly. It is a
     float, or one for each level.
+
+    Examples
+    --------
+    >>> from leaveout import interval_score
+    >>> round(interval_score([2, 5], [[0, 4], [0, 4]], confidence_level=0.9), 3)
+    14.0
     """
     given, labels = Intervals(intervals), as_vector("y", y)
     pairs = given.with_levels(confidence_level)

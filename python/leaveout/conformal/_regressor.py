@@ -129,6 +129,19 @@ class ConformalRegressor(RegressorMixin, CoverageWrapper):
         The distinct strata seen at fit.
     effective_size_ : float
         Only with `shift_weights`: how many equally weighted rows the scored ones are worth.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from leaveout import ConformalRegressor
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> model = ConformalRegressor().fit(X[:300], y[:300])
+    >>> model.predict_interval(X[300:], confidence_level=0.9).shape
+    (142, 2)
+    >>> model.predict_interval(X[300:], confidence_level=[0.5, 0.8, 0.9]).shape
+    (142, 2, 3)
+    >>> model.guarantee_.kind
+    'finite_sample'
     """
 
     _method_: Method

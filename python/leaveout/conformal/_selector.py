@@ -77,6 +77,16 @@ class ConformalSelector(Estimator):
         changes only under "auto", which fits its split when the first large batch comes.
     guarantee_ : Guarantee
         What is proven about `select`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaveout import ConformalSelector
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> y = X @ [3, -2] + np.random.default_rng(1).normal(size=200)
+    >>> selector = ConformalSelector(threshold=0).fit(X, y)
+    >>> selector.select([[2, -2], [-2, 2], [1, -2]], fdr=0.1).tolist()
+    [True, False, True]
     """
 
     # For subclasses whose own constructor is older than these parameters.

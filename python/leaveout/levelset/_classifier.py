@@ -72,6 +72,16 @@ class LevelSetClassifier(ClassifierMixin, FiniteClassEstimator):
     candidate_errors_ : ndarray of shape (n_candidates,)
         For listed hypotheses only.
     guarantee_ : Guarantee
+
+    Examples
+    --------
+    >>> from leaveout import LevelSetClassifier
+    >>> X, y = [[k] for k in range(100)], ["no"] * 50 + ["yes"] * 50
+    >>> model = LevelSetClassifier().fit(X, y)
+    >>> model.predict([[10], [90]]).tolist()
+    ['no', 'yes']
+    >>> model.best_error_
+    0.0
     """
 
     loo_predictions_: NDArray[Any]

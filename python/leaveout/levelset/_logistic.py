@@ -74,6 +74,16 @@ class LevelSetLogistic(ClassifierMixin, Estimator):
         A limit on `loo_error_` with exact integrals. It is usually infinite for "auto".
     tolerances_ : ndarray
     guarantee_ : Guarantee
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaveout import LevelSetLogistic
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> y = X @ [3, -2] + np.random.default_rng(1).normal(size=200)
+    >>> model = LevelSetLogistic(n_draws=2048).fit(X, y > 0)
+    >>> model.predict([[1, -1], [-1, 1]]).tolist()
+    [True, False]
     """
 
     _record_version = 2

@@ -157,6 +157,16 @@ def mlsa_density(
     -------
     MLSAResult
         Its predictions are log densities, and its errors are their negated means.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from scipy.stats import norm
+    >>> from leaveout import mlsa_density
+    >>> sample = np.random.default_rng(0).normal(size=(200, 1))
+    >>> result = mlsa_density(norm.logpdf(sample, loc=[-2, 0, 2]))
+    >>> int(result.candidate_errors.argmin()), round(result.loo_error, 1)
+    (1, 1.4)
     """
     values = as_real_candidates("log_densities", log_densities)
     with engine(n_jobs, verbose) as execution:

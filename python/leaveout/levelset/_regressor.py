@@ -57,6 +57,18 @@ class LevelSetRegressor(RegressorMixin, FiniteClassEstimator):
     best_error_, oracle_bound_, candidate_errors_, n_candidates_ : as in `MLSAResult`
     tolerances_, level_sizes_, growth_, tolerance_errors_ : as in `MLSAResult`
     guarantee_ : Guarantee
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.linear_model import Ridge
+    >>> from leaveout import LevelSetRegressor
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> y = X @ [3, -2] + np.random.default_rng(1).normal(size=200)
+    >>> fitted = [Ridge(alpha).fit(X[:100], y[:100]) for alpha in (1, 100, 10_000)]
+    >>> model = LevelSetRegressor(fitted).fit(X[100:], y[100:])
+    >>> int(model.weights_.argmax()), model.predict(X[:3]).shape
+    (0, (3,))
     """
 
     # For a user's subclass that does not set it.

@@ -80,6 +80,17 @@ class ROVEClassifier(ClassifierMixin, VotingEstimator):
     winner_index_, vote_shares_, median_gaps_, candidate_sizes_, epsilon_, n_abstentions_, decisive_
         The vote, as in `ROVEResult`. The losing fits are not kept.
     guarantee_ : Guarantee
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from leaveout import ROVEClassifier
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> y = X @ [3, -2] + np.random.default_rng(1).normal(size=200)
+    >>> model = ROVEClassifier(GaussianNB(), n_candidates=10).fit(X, y > 0)
+    >>> model.predict([[1, -1], [-1, 1]]).tolist()
+    [True, False]
     """
 
     def __init__(

@@ -72,6 +72,15 @@ def move(
     --------
     rove : For continuous answers.
     vote_tail_bound : How unlikely a bad winner is.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaveout import move
+    >>> costs = np.random.default_rng(0).normal(loc=[2, 1, 3], size=(500, 3))
+    >>> costs[0, 1] = 1e6  # One wild row makes the cheapest option look the dearest.
+    >>> move(lambda rows: int(rows.mean(axis=0).argmin()), costs).winner
+    1
     """
     check_function("learn", learn)
     if key is not None:
@@ -158,6 +167,16 @@ def rove(
     -----
     LeaveoutWarning
         If the vote was not decisive: see `ROVEResult.decisive`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaveout import rove
+    >>> sample = np.random.default_rng(0).normal(loc=5, size=1000)
+    >>> sample[0] = 1e6
+    >>> result = rove(np.mean, lambda mean, rows: (rows - mean) ** 2, sample)
+    >>> round(result.winner)
+    5
     """
     check_function("learn", learn)
     check_function("loss", loss)

@@ -37,6 +37,7 @@ def vote_tail_bound(
 
     Examples
     --------
+    >>> from leaveout import vote_tail_bound
     >>> bound = vote_tail_bound(0.8, 0.2, n_samples=6000, subsample_size=30, n_subsamples=200)
     >>> bound < 1e-9
     True

@@ -76,6 +76,18 @@ class StableBagging(RandomisedModel):
         The values that were used.
     guarantee_ : Guarantee
         Heuristic: a point prediction carries no promise.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaveout import ConformalRegressor, StableBagging
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> y = X @ [3, -2] + np.random.default_rng(1).normal(size=200)
+    >>> model = ConformalRegressor(StableBagging(n_estimators=20)).fit(X, y)
+    >>> model.method_, model.guarantee_.kind
+    ('loo', 'finite_sample')
+    >>> model.predict_interval(X[:3]).shape
+    (3, 2)
     """
 
     _tells_columns_apart = True

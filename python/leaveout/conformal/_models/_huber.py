@@ -74,6 +74,16 @@ class StableHuber(KernelModel, StableModel):
         The Newton steps taken.
     guarantee_ : Guarantee
         Heuristic: a point prediction carries no promise.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaveout import StableHuber
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> y = X @ [3, -2] + np.random.default_rng(1).normal(size=200)
+    >>> y[0] = 1e6
+    >>> StableHuber().fit(X, y).coef_.round().tolist()
+    [3.0, -2.0]
     """
 
     def __init__(

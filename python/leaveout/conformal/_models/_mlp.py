@@ -57,6 +57,18 @@ class StableMLP(DescentModel):
         The values that were used.
     guarantee_ : Guarantee
         Heuristic: a point prediction carries no promise.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaveout import ConformalRegressor, StableMLP
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> y = X @ [3, -2] + np.random.default_rng(1).normal(size=200)
+    >>> model = ConformalRegressor(StableMLP(hidden_layer_sizes=(5,))).fit(X, y)
+    >>> model.method_, model.guarantee_.kind
+    ('loo', 'heuristic')
+    >>> model.predict_interval(X[:3]).shape
+    (3, 2)
     """
 
     _tells_columns_apart = True

@@ -63,6 +63,18 @@ class StableRidge(KernelModel):
         Linear kernel only.
     guarantee_ : Guarantee
         Heuristic: a point prediction carries no promise.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaveout import ConformalRegressor, StableRidge
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> y = X @ [3, -2] + np.random.default_rng(1).normal(size=200)
+    >>> model = ConformalRegressor(StableRidge()).fit(X, y)
+    >>> model.method_, model.guarantee_.kind
+    ('exact', 'finite_sample')
+    >>> model.predict_interval(X[:3]).shape
+    (3, 2)
     """
 
     # For subclasses whose own constructor is older than the parameter.

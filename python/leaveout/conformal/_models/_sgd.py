@@ -46,6 +46,18 @@ class StableSGD(DescentModel):
         The constant.
     guarantee_ : Guarantee
         Heuristic: a point prediction carries no promise.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaveout import ConformalRegressor, StableSGD
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> y = X @ [3, -2] + np.random.default_rng(1).normal(size=200)
+    >>> model = ConformalRegressor(StableSGD()).fit(X, y)
+    >>> model.method_, model.guarantee_.kind
+    ('loo', 'finite_sample')
+    >>> model.predict_interval(X[:3]).shape
+    (3, 2)
     """
 
     def __init__(
