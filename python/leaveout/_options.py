@@ -22,6 +22,12 @@ def is_sequence(value: object) -> bool:
     return np.iterable(value) and not isinstance(value, str | bytes)
 
 
+def _shown(value: object) -> str:
+    """Data in an option's place would bury the rest of the message."""
+    text = " ".join(repr(value).split()) if is_sequence(value) else repr(value)
+    return text if len(text) <= 80 else text[:79] + "…"
+
+
 def _as_real(value: Any) -> float:
     """The value as a float, or NaN if it is no number."""
     if type(value) is float:
@@ -38,14 +44,14 @@ def check_real(name: str, value: Any, low: float = -math.inf, high: float = math
     """A finite number with low <= value <= high."""
     number = _as_real(value)
     if not (math.isfinite(number) and low <= number <= high):
-        raise ValueError(f"{name}={value!r} must be a finite number from {low:g} to {high:g}")
+        raise ValueError(f"{name}={_shown(value)} must be a finite number from {low:g} to {high:g}")
     return number
 
 
 def check_positive(name: str, value: Any) -> float:
     number = _as_real(value)
     if not 0 < number < math.inf:
-        raise ValueError(f"{name}={value!r} must be a finite number above 0")
+        raise ValueError(f"{name}={_shown(value)} must be a finite number above 0")
     return number
 
 
@@ -53,7 +59,7 @@ def check_fraction(name: str, value: Any) -> float:
     number = _as_real(value)
     if not 0 < number < 1:
         hint = f"; for {number:g}% pass {number / 100:g}" if 1 < number < 100 else ""
-        raise ValueError(f"{name}={value!r} must be a number strictly between 0 and 1{hint}")
+        raise ValueError(f"{name}={_shown(value)} must be a number strictly between 0 and 1{hint}")
     # float32(0.9) widens to 0.89999998, which would lower a rank; its digits say what was meant.
     return float(str(value)) if isinstance(value, np.floating) else number
 
@@ -70,19 +76,19 @@ def check_count(name: str, value: Any, low: int = 1, high: int = MOST_COUNT) -> 
     if type(value) is int and low <= value <= high:
         return value
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise ValueError(f"{name}={value!r} must be a whole number from {low:,} to {high:,}")
+        raise ValueError(f"{name}={_shown(value)} must be a whole number from {low:,} to {high:,}")
     return int(value)
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name}={value!r} must be one of {', '.join(map(repr, choices))}")
+        raise ValueError(f"{name}={_shown(value)} must be one of {', '.join(map(repr, choices))}")
     return value
 
 
 def check_flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name}={value!r} must be True or False")
+        raise ValueError(f"{name}={_shown(value)} must be True or False")
     return bool(value)
 
 

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from leaveout._base import Result
 from leaveout._core import conformal as _engine
 from leaveout._data._arrays import as_vector
+from leaveout._data._numpy import to_numpy
+from leaveout._data._rows import require_same_rows
 from leaveout._guarantee import Guarantee, warn
 from leaveout._keeping import Keeper
 from leaveout._options import check_fractions, is_sequence
@@ -76,7 +78,9 @@ class PredictiveDistribution(Result, Keeper):
 
     def _by_row(self, name: str, values: ArrayLike, finite: bool = True) -> Floats:
         given = values if is_sequence(values) else [values] * self.n_rows
-        return as_vector(name, given, finite=finite)
+        vector = as_vector(name, given, finite=finite)
+        require_same_rows(name, len(vector), "X", self.n_rows)
+        return vector
 
     def cdf(self, y: ArrayLike, *, u: ArrayLike = 0.5) -> Floats:
         """The probability that each row's label is at most y. One less it is that of a larger one.
@@ -176,8 +180,6 @@ class PredictiveDistribution(Result, Keeper):
         marks = None
         if y is not None:
             labels = self._by_row("y", y)
-            if len(labels) != self.n_rows:
-                raise ValueError(f"y has {len(labels)} rows; give all {self.n_rows} labels")
             marks = labels[chosen], some.cdf(labels[chosen])
         return plot_distributions(chosen, shares, curves, marks, getattr(y, "name", None), ax)
 
@@ -188,7 +190,7 @@ class PredictiveDistribution(Result, Keeper):
             with engine(self._n_jobs) as run:
                 order = np.argsort(self._engine_form().quantiles([0.5], run)[:, 0], kind="stable")
             return order[np.unique((np.arange(1, 10, 2) * self.n_rows) // 10)]
-        chosen = np.atleast_1d(rows)
+        chosen = np.atleast_1d(to_numpy("rows", rows))
         is_list = chosen.ndim == 1 and 0 < len(chosen) <= _MOST_CURVES and chosen.dtype.kind in "iu"
         if not (is_list and 0 <= chosen.min() <= chosen.max() < self.n_rows):
             raise ValueError(

@@ -15,8 +15,8 @@ def read_sets(sets: NDArray[Any], confidence_level: Any) -> list[tuple[Booleans,
     """The sets of each level, with that level."""
     if sets.ndim not in (2, 3) or 0 in sets.shape[1:]:
         raise ValueError(
-            f"the sets have shape {sets.shape}; it must be (rows, classes), or (rows, classes, "
-            "levels)"
+            f"the sets given as intervals have shape {sets.shape}; it must be (rows, classes), or "
+            "(rows, classes, levels)"
         )
     if sets.dtype != bool and not (sets.dtype.kind in "iuf" and np.isin(sets, (0, 1)).all()):
         raise ValueError(

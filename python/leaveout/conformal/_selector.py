@@ -14,6 +14,7 @@ from leaveout._core import selection as _engine
 from leaveout._data._columns import check_columns, record_columns
 from leaveout._guarantee import guarantee_from, warn
 from leaveout._options import check_choice, check_flag, check_fraction, draw_seed
+from leaveout._plotting import require_rows_to_plot
 from leaveout._running import check_n_jobs
 from leaveout._saving import Attributes
 from leaveout._types import Booleans, Floats, RandomState, Table
@@ -215,6 +216,7 @@ class ConformalSelector(Estimator):
         """Draw the sorted p-values of these rows against the line that selects among them."""
         level = check_fraction("fdr", fdr)
         p_values = self.p_values(X, threshold=threshold)
+        require_rows_to_plot(len(p_values))
         slope = _engine.selection_slope(len(p_values), level, self._correction_)
         selected = int(self._mask(p_values, level).sum())
         return plot_selection(p_values, selected, slope, level, self._goal_.text, ax)

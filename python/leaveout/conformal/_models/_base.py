@@ -123,7 +123,8 @@ class BuiltInModel(RegressorMixin, Estimator):
 
         An empty pilot gives fixed defaults.
         """
-        labels = read_labels(y_pilot, count_rows("X_pilot", X_pilot))
+        rows, labels = count_rows("X_pilot", X_pilot), as_vector("y_pilot", y_pilot, warn=True)
+        require_same_rows("y_pilot", len(labels), "X_pilot", rows)
         n_samples = check_count("n_samples", n_samples)
         if not self._needs_tuning():
             return clone(self)

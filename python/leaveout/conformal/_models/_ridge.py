@@ -107,6 +107,7 @@ class StableRidge(KernelModel):
 
     @property
     def target_transform_(self) -> str:
+        self._require_fitted()
         return self._fit_.target_transform
 
     def _needs_tuning(self) -> bool:
