@@ -194,6 +194,7 @@ BUILDERS = {
     "local_sets": lambda: lo.ConformalClassifier(method="local").fit(MIXED, LABELS),
     "set_report": lambda: lo.coverage_report(LABELS, X > [0, -1], by=STRATA),
     "venn_abers": lambda: lo.VennAbersClassifier(Mean()).fit(X, Y > 0),
+    "given_venn_abers": lambda: lo.VennAbersClassifier(Sigmoid(0)).fit(MIXED, LABELS),
     "outliers": lambda: lo.ConformalOutlierDetector().fit(MIXED),
     "risk": lambda: lo.control_risk(X[:, 0], Y > 0, metric="recall", target=0.8),
     "online_intervals": lambda: lo.online_intervals(Y, X, horizon=[1, 3], times=np.arange(len(Y))),
@@ -266,6 +267,8 @@ def answers(sample):
     if isinstance(sample, lo.ConformalSelector) and sample.method == "auto":
         found.pop("method_", None)  # It follows the latest batch.
         found["p_values of a large batch"] = sample.p_values(np.concatenate([rows, rows[:9]]))
+    if isinstance(sample, lo.VennAbersClassifier):
+        found["predict_proba_interval"] = sample.predict_proba_interval(rows[:4])
     if isinstance(sample, lo.PredictiveDistribution):
         found |= {"quantile": sample.quantile([0.2, 0.9]), "crps": sample.crps(Y[:4])}
     if isinstance(sample, lo.CoverageReport):

@@ -37,6 +37,7 @@ GIVEN = {
     "split": Column(0),
     "selector_split": Column(0),
     "split_sets": Sigmoid(0),
+    "given_venn_abers": Sigmoid(0),
     "quantile": (Column(0), Column(1)),
     "levelset_regressor": [Column(0), Column(1)],
 }
