@@ -14,6 +14,11 @@ from pins import PINS, describe, pinned
 
 ROOT = Path(__file__).parents[2]
 FAMILIES = ("conformal", "voting", "levelset", "certify")
+ESTIMATORS = [
+    name
+    for name in leaveout.__all__
+    if BaseEstimator in getattr(getattr(leaveout, name), "__mro__", ())
+]
 
 
 @pytest.mark.parametrize("name", PINS)
@@ -29,9 +34,20 @@ def test_what_programs_rely_on_is_pinned(name):
 
 
 def test_every_estimator_has_pinned_attributes():
-    classes = [item for item in vars(leaveout).values() if inspect.isclass(item)]
-    estimators = {item.__name__ for item in classes if issubclass(item, BaseEstimator)}
-    assert estimators == {re.split(r" \| |\.", line)[1] for line in pinned("attributes.txt")}
+    assert set(ESTIMATORS) == {re.split(r" \| |\.", line)[1] for line in pinned("attributes.txt")}
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_an_estimator_shows_and_asks_for_only_what_it_takes(name):
+    kind = getattr(leaveout, name)
+    parameters = inspect.signature(kind).parameters
+    plain = {line.partition(".")[2] for line in describe(name)[1:] if line[-1] not in ")_"}
+    assert {key for key in plain if not isinstance(getattr(kind, key), property)} <= {*parameters}
+    assert {"n_jobs", "verbose"} <= {*parameters}
+    model = kind(**{key: None for key, p in parameters.items() if p.default is p.empty})
+    assert {*model._get_metadata_request().fit.requests} <= {
+        *inspect.signature(kind.fit).parameters
+    }
 
 
 def test_a_header_is_reduced_to_its_declarations():

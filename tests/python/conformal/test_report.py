@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn
 from scipy.stats import binomtest, sem
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold, cross_validate
@@ -138,3 +139,28 @@ def test_the_scorer_serves_cross_validate():
     assert [found[f"test_{name}"][0] for name in names] == expected
     with pytest.raises(ValueError, match="put ConformalRegressor outermost"):
         scoring["coverage"](Ridge(), X, Y)
+
+
+def test_the_scorer_gets_the_strata_of_each_fold():
+    strata, scorer = np.arange(len(Y)) % 2, lo.interval_scorer("neg_mean_width")
+    y = Y * (1 + 9 * strata)
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = lo.ConformalRegressor(Ridge()).set_fit_request(strata=True)
+        for scoring in (scorer, {"score": scorer}):
+            found = cross_validate(
+                model, X, y, cv=KFold(2), scoring=scoring, params={"strata": strata}
+            )
+            model.fit(X[200:], y[200:], strata=strata[200:])
+            ends = model.predict_interval(X[:200], strata=strata[:200])
+            assert found["test_score"][0] == -lo.mean_width(ends)
+    with pytest.raises(ValueError, match=r"the scorer got none.*enable_metadata_routing"):
+        scorer(model, X, y)
+
+
+def test_the_scorer_says_how_to_score_under_a_shift():
+    weights, scorer = 1.0 + (X[:, 0] > 0), lo.interval_scorer("neg_mean_width")
+    model = lo.ConformalRegressor(Ridge()).fit(X, Y, shift_weights=weights)
+    with pytest.raises(ValueError, match=r"new population.*scorer\(model, X, y, shift_weights="):
+        scorer(model, X, Y)
+    ends = model.predict_interval(X, shift_weights=weights)
+    assert scorer(model, X, Y, shift_weights=weights) == -lo.mean_width(ends)
