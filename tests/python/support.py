@@ -52,11 +52,10 @@ def assert_same_in_threads_and_after_fork(call):
 
 def assert_interruptible(call, after=0.3):
     """`call()` would run for many seconds; Ctrl-C ends it within a second of this thread's work."""
-    sent = []
-    clock = time.pthread_getcpuclockid(threading.get_ident())
+    sent, started, worked = [], time.monotonic(), time.thread_time()
 
     def interrupt():
-        sent.append(time.clock_gettime(clock))
+        sent.append(time.monotonic() - started)
         signal.raise_signal(signal.SIGINT)
 
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -66,7 +65,7 @@ def assert_interruptible(call, after=0.3):
         with pytest.raises(KeyboardInterrupt):
             call()
         # Processor time, unlike wall time, does not depend on the machine's load.
-        assert time.clock_gettime(clock) - sent[0] < 1
+        assert time.thread_time() - worked < sent[0] + 1
     finally:
         timer.cancel()
         signal.signal(signal.SIGINT, previous)
