@@ -5,13 +5,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from catboost import CatBoostRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from xgboost import XGBRegressor
 
+from catboost_models import CatBoostRegressor
 from given_models import Shifts, skewed
 from leaveout import ConformalRegressor, LeaveoutWarning, StableRidge
 from leaveout._user_models._fit_params import OWN_ROW

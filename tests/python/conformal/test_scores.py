@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from catboost import CatBoostRegressor
 from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyRegressor
@@ -17,6 +16,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from xgboost import XGBRegressor
 
 import leaveout as lo
+from catboost_models import CatBoostRegressor
 from given_models import (
     SCORES,
     SIDES,

@@ -8,7 +8,6 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier, VotingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
@@ -22,6 +21,7 @@ from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 import leaveout as lo
+from catboost_models import CatBoostClassifier
 from leaveout import ConformalClassifier, LeaveoutWarning
 from leaveout._core import Execution
 from leaveout._core import sets as engine

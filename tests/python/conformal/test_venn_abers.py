@@ -7,7 +7,6 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
 from matplotlib import pyplot
 from sklearn.compose import make_column_transformer
@@ -21,6 +20,7 @@ from sklearn.svm import LinearSVC
 from xgboost import XGBClassifier
 
 import leaveout as lo
+from catboost_models import CatBoostClassifier
 from leaveout import VennAbersClassifier
 from reference.risk import venn_abers_pairs
 from support import assert_passes_sklearn_checks

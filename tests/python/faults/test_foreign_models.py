@@ -9,7 +9,6 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import sklearn
-from catboost import CatBoostClassifier, CatBoostRegressor
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
@@ -31,6 +30,7 @@ from sklearn.svm import SVR
 from sklearn.tree import ExtraTreeRegressor
 from xgboost import XGBClassifier, XGBRegressor
 
+from catboost_models import CatBoostClassifier, CatBoostRegressor
 from leaveout import (
     ConformalRegressor,
     ConformalSelector,
