@@ -66,7 +66,9 @@ class CoverageWrapper(Wrapper):
         is_wanted = check_flag("check_order", self.check_order)
         if not is_wanted or problem.weights.groups is not None or self._method_.folds_read_the_data:
             return
-        pools, scored = problem.pools, self._method_.fit.partition.scored
-        pools = None if pools is None else pools[scored]
-        scores = self._method_.scores_in_order(problem.settings.n_jobs)
-        warn_if_ordered("scores", scores, pools, problem.settings.seed, remedies)
+        method, seed = self._method_, problem.settings.seed
+        pools = None if problem.pools is None else problem.pools[method.fit.partition.scored]
+        scores = method.scores_in_order(problem.settings.n_jobs)
+        has_warned = warn_if_ordered("scores", scores, pools, seed, remedies)
+        if method.scores_hide_order and not has_warned:
+            warn_if_ordered("labels", problem.y, problem.pools, seed, remedies)

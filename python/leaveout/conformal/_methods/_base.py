@@ -30,6 +30,8 @@ class Method(Saved, Keeper):
     weightings: ClassVar[tuple[str, ...]] = ()
     # Such folds put even exchangeable rows' scores in an order.
     folds_read_the_data = False
+    # Whether the check of the rows' order should read the labels too.
+    scores_hide_order: ClassVar[bool] = False
     fit: Fit
     # Of all training rows, for a method that is fitted on all. Only a fit that had them keeps any.
     shift_weights: Floats | None = None

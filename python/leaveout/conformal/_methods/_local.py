@@ -14,6 +14,8 @@ class Local(Method):
     needs = frozenset({"neighbors"})
     has_distribution = True
     weightings = ("shift", "groups")
+    # Scored rows lie far apart in the file, and each is predicted from the rows around it.
+    scores_hide_order = True
 
     def __init__(self, problem: Problem) -> None:
         with problem.settings.engine() as run:

@@ -13,15 +13,16 @@ FOR_SELECTION = "keep one row of each; for a time series, test on later rows"
 
 def warn_if_ordered(
     what: str, values: Floats, pools: Integers | None, seed: int, remedies: str
-) -> None:
+) -> bool:
     """Rows need to be exchangeable only within a pool, so it reads those of the largest."""
     if pools is not None and len(pools) > 0:
         distinct, sizes = np.unique(pools, return_counts=True)
         values = values[pools == distinct[sizes.argmax()]]
-    if looks_ordered(values, seed):
+    if is_ordered := looks_ordered(values, seed):
         warn(
             f"the {what} depend on the order of the rows (p = 0.001), so the rows do not look "
             "exchangeable and the guarantee may be far from true. If the file is merely sorted, "
             f"shuffle it; if rows come in groups, such as patients, {remedies}. check_order=False "
             "turns this check off"
         )
+    return is_ordered

@@ -25,6 +25,7 @@ class SetMethod(Saved):
     weightings: ClassVar[tuple[str, ...]] = ()
     # Such folds put even exchangeable rows' scores in an order.
     folds_read_the_data = False
+    scores_hide_order = False
     fit: Fit
 
     def __init__(self, problem: SetProblem) -> None:
