@@ -38,7 +38,7 @@ def assert_same_in_threads_and_after_fork(call):
     with ThreadPoolExecutor(4) as pool:
         for answer in pool.map(lambda _: call(), range(4)):
             np.testing.assert_array_equal(answer, expected)
-    if not hasattr(os, "fork"):
+    if sys.platform != "linux":  # macOS has fork, but its libraries do not survive it.
         return
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
@@ -81,6 +81,7 @@ def assert_passes_sklearn_checks(estimator, exemptions=None):
 def run_python(code, *arguments, **environment):
     """Run code in a new interpreter and return what it prints."""
     command = [sys.executable, "-c", code, *map(str, arguments)]
-    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    environment = os.environ | {"PYTHONUTF8": "1"} | environment
+    done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr
     return done.stdout
