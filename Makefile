@@ -7,6 +7,7 @@ PACKAGES = $(shell $(BIN)/python -c "import sysconfig; print(sysconfig.get_path(
 SOURCES := $(shell find cpp python third_party/*.* -type f -not -name '*.pyc') CMakeLists.txt
 CPP_FILES := $(shell find cpp tests/cpp tests/fuzz examples -name '*.cpp' -o -name '*.hpp')
 DATA ?= data
+RELEASES := 9c85ddf
 FUZZ_CXX ?= clang++
 FUZZ_SECONDS ?= 100
 FUZZED := core/checks core/machine $(addprefix saving/,archive checksum file header json packer \
@@ -17,11 +18,12 @@ export CMAKE_BUILD_PARALLEL_LEVEL ?= $(JOBS)
 # Packages are compiled to bytecode on first use, which is quicker than doing all at install.
 unexport PYTHONDONTWRITEBYTECODE PYTHONPATH
 
-.PHONY: demo test lint docs sanitize sanitize-quick sanitize-address sanitize-thread fuzz \
-	check-install bench widths
+.PHONY: demo test lint docs gallery sanitize sanitize-quick sanitize-address sanitize-thread fuzz \
+	check-arm check-released check-install bench widths
 
-demo: .venv/leaveout
-	$(BIN)/python examples/diabetes_intervals.py
+# For your own file: make demo CSV=houses.csv TARGET=price OPTIONS="--drop id"
+demo: .venv/leaveout .venv/group-demo
+	$(BIN)/python examples/demo/demo.py $(if $(CSV),"$(CSV)") $(if $(TARGET),"$(TARGET)") $(OPTIONS)
 
 test: .venv/leaveout .venv/group-test
 	$(BIN)/cmake --build build/release
@@ -38,6 +40,9 @@ lint: .venv/leaveout .venv/group-lint
 
 docs: .venv/leaveout .venv/group-docs
 	$(BIN)/mkdocs build --strict
+
+gallery: .venv/leaveout .venv/group-demo
+	$(BIN)/python docs/make_gallery.py
 
 sanitize: sanitize-address sanitize-thread
 sanitize-quick: QUICKLY := -DLEAVEOUT_SANITIZE_QUICKLY=ON
@@ -56,6 +61,24 @@ fuzz: .venv/group-build
 		-D_GLIBCXX_ASSERTIONS -Icpp/include -Icpp/src -Itests/cpp -I"$(PACKAGES)/nlohmann_json/include" \
 		tests/fuzz/archive.cpp $(FUZZED:%=cpp/src/%.cpp) -o build/fuzz/archive
 	cd build/fuzz && ./archive corpus -max_total_time=$(FUZZ_SECONDS) -timeout=5 -malloc_limit_mb=16
+
+# Needs Debian's g++-aarch64-linux-gnu and qemu-user.
+check-arm: .venv/group-build
+	$(BIN)/cmake -S . -B build/arm -G Ninja --toolchain tests/cpp/aarch64.cmake -DLEAVEOUT_TESTS=ON \
+		-DCMAKE_PREFIX_PATH="$(PACKAGES)"
+	$(BIN)/cmake --build build/arm
+	$(BIN)/ctest --test-dir build/arm --output-on-failure --parallel $(JOBS)
+
+# The examples of each released manual, in Python and C++, against today's library.
+check-released: .venv/leaveout .venv/group-test
+	set -e; for release in $(RELEASES); do \
+		old=$(CURDIR)/build/released/$$release; rm -rf $$old; mkdir -p $$old; \
+		git archive $$release README.md docs examples | tar -x -C $$old; \
+		git archive $$release tests/python/test_docs.py | tar -x -C $$old; \
+		MPLBACKEND=Agg $(BIN)/python -m pytest -q -c /dev/null -p no:cacheprovider $$old/tests; \
+		$(BIN)/cmake -DSOURCE=$$old -DBUILD=$(CURDIR)/build/release -DCOMPILER=$(CXX) \
+			-P tests/cpp/embedding.cmake; \
+	done
 
 check-install: .venv/group-build .venv/group-release
 	$(BIN)/python tests/install/check.py

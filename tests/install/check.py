@@ -55,7 +55,9 @@ def main():
     oldest = [need.replace(">=", "~=") + ".0" for need in project["project"]["dependencies"]]
     oldest.append("polars<2")  # The oldest scikit-learn cannot read frames of a later one.
     oldest.append("pyarrow<26")  # Later ones may need NumPy 2, and do not say so to pip.
-    python = environment("oldest", f"{wheel}[plot]", *oldest, *project["dependency-groups"]["test"])
+    groups = project["dependency-groups"]
+    tests = [need for need in groups["demo"] + groups["test"] if isinstance(need, str)]
+    python = environment("oldest", f"{wheel}[plot]", *oldest, *tests)
     run(python, main_job)
     run(python, "-m", "pytest", "-q", "--numprocesses=auto", "source/tests/python")
     run("qemu-x86_64", "-cpu", "Nehalem", python, "-c", ALL_FAMILIES)
