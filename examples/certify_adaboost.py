@@ -1,9 +1,8 @@
 """Learn AdaBoost weights over a fixed class of stumps, and certify them on the same stream.
 
-Pass a file name to save the plots.
+Prints three certificates, and saves the vote's margins and the autocorrelation of its errors as
+certify.png.
 """
-
-import sys
 
 import numpy as np
 from matplotlib import pyplot
@@ -54,5 +53,4 @@ print(lo.certify_error(errors, dependence=lo.ReversibleChain(5)))
 figure, (left, right) = pyplot.subplots(1, 2, figsize=(9, 3.4), layout="constrained")
 certificate.plot(ax=left)
 lo.plot_autocorrelation(errors, ax=right)
-if len(sys.argv) > 1:
-    figure.savefig(sys.argv[1], dpi=90)
+figure.savefig("certify.png", dpi=90)

@@ -1,6 +1,9 @@
-"""Train 300 mixed models, then combine them on a validation set of only 80 rows."""
+"""Train 300 mixed models, then combine them on a validation set of only 80 rows.
 
-from pathlib import Path
+Prints the error that each method reports beside its error on test rows, and saves the level sets
+as levelset.png.
+"""
+
 from typing import Any
 
 import numpy as np
@@ -48,6 +51,4 @@ for index in np.argsort(-combined.weights_)[:3]:
 print(combined.guarantee_)
 
 combined.plot()
-picture = Path("levelset.png")
-pyplot.savefig(picture, dpi=100)
-print(f"The plot is in {picture}")
+pyplot.savefig("levelset.png", dpi=100)

@@ -1,9 +1,7 @@
 """Intervals from one ridge fit and from one Huber fit, when a tenth of the labels are corrupted.
 
-Run it with a file name to save the picture there.
+Prints their coverage and width, and saves both bands as stable.png.
 """
-
-import sys
 
 import numpy as np
 from matplotlib import pyplot
@@ -31,5 +29,4 @@ for (name, model), colour in zip(models.items(), ("#d55e00", "#0072b2"), strict=
 ax.set(xlabel="x", ylabel="y (larger outliers are cut off)", ylim=(-4.5, 12))
 ax.spines[["top", "right"]].set_visible(False)
 ax.legend(title="80% intervals", loc="upper right", framealpha=1)
-if len(sys.argv) > 1:
-    figure.savefig(sys.argv[1], dpi=90)
+figure.savefig("stable.png", dpi=90)

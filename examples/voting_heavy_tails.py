@@ -1,9 +1,7 @@
 """Least squares on 200 data sets with heavy-tailed noise: one fit against a vote and its refit.
 
-Run it with a file name to save the picture there.
+Prints the errors, and saves their percentiles and the shares of one vote as voting.png.
 """
-
-import sys
 
 import numpy as np
 from matplotlib import pyplot
@@ -28,5 +26,4 @@ for (name, values), colour in zip(errors.items(), ("#8c8c8c", "#e69f00", "#0072b
 left.set(xlabel="percentile of 200 data sets", ylabel="squared error of the coefficients")
 left.legend(frameon=False)
 voted.plot(ax=right)
-if len(sys.argv) > 1:
-    figure.savefig(sys.argv[1], dpi=90)
+figure.savefig("voting.png", dpi=90)
