@@ -38,7 +38,7 @@ def load(folder: Path | None, name: str) -> tuple[pd.DataFrame, pd.Series]:
         return SHIPPED[name](return_X_y=True, as_frame=True)
     files = sorted(folder.glob(f"{name}.csv*")) if folder else []
     if not files:
-        raise FileNotFoundError(f"{name}.csv is not in --data {folder}; see docs/benchmarks.md")
+        raise FileNotFoundError(f"{name}.csv is not in --data {folder}; see docs/studies/data.md")
     frame = pd.read_csv(files[0]).drop(columns=DROPPED.get(name, []))
     return frame.iloc[:, :-1], frame.iloc[:, -1]
 
