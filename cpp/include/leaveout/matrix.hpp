@@ -46,7 +46,8 @@ class Matrix {
   Matrix(Index rows, Index cols, double fill = 0.0);
   explicit Matrix(MatrixView source);
   Matrix(const Matrix&) = default;
-  Matrix(Matrix&&) noexcept = default;
+  // A move leaves no rows and no columns behind.
+  Matrix(Matrix&&) noexcept;
   Matrix& operator=(const Matrix&) = default;
   // Below -O2, freeing the elements is an empty loop over them, so the library does it.
   Matrix& operator=(Matrix&&) noexcept;

@@ -33,6 +33,13 @@ void require(bool condition, const Parts&... message) {
   }
 }
 
+// What a public class holds, which is null only after a move.
+template <class Pointer>
+auto& held_by(std::string_view type, const Pointer& pointer) {
+  require(pointer != nullptr, "this ", type, " was moved from; use the object that it went to");
+  return *pointer;
+}
+
 // The view's shape and stride describe real memory.
 template <class T>
 void require_shape(std::string_view name, View<T> view) {

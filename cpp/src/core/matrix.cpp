@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/checks.hpp"
 #include "core/machine.hpp"
@@ -27,7 +28,15 @@ Matrix::Matrix(Index rows, Index cols, double fill) : Matrix(uninitialized(rows,
   }
 }
 
-Matrix& Matrix::operator=(Matrix&&) noexcept = default;
+Matrix::Matrix(Matrix&& other) noexcept { *this = std::move(other); }
+
+Matrix& Matrix::operator=(Matrix&& other) noexcept {
+  rows_ = std::exchange(other.rows_, 0);
+  cols_ = std::exchange(other.cols_, 0);
+  values_ = std::exchange(other.values_, {});
+  return *this;
+}
+
 Matrix::~Matrix() = default;
 
 Matrix::Matrix(MatrixView source) : Matrix(uninitialized(source.rows, source.cols)) {

@@ -99,6 +99,9 @@ class ReversibleChain final : public Dependence {
 class Estimated final : public Dependence {
  public:
   explicit Estimated(std::shared_ptr<const Dependence> model);
+  // A move copies too, so that there is always a model.
+  Estimated(const Estimated&) = default;
+  Estimated& operator=(const Estimated&) = default;
   MixingCurve mixing_curve(const Execution& execution) const override;
   std::string assumption() const override;
   std::optional<double> reversible_gap() const override;

@@ -75,7 +75,7 @@ class DriftAlarm {
   Index n_steps() const { return std::ssize(state_.evidence); }
   Index n_reference() const { return std::ssize(state_.scores) - n_steps(); }
   Guarantee guarantee() const;
-  const DriftState& state() const { return state_; }
+  const DriftState& state() const;
 
  private:
   DriftAlarm();

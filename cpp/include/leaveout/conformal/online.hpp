@@ -102,7 +102,7 @@ class OnlineConformal {
   Index n_pending() const;
   std::vector<OnlineCoverage> coverage() const;
   Guarantee guarantee() const;
-  const State& state() const { return *state_; }
+  const State& state() const;
 
  private:
   std::unique_ptr<State> state_;

@@ -109,6 +109,8 @@ class Calibration {
 
  private:
   struct State;
+  const State& state() const;
+
   std::shared_ptr<const State> state_;
 };
 

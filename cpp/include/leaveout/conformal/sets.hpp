@@ -33,6 +33,11 @@ class LabelSets {
   LabelSets() = default;
   // All sets start empty. Throws SizeLimitExceeded if they would not fit in memory.
   LabelSets(Index rows, Index classes, Index levels);
+  LabelSets(const LabelSets&) = default;
+  LabelSets& operator=(const LabelSets&) = default;
+  // A move leaves no sets behind.
+  LabelSets(LabelSets&& other) noexcept;
+  LabelSets& operator=(LabelSets&& other) noexcept;
 
   Index rows() const { return rows_; }
   Index classes() const { return classes_; }

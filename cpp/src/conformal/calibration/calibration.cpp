@@ -111,16 +111,20 @@ Calibration::Calibration(CalibrationScores scores) {
   state_ = std::move(state);
 }
 
-const CalibrationScores& Calibration::given() const { return state_->given; }
+const Calibration::State& Calibration::state() const {
+  return core::held_by("Calibration", state_);
+}
+
+const CalibrationScores& Calibration::given() const { return state().given; }
 
 VectorView Calibration::sorted_scores(Index stratum, Tail tail) const {
-  state_->require_tail(tail);
+  state().require_tail(tail);
   return state_->scores_for({.strata = {&stratum, 1}}, 0, tail).values();
 }
 
 double Calibration::quantile(double confidence_level, Index stratum, Tail tail,
                              double test_weight) const {
-  state_->require_tail(tail);
+  state().require_tail(tail);
   core::require_fraction("confidence_level", confidence_level);
   require_weights("test_weight", {&test_weight, 1}, 1);
   return state_->scores_for({.strata = {&stratum, 1}}, 0, tail)
@@ -131,7 +135,7 @@ double Calibration::quantile(double confidence_level, Index stratum, Tail tail,
 Matrix Calibration::thresholds(VectorView confidence_levels, Tail tail, Index n_rows,
                                const TestRows& rows) const {
   require_levels(confidence_levels);
-  state_->require_question(tail, rows, n_rows);
+  state().require_question(tail, rows, n_rows);
   const Index levels = std::ssize(confidence_levels);
   core::require_memory(8.0 * n_rows * levels, "the thresholds", "use fewer rows or levels");
   Matrix result = Matrix::uninitialized(n_rows, levels);
@@ -154,7 +158,7 @@ Matrix Calibration::thresholds(VectorView confidence_levels, Tail tail, Index n_
 
 Vector Calibration::p_values(VectorView scores, Tail tail, const TestRows& rows, const Ties& ties,
                              const Execution& execution) const {
-  state_->require_question(tail, rows, std::ssize(scores));
+  state().require_question(tail, rows, std::ssize(scores));
   const double typical = state_->typical_size_with(scores, ties);
   Vector result(scores.size());
   core::parallel_blocks(execution, std::ssize(scores), 16'384, [&](Index begin, Index end, int) {
@@ -167,7 +171,7 @@ Vector Calibration::p_values(VectorView scores, Tail tail, const TestRows& rows,
 
 Vector Calibration::distribution(VectorView scores, VectorView u, const TestRows& rows,
                                  const Ties& ties) const {
-  state_->require_question(Tail::lower, rows, std::ssize(scores));
+  state().require_question(Tail::lower, rows, std::ssize(scores));
   core::require_same_rows("u", std::ssize(u), "test_scores", std::ssize(scores));
   const double typical = state_->typical_size_with(scores, ties);
   Vector result(scores.size());
@@ -186,7 +190,7 @@ WhyInfinite Calibration::why_infinite(double confidence_level, Index stratum, do
                                       Tail tail) const {
   TestRows row{.strata = {&stratum, 1}};
   if (!given().weights.empty() || weight != 1) row.weights = {&weight, 1};
-  state_->require_question(tail, row, 1);
+  state().require_question(tail, row, 1);
   const SortedScores& scores = state_->scores_for(row, 0, tail);
   WhyInfinite why{.n_scores = std::ssize(scores.values()),
                   .n_needed = scores_needed(confidence_level),

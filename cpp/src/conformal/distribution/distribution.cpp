@@ -48,8 +48,7 @@ Vector Distribution::Source::crps(VectorView y, const LabelRange& range,
 Distribution::Distribution(std::shared_ptr<const Source> source) : source_(std::move(source)) {}
 
 const Distribution::Source& Distribution::source() const {
-  core::require(source_ != nullptr, "this Distribution was moved from; predict it again");
-  return *source_;
+  return core::held_by("Distribution", source_);
 }
 
 Index Distribution::rows() const { return source().rows(); }

@@ -108,9 +108,14 @@ DriftAlarm& DriftAlarm::operator=(DriftAlarm other) noexcept {
   return *this;
 }
 
+const DriftState& DriftAlarm::state() const {
+  // Only a move leaves an alarm without scores.
+  return core::held_by("DriftAlarm", state_.scores.empty() ? nullptr : &state_);
+}
+
 bool DriftAlarm::update(VectorView new_scores, const Execution& execution) {
   const Index count = std::ssize(new_scores);
-  require_room(std::ssize(state_.scores) + count);
+  require_room(std::ssize(state().scores) + count);
   require_memory_for(2 * count);
   core::require_no_nan("new_scores", new_scores);
   // Until the end, work goes into `next`. A throw loses only the tree, which is then built again.

@@ -195,8 +195,7 @@ PreparedExactHuber::PreparedExactHuber(const HuberFit& fit, VectorView y, Strata
 }
 
 const PreparedExactHuber::Contents& PreparedExactHuber::contents() const {
-  core::require(contents_ != nullptr, "this PreparedExactHuber was moved from; make it again");
-  return *contents_;
+  return core::held_by("PreparedExactHuber", contents_);
 }
 
 Matrix PreparedExactHuber::predict_interval(MatrixView x, const IntervalRequest& request,

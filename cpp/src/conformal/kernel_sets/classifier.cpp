@@ -30,10 +30,7 @@ ClassOutputs with_room_for_ties(MatrixView probabilities) {
 
 Classifier::Classifier(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
-const Classifier::State& Classifier::state() const {
-  core::require(state_ != nullptr, "this Classifier was moved from; fit it again");
-  return *state_;
-}
+const Classifier::State& Classifier::state() const { return core::held_by("Classifier", state_); }
 
 ClassifierMethod Classifier::method() const {
   return state().exact ? ClassifierMethod::exact : ClassifierMethod::local;

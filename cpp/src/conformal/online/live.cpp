@@ -67,7 +67,7 @@ void OnlineConformal::update(VectorView y) {
                 "if the step has no forecast");
   online::require_step("y", y, n_series());
   const Index step = n_steps() - n_pending();
-  for (Index j = 0; j < n_series(); ++j) state_->streams[j].observe(step, y[j]);
+  for (Index j = 0; j < std::ssize(y); ++j) state_->streams[j].observe(step, y[j]);
   --state_->n_pending;
 }
 
@@ -90,15 +90,20 @@ void OnlineConformal::warm_start(MatrixView y, MatrixView predictions, const Exe
   state_->n_steps += y.rows;
 }
 
-const OnlineOptions& OnlineConformal::options() const { return state_->options; }
-Index OnlineConformal::n_series() const { return std::ssize(state_->streams); }
-Index OnlineConformal::n_steps() const { return state_->n_steps; }
-Index OnlineConformal::n_pending() const { return state_->n_pending; }
+const OnlineConformal::State& OnlineConformal::state() const {
+  return core::held_by("OnlineConformal", state_);
+}
+
+const OnlineOptions& OnlineConformal::options() const { return state().options; }
+Index OnlineConformal::n_series() const { return std::ssize(state().streams); }
+Index OnlineConformal::n_steps() const { return state().n_steps; }
+Index OnlineConformal::n_pending() const { return state().n_pending; }
 
 std::vector<OnlineCoverage> OnlineConformal::coverage() const {
   std::vector<OnlineCoverage> series;
   series.reserve(n_series());
-  for (const online::Stream& stream : state_->streams) series.push_back(stream.coverage(n_steps()));
+  const Index steps = n_steps();
+  for (const online::Stream& stream : state_->streams) series.push_back(stream.coverage(steps));
   return series;
 }
 

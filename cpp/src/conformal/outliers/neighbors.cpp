@@ -62,7 +62,7 @@ NeighborDetector::NeighborDetector(MatrixView x, std::span<const Index> variable
 }
 
 Vector NeighborDetector::scores(MatrixView x, const Execution& execution) const {
-  require_scaling(state_->scaling, x);
+  require_scaling(core::held_by("NeighborDetector", state_).scaling, x);
   Vector scores(x.rows);
   const auto score_block = [&](Index begin, Index end, int /*worker*/) {
     Vector point(x.cols);

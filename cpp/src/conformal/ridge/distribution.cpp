@@ -165,7 +165,7 @@ class RidgeSource final : public Distribution::Source {
 
 Distribution PreparedRidge::predict_distribution(MatrixView x,
                                                  const IntervalRequest& request) const {
-  core::require(kept_ != nullptr, "this PreparedRidge was moved from; make it again");
+  core::held_by("PreparedRidge", kept_);
   core::require(
       !kept_->weights.are_given(),
       "the training rows have weights, which a distribution does not take; prepare without them");

@@ -102,8 +102,7 @@ PreparedRidge::PreparedRidge(const RidgeFit& fit, Strata training_strata,
 
 Matrix PreparedRidge::predict_interval(MatrixView x, const IntervalRequest& request,
                                        const Execution& execution) const {
-  core::require(kept_ != nullptr, "this PreparedRidge was moved from; make it again");
-  return find_intervals(*kept_, x, request, execution);
+  return find_intervals(core::held_by("PreparedRidge", kept_), x, request, execution);
 }
 
 Matrix predict_interval(const RidgeFit& fit, MatrixView x, const IntervalRequest& request,

@@ -70,10 +70,7 @@ double most_log(const Spread& spread, MatrixView inputs, VectorView errors) {
 
 ErrorScale::ErrorScale(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
-const State& ErrorScale::state() const {
-  core::require(state_ != nullptr, "this ErrorScale was moved from; call fit_error_scale");
-  return *state_;
-}
+const State& ErrorScale::state() const { return core::held_by("ErrorScale", state_); }
 
 ErrorScales ErrorScale::predict(const ModelOutputs& outputs, MatrixView x) const {
   const State& fit = state();

@@ -72,8 +72,7 @@ SplitCalibration::SplitCalibration(ConformityScore score, const ModelOutputs& ou
 SplitCalibration::SplitCalibration(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 const SplitCalibration::State& SplitCalibration::state() const {
-  core::require(state_ != nullptr, "this SplitCalibration was moved from; make it again");
-  return *state_;
+  return core::held_by("SplitCalibration", state_);
 }
 
 ConformityScore SplitCalibration::score() const { return state().given.score; }

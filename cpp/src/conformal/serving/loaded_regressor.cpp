@@ -57,8 +57,7 @@ LoadedRegressor::LoadedRegressor(std::shared_ptr<const Contents> contents)
     : contents_(std::move(contents)) {}
 
 const LoadedRegressor::Contents& LoadedRegressor::contents() const {
-  core::require(contents_ != nullptr, "this LoadedRegressor was moved from; load it again");
-  return *contents_;
+  return core::held_by("LoadedRegressor", contents_);
 }
 
 const std::vector<Column>& LoadedRegressor::columns() const { return contents().columns; }

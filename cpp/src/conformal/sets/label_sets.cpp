@@ -1,4 +1,5 @@
 // Holds prediction sets, and fills those that are empty.
+#include <utility>
 #include "conformal/calibration/strata.hpp"
 #include "conformal/sets/rank_groups.hpp"
 #include "core/checks.hpp"
@@ -21,6 +22,16 @@ LabelSets::LabelSets(Index rows, Index classes, Index levels)
                 classes, ", ", levels, "); no size may be below 0");
   core::require_memory(1.0 * rows * classes * levels, "the sets", "use fewer rows or levels");
   flags_.resize(rows * classes * levels);
+}
+
+LabelSets::LabelSets(LabelSets&& other) noexcept { *this = std::move(other); }
+
+LabelSets& LabelSets::operator=(LabelSets&& other) noexcept {
+  rows_ = std::exchange(other.rows_, 0);
+  classes_ = std::exchange(other.classes_, 0);
+  levels_ = std::exchange(other.levels_, 0);
+  flags_ = std::exchange(other.flags_, {});
+  return *this;
 }
 
 std::vector<Index> LabelSets::labels(Index row, Index level) const {

@@ -120,8 +120,7 @@ VectorView SetCalibration::scores() const { return state().given.scores; }
 SetCalibration::SetCalibration(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 const SetCalibration::State& SetCalibration::state() const {
-  core::require(state_ != nullptr, "this SetCalibration was moved from; make it again");
-  return *state_;
+  return core::held_by("SetCalibration", state_);
 }
 
 LabelSets SetCalibration::predict_set(const ClassOutputs& outputs, const SetRequest& request,

@@ -136,8 +136,7 @@ PreparedLeaveOneOut::PreparedLeaveOneOut(const HuberFit& fit, VectorView residua
 
 Matrix PreparedLeaveOneOut::predict_interval(MatrixView x, const IntervalRequest& request,
                                              const Execution& execution) const {
-  core::require(kept_ != nullptr, "this PreparedLeaveOneOut was moved from; make it again");
-  const Kept& kept = *kept_;
+  const Kept& kept = core::held_by("PreparedLeaveOneOut", kept_);
   const Vector predictions = predict(kept.fit, x, execution);
   require_prepared_request(request, x.rows);
   Matrix intervals = infinite_intervals(request, x.rows);
