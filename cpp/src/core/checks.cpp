@@ -38,6 +38,7 @@ void require_finite(std::string_view name, VectorView values) {
 
 void require_finite(std::string_view name, MatrixView values, Index first_row) {
   require_shape(name, values);
+  if (values.cols == 0) return;
   const auto size = static_cast<std::size_t>(values.rows * values.cols);
   if (values.stride == values.cols && all_finite({values.data, size})) return;
   for (Index i = 0; i < values.rows; ++i) {
@@ -58,6 +59,7 @@ void require_no_nan(std::string_view name, VectorView values) {
 
 void require_no_infinity(std::string_view name, MatrixView values) {
   require_shape(name, values);
+  if (values.cols == 0) return;
   for (Index i = 0; i < values.rows; ++i) {
     if (all_finite(values.row(i))) continue;
     for (Index j = 0; j < values.cols; ++j) {

@@ -40,6 +40,9 @@ auto& held_by(std::string_view type, const Pointer& pointer) {
   return *pointer;
 }
 
+// A view without cells needs no memory, so nothing else limits its other side.
+inline constexpr Index kLongestEmptyView = 100'000'000;
+
 // The view's shape and stride describe real memory.
 template <class T>
 void require_shape(std::string_view name, View<T> view) {
@@ -48,6 +51,9 @@ void require_shape(std::string_view name, View<T> view) {
               (view.stride >= view.cols || view.rows <= 1),
           name, " has shape (", view.rows, ", ", view.cols, ") and stride ", view.stride,
           "; it needs data, sizes of at least 0 and a stride of at least its column count");
+  require<SizeLimitExceeded>(
+      !empty || view.rows + view.cols <= kLongestEmptyView, name, " has shape (", view.rows, ", ",
+      view.cols, "); without any values, its rows or columns are limited to ", kLongestEmptyView);
 }
 
 bool all_finite(VectorView values);

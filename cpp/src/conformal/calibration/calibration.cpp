@@ -119,12 +119,14 @@ const CalibrationScores& Calibration::given() const { return state().given; }
 
 VectorView Calibration::sorted_scores(Index stratum, Tail tail) const {
   state().require_tail(tail);
+  require_stratum(stratum);
   return state_->scores_for({.strata = {&stratum, 1}}, 0, tail).values();
 }
 
 double Calibration::quantile(double confidence_level, Index stratum, Tail tail,
                              double test_weight) const {
   state().require_tail(tail);
+  require_stratum(stratum);
   core::require_fraction("confidence_level", confidence_level);
   require_weights("test_weight", {&test_weight, 1}, 1);
   return state_->scores_for({.strata = {&stratum, 1}}, 0, tail)

@@ -114,6 +114,7 @@ std::vector<Index> draw_group_split(std::span<const Index> groups, double share,
                                     Strata strata, std::uint64_t seed) {
   const Index n_rows = std::ssize(groups);
   core::require_fraction("calibration_size", share);
+  core::require(least >= 0, "least=", least, " must be at least 0");
   require_groups(groups);
   require_strata("strata", strata, n_rows);
   const RowsByStratum members = rows_by_stratum("groups", groups, n_rows);
@@ -163,6 +164,7 @@ std::vector<Index> draw_local_split(Index n_rows, Strata strata, std::uint64_t s
 }
 
 bool prefers_local(Index n_rows, Strata strata) {
+  core::require(n_rows >= 0, "n_rows=", n_rows, " must be at least 0");
   if (n_rows <= kMostRowsForExactDefault) return false;
   if (strata.empty()) return true;
   Index fitted = 0;

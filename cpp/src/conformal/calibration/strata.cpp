@@ -15,6 +15,10 @@ void require_levels(VectorView confidence_levels) {
   for (const double level : confidence_levels) core::require_fraction("confidence_level", level);
 }
 
+void require_stratum(Index stratum) {
+  core::require(stratum >= kUnscored, "stratum=", stratum, " is not one; number the strata from 0");
+}
+
 void require_strata(std::string_view name, Strata strata, Index n_rows) {
   core::require_count("n_rows", n_rows, 0, Index{1} << 40);
   if (strata.empty()) return;

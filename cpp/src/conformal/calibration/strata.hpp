@@ -19,6 +19,8 @@ inline constexpr double kTieSlack = 1e-7;
 void require_levels(VectorView confidence_levels);
 // Empty, or a stratum or kUnscored for each row.
 void require_strata(std::string_view name, Strata strata, Index n_rows);
+// The same for one stratum.
+void require_stratum(Index stratum);
 
 // A number from 0 on for each row.
 void require_groups(std::span<const Index> groups);

@@ -85,6 +85,7 @@ bool is_worth_retuning(const PilotScores& scores, const std::vector<bool>& tuned
 HuberOptions tune_exact_huber(MatrixView x_pilot, VectorView y_pilot, Index n_samples,
                               const HuberTuningOptions& options, const Execution& execution) {
   require_pilot(x_pilot, y_pilot, options.model);
+  core::require_count("n_samples", n_samples, 1, Index{1} << 53);
   if (options.epsilon) core::require_positive("epsilon", *options.epsilon);
   const Pilot pilot = prepare_pilot(x_pilot, y_pilot, options.model.variables);
   const Index n = pilot.x.rows();

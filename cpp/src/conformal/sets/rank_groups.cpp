@@ -77,6 +77,7 @@ Index RankGroups::first_group(Index stratum) const {
 
 SetCounts RankGroups::counts(double confidence_level, Index stratum, double test_weight,
                              std::span<const Index> unknown_classes) const {
+  require_stratum(stratum);
   std::vector<bool> is_unknown(n_classes_);
   for (const Index label : unknown_classes) is_unknown.at(label) = true;
   std::vector<GroupSize> sizes(class_conditional_ ? n_classes_ : 1);

@@ -218,6 +218,7 @@ Matrix mean_probabilities(SetFolds folds, FoldOutputs outputs) {
 }
 
 SetCounts cross_counts(SetFolds folds, double confidence_level, Index stratum, double test_weight) {
+  require_stratum(stratum);
   const SetOptions& options = options_of_folds(folds);
   std::vector<GroupSize> sizes(options.class_conditional ? options.n_classes : 1);
   for (const SetCalibration& fold : folds) {

@@ -65,6 +65,7 @@ BaggingSettings tune_bagging(VectorView y_pilot, Index n_samples) {
 
 Vector bagged_mean(const std::function<Vector(Index bag)>& member, Index n_bags, Index n_rows,
                    double low, double high) {
+  core::require(static_cast<bool>(member), "member is empty; pass a function");
   require_range(low, high);
   core::require_count("n_bags", n_bags, 1, kMostBags);
   core::require_count("n_rows", n_rows, 0, Index{1} << 40);

@@ -36,6 +36,7 @@ double guess_radius(double quantile, double scale, VectorView y, double predicti
 Vector full_interval(const std::function<Vector(double label)>& refit, VectorView y,
                      VectorView training_scores, double prediction, const IntervalRequest& request,
                      VectorView training_noise_scales, const Execution& execution) {
+  core::require(static_cast<bool>(refit), "refit is empty; pass a function");
   const Index n = std::ssize(y);
   core::require_finite("y", y);
   core::require_same_rows("training_scores", std::ssize(training_scores), "y", n);

@@ -35,6 +35,7 @@ Matrix replace_one_intervals(const std::function<Vector(Index test_row, double l
                              std::span<const StabilityBound> half_bounds,
                              const IntervalRequest& request, VectorView training_noise_scales,
                              const Execution& execution) {
+  core::require(static_cast<bool>(refit), "refit is empty; pass a function");
   const Index n = std::ssize(y);
   const Index n_test = std::ssize(predictions);
   core::require_finite("y", y);
