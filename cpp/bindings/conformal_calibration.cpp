@@ -48,7 +48,7 @@ void bind_class(py::module_& module) {
            })
       .def("why_infinite",
            [](const Calibration& calibration, double level, Index stratum, double weight) {
-             return to_record(calibration.why_infinite(level, stratum, weight));
+             return to_record(calibration.why_infinite(level, stratum, Tail::both, weight));
            });
 }
 

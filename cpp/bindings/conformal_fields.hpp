@@ -26,7 +26,8 @@ LEAVEOUT_FIELDS(conformal::IntervalRequest, LEAVEOUT_FIELD(confidence_levels),
                 LEAVEOUT_FIELD(training_weights), LEAVEOUT_FIELD(test_weights));
 
 LEAVEOUT_FIELDS(conformal::SplitRequest, LEAVEOUT_FIELD(confidence_levels), LEAVEOUT_FIELD(side),
-                LEAVEOUT_FIELD(strata), LEAVEOUT_FIELD(weights));
+                LEAVEOUT_FIELD_AS(test_strata, "strata"),
+                LEAVEOUT_FIELD_AS(test_weights, "weights"));
 
 LEAVEOUT_FIELDS(conformal::ModelOutputs, LEAVEOUT_FIELD(predictions),
                 LEAVEOUT_FIELD(upper_predictions), LEAVEOUT_FIELD(noise_scales),
@@ -51,7 +52,8 @@ LEAVEOUT_FIELDS(conformal::StableScores, LEAVEOUT_FIELD(null_scores), LEAVEOUT_F
 
 LEAVEOUT_FIELDS(conformal::TuningOptions, LEAVEOUT_FIELD(kernel), LEAVEOUT_FIELD(alpha),
                 LEAVEOUT_FIELD(length_scale), LEAVEOUT_FIELD(degree), LEAVEOUT_FIELD(fit_intercept),
-                LEAVEOUT_FIELD(variables), LEAVEOUT_FIELD(target), LEAVEOUT_FIELD(shifts));
+                LEAVEOUT_FIELD(variables), LEAVEOUT_FIELD_AS(target_transform, "target"),
+                LEAVEOUT_FIELD_AS(tune_score_offset, "shifts"));
 
 LEAVEOUT_FIELDS(conformal::LocalOptions, LEAVEOUT_FIELD(tuning), LEAVEOUT_FIELD(adaptive),
                 LEAVEOUT_FIELD(seed));

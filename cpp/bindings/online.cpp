@@ -27,7 +27,7 @@ Record::Map coverage_columns(const std::vector<OnlineCoverage>& series, Guarante
   for (const OnlineCoverage& one : series) {
     counted.push_back(one.n_counted);
     coverage.push_back(one.coverage);
-    bounds.push_back(one.bound);
+    bounds.push_back(one.coverage_bound);
   }
   Record::Map entries;
   entries.emplace_back("n_counted", to_record(std::move(counted)));

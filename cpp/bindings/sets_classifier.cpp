@@ -51,8 +51,8 @@ void bind_classifier(py::module_&& module) {
   module.def("fit", [](const Array& x, const Indices& labels, const Record& options,
                        const Record& roles, const Execution& run) {
     return without_gil([&] {
-      return fit_classifier(matrix(x), vector(labels), read<ClassifierOptions>(options),
-                            read<ClassifierRoles>(roles), run);
+      return fit_classifier_with_roles(matrix(x), vector(labels), read<ClassifierOptions>(options),
+                                       read<ClassifierRoles>(roles), run);
     });
   });
 }

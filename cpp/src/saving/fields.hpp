@@ -24,6 +24,8 @@ struct Names;
 
 // LEAVEOUT_FIELDS(Point, LEAVEOUT_FIELD(x), LEAVEOUT_FIELD(y));
 #define LEAVEOUT_FIELD(name) visit(#name, value.name)
+// For a member that Python and the files know by another name.
+#define LEAVEOUT_FIELD_AS(name, key) visit(key, value.name)
 #define LEAVEOUT_FIELDS(Struct, ...)                                  \
   template <>                                                         \
   struct Fields<Struct> {                                             \

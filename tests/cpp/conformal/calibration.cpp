@@ -103,7 +103,7 @@ TEST(calibration_agrees_with_sums_over_all_rows) {
           const double found = threshold(calibration, level, tail, row);
           CHECK(std::isinf(expected) ? found == expected : std::abs(found - expected) < 2e-6);
           CHECK(tail == Tail::lower ? found <= expected : found >= expected);
-          const WhyInfinite why = calibration.why_infinite(level, stratum, row.weight, tail);
+          const WhyInfinite why = calibration.why_infinite(level, stratum, tail, row.weight);
           CHECK((why.cause == InfiniteCause::none) == std::isfinite(expected));
         }
         for (const double score : {-kInf, -3.0, -0.5, 0.0, 2.0, 9.0, kInf}) {
@@ -182,7 +182,8 @@ TEST(a_level_on_a_sum_of_weights_is_reached_at_any_scale) {
     const Calibration calibration({{1, 2, 3, 4}, {}, {4 * unit, 3 * unit, unit, unit}});
     CHECK_NEAR(threshold(calibration, 0.8, Tail::upper, {.weight = unit}), 3, 1e-6);
     CHECK(threshold(calibration, 0.8, Tail::upper, {.weight = 3 * unit}) == kInf);
-    CHECK(calibration.why_infinite(0.8, 0, 3 * unit).cause == InfiniteCause::heavy_test_row);
+    CHECK(calibration.why_infinite(0.8, 0, Tail::both, 3 * unit).cause ==
+          InfiniteCause::heavy_test_row);
   }
   // With the test row there are 100,000, and the first 90,000 hold exactly 0.9 of the weight.
   CalibrationScores many;

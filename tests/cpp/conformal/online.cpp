@@ -58,7 +58,7 @@ TEST(the_online_bound_is_nearly_reached_but_never_passed) {
       live.update(Vector{std::min(y, 1e150)});
       const OnlineCoverage found = live.coverage()[0];
       if (found.n_counted > 0)
-        closest = std::max(closest, std::abs(found.coverage - 0.5) / found.bound);
+        closest = std::max(closest, std::abs(found.coverage - 0.5) / found.coverage_bound);
     }
     CHECK(closest > 0.7 && closest <= 1);
   }

@@ -75,7 +75,7 @@ void check_against(const Data& data, const Prepared& prepared, const Afresh& afr
 TEST(a_prepared_ridge_gives_the_same_answers_to_every_thread) {
   const Data data(1);
   for (int form = 0; form < 3; ++form) {
-    RidgeOptions options{.alpha = 0.3, .shift = form == 0 ? 0 : -0.3};
+    RidgeOptions options{.alpha = 0.3, .score_offset = form == 0 ? 0 : -0.3};
     if (form > 0) options.kernel = {.type = KernelType::matern, .length_scales = {3.0}};
     core::Random random(2);
     if (form > 1) options.kernel.landmarks = test::random_matrix(random, 20, 4);

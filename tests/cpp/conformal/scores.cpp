@@ -54,7 +54,7 @@ TEST(the_search_among_folds_finds_every_rank) {
     uppers.push_back(kInf);
     for (Index k = 0; k < std::ssize(uppers); ++k) {
       const double level = (static_cast<double>(k) + 0.5) / static_cast<double>(uppers.size());
-      const Matrix ends = cross_intervals(folds, outputs, {{level}, Side::upper});
+      const Matrix ends = cross_intervals(folds, outputs, {{level}, {}, Side::upper});
       CHECK(ends(0, 0) == -kInf);
       CHECK_NEAR(ends(0, 1), uppers[k], 1e-5);
     }

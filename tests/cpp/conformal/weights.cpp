@@ -74,7 +74,7 @@ TEST(a_group_split_keeps_groups_whole_and_weighs_each_as_one) {
   const Vector y(groups.size(), 1.0);
   const SplitCalibration split(ConformityScore::absolute, {weights}, y, roles, weights);
   const Vector one = {1};
-  const Matrix ends = split.predict_interval({one}, {{0.95, 0.96}, Side::both, {}, one});
+  const Matrix ends = split.predict_interval({one}, {{0.95, 0.96}, {}, Side::both, one});
   CHECK(std::isfinite(ends(0, 0)) && std::isinf(ends(0, 1)));
   const ModelOutputs outputs{one};
   CHECK_REJECTS("takes no weights", cross_intervals({&split, 1}, {&outputs, 1}));

@@ -39,7 +39,7 @@ struct Fitted {
 
   std::vector<Row> rows;
   std::vector<Index> strata;
-  SaveOptions names;
+  RegressorNames names;
   Regressor regressor;
 };
 
@@ -76,7 +76,7 @@ TEST(threads_share_a_loaded_regressor_that_answers_as_the_fit_does) {
   const Vector expected = flat(predict_interval(fit.regressor, x, 0.9, fit.strata));
   const LoadedRegressor model = serving::open_regressor(fit.record(), {});
   CHECK(model.strata() == std::vector<Cell>{0, 5});
-  IntervalOptions options;
+  IntervalQuery options;
   options.strata.assign(fit.strata.begin(), fit.strata.end());
   std::vector<Vector> answers(4);
   std::vector<std::thread> threads;

@@ -75,7 +75,7 @@ Record::Map describe(const auto& model) {
 // "rows" is a matrix, or lists of cells.
 Record::Map serve(const Record& request) {
   const auto model = conformal::load_regressor(request.at("path").text());
-  conformal::IntervalOptions options;
+  conformal::IntervalQuery options;
   options.confidence_levels = saving::read<Vector>(request.at("levels"));
   options.strata = read_cells(request.at("strata"));
   options.shift_weights = read_weights(request);
@@ -106,7 +106,7 @@ Record::Map serve(const Record& request) {
 
 // The answer comes from the fit, not its file.
 Record::Map fit_and_save(const Record& request) {
-  conformal::SaveOptions names;
+  conformal::RegressorNames names;
   const std::vector<Row> rows = read_rows(request.at("training_rows"));
   const std::vector<Cell> strata = read_cells(request.at("training_strata"));
   names.columns = read_columns(request, rows);
@@ -121,7 +121,7 @@ Record::Map fit_and_save(const Record& request) {
                                               saving::read<Vector>(request.at("y")), options,
                                               encode_labels(names.strata, strata));
   const bool named = request.at("named").flag();
-  save_regressor(model, request.at("path").text(), named ? names : conformal::SaveOptions{});
+  save_regressor(model, request.at("path").text(), named ? names : conformal::RegressorNames{});
 
   const Matrix x = encode_rows(names.columns, read_rows(request.at("rows")));
   const auto codes = encode_labels(names.strata, read_cells(request.at("strata")));

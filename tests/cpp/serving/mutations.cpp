@@ -140,7 +140,7 @@ void open_and_predict(const Record& record) {
   const Execution serial{.threads = 1};
   const conformal::LoadedRegressor model = conformal::serving::open_regressor(record, serial);
   const std::vector<Row> rows = {suitable_row(model.columns())};
-  conformal::IntervalOptions options{.confidence_levels = {0.7}};
+  conformal::IntervalQuery options{.confidence_levels = {0.7}};
   if (!model.strata().empty()) options.strata = {model.strata().front()};
   model.predict(rows, serial);
   model.predict_interval(rows, options, serial);

@@ -14,7 +14,7 @@
 
 namespace leaveout::conformal {
 
-struct IntervalOptions {
+struct IntervalQuery {
   std::vector<double> confidence_levels = {0.9};
   // The name of each row's stratum. Give them if and only if the fit had strata.
   std::vector<Cell> strata = {};
@@ -41,7 +41,7 @@ class LoadedRegressor {
   // For each row its lower ends, one for each level, and then its upper ends. An interval is
   // (−∞, ∞) if its stratum was not seen or has too few scores, or if its bound is infinite.
   // Ends and predictions are clipped to the model's label_range.
-  Matrix predict_interval(const std::vector<Row>& rows, const IntervalOptions& options = {},
+  Matrix predict_interval(const std::vector<Row>& rows, const IntervalQuery& query = {},
                           const Execution& execution = {}) const;
 
   // For the methods "split" and "local", and for "exact" around ridge, if the fit had no groups or
@@ -52,7 +52,7 @@ class LoadedRegressor {
 
   // The same for a model whose columns are all numeric. NaN is missing.
   Vector predict(MatrixView x, const Execution& execution = {}) const;
-  Matrix predict_interval(MatrixView x, const IntervalOptions& options = {},
+  Matrix predict_interval(MatrixView x, const IntervalQuery& query = {},
                           const Execution& execution = {}) const;
   Distribution predict_distribution(MatrixView x, const std::vector<Cell>& strata = {},
                                     const Execution& execution = {}) const;
@@ -73,7 +73,7 @@ class LoadedRegressor {
 LoadedRegressor load_regressor(const std::filesystem::path& path, const Execution& execution = {});
 
 // What a Regressor does not know about the data that it was fitted on.
-struct SaveOptions {
+struct RegressorNames {
   // Those that x was encoded with. Empty means numeric columns without names.
   std::vector<Column> columns = {};
   // The name of stratum 0, 1 and so on. Empty means that the numbers are the names.
@@ -83,6 +83,6 @@ struct SaveOptions {
 // Python opens the file as a ConformalRegressor with the same method. If saving fails, a file
 // that was at `path` stays as it was.
 void save_regressor(const Regressor& regressor, const std::filesystem::path& path,
-                    const SaveOptions& options = {});
+                    const RegressorNames& names = {});
 
 }  // namespace leaveout::conformal

@@ -35,7 +35,7 @@ struct ClassifierOptions {
   std::vector<Index> variables = {};
   std::uint64_t seed = 0;
   // One for each training row, or none; see weights.hpp. Test rows then need theirs too.
-  VectorView shift_weights = {};
+  Vector shift_weights = {};
 };
 
 // It never changes, so several threads may use it at once, and copies share their memory.
@@ -80,9 +80,9 @@ struct ClassifierRoles {
 };
 ClassifierRoles draw_classifier_roles(std::span<const Index> labels,
                                       const ClassifierOptions& options = {}, Strata strata = {});
-Classifier fit_classifier(MatrixView x, std::span<const Index> labels,
-                          const ClassifierOptions& options, const ClassifierRoles& roles,
-                          const Execution& execution = {});
+Classifier fit_classifier_with_roles(MatrixView x, std::span<const Index> labels,
+                                     const ClassifierOptions& options, const ClassifierRoles& roles,
+                                     const Execution& execution = {});
 
 // Returns each row's group, or kUnscored for the exact method's pilot. A group gives up to half of
 // its rows, and keeps 19 scores. All groups together give at most 1,000. If several give fewer than

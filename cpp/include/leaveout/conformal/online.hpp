@@ -39,7 +39,7 @@ struct OnlineCoverage {
   // NaN until a step is counted.
   double coverage = 0;
   // The bound above, or 1 if that is smaller.
-  double bound = 1;
+  double coverage_bound = 1;
 };
 
 struct BacktestOptions {

@@ -7,11 +7,11 @@
 //   ŷ_j ± √(1 + h_j) · k-th smallest of t_i·(√(1 + ρ_ij²) ∓ ρ_ij),
 //   t_i = |e_i|/√(1 − h_i),   ρ_ij = sign(e_i)·c_ij/√((1 − h_i)(1 + h_j)).
 //
-// With a shift δ, the score is |s − δ| for the signed score s = residual/√(1 − leverage), which
-// suits skewed errors. Let s_i = e_i/√(1 − h_i), and f_ij = √(1 + ρ²) + ρ for ρ = sign(e_i)·ρ_ij.
-// The test row's signed score v = (y − ŷ_j)/√(1 + h_j) moves row i's to (s_i − ρv)/√(1 + ρ²), which
-// is slower than v itself. So the test row scores at most as much as row i exactly where v − δ lies
-// between
+// With a score offset δ, the score is |s − δ| for the signed score s = residual/√(1 − leverage),
+// which suits skewed errors. Let s_i = e_i/√(1 − h_i), and f_ij = √(1 + ρ²) + ρ for ρ =
+// sign(e_i)·ρ_ij. The test row's signed score v = (y − ŷ_j)/√(1 + h_j) moves row i's to (s_i −
+// ρv)/√(1 + ρ²), which is slower than v itself. So the test row scores at most as much as row i
+// exactly where v − δ lies between
 //
 //   a_ij = s_i/f_ij − δ   and   b_ij = −f_ij²·a_ij.
 //
@@ -51,7 +51,7 @@ struct RidgeOptions {
   TargetMap target;
   // δ, in the units of the signed score s = e/√(1 − h). The intervals use the score |s − δ|.
   // Nothing else depends on it.
-  double shift = 0;
+  double score_offset = 0;
 };
 
 // Plain data that may be stored. Only fit_ridge should fill it.

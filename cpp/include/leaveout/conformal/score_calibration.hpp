@@ -103,9 +103,9 @@ class Calibration {
   Vector distribution(VectorView scores, VectorView u, const TestRows& rows = {},
                       const Ties& ties = {}) const;
 
-  // About the threshold of one test row. Without calibration weights, `weight` must be 1.
-  WhyInfinite why_infinite(double confidence_level, Index stratum = 0, double weight = 1,
-                           Tail tail = Tail::both) const;
+  // About the threshold of one test row. Without calibration weights, `test_weight` must be 1.
+  WhyInfinite why_infinite(double confidence_level, Index stratum = 0, Tail tail = Tail::both,
+                           double test_weight = 1) const;
 
  private:
   struct State;

@@ -43,11 +43,10 @@ struct ModelOutputs {
 
 struct SplitRequest {
   std::vector<double> confidence_levels = {0.9};
+  Strata test_strata = {};
   Side side = Side::both;
-  // Of the test rows.
-  Strata strata = {};
   // As in weights.hpp. Give them if and only if the calibration has weights.
-  VectorView weights = {};
+  VectorView test_weights = {};
 };
 
 // The scores of one model on held-out rows. It never changes, so several threads may use it at

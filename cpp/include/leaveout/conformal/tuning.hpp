@@ -29,9 +29,9 @@ struct TuningOptions {
   // As for fit_scaling. The columns of a variable share one length scale.
   std::vector<Index> variables;
   // Empty lets the default model choose, and is the identity for a kernel that is named.
-  std::optional<TargetTransform> target;
-  // Whether the default model also chooses RidgeOptions::shift.
-  bool shifts = true;
+  std::optional<TargetTransform> target_transform = {};
+  // Whether the default model also chooses RidgeOptions::score_offset.
+  bool tune_score_offset = true;
 };
 
 // `n_samples` is the number of rows that the model will be fitted on.

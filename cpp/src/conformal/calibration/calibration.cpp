@@ -188,16 +188,16 @@ Vector Calibration::distribution(VectorView scores, VectorView u, const TestRows
   return result;
 }
 
-WhyInfinite Calibration::why_infinite(double confidence_level, Index stratum, double weight,
-                                      Tail tail) const {
+WhyInfinite Calibration::why_infinite(double confidence_level, Index stratum, Tail tail,
+                                      double test_weight) const {
   TestRows row{.strata = {&stratum, 1}};
-  if (!given().weights.empty() || weight != 1) row.weights = {&weight, 1};
+  if (!given().weights.empty() || test_weight != 1) row.weights = {&test_weight, 1};
   state().require_question(tail, row, 1);
   const SortedScores& scores = state_->scores_for(row, 0, tail);
   WhyInfinite why{.n_scores = std::ssize(scores.values()),
                   .n_needed = scores_needed(confidence_level),
                   .weight = scores.pool().given_total()};
-  const std::optional<double> quantile = scores.quantile(confidence_level, weight);
+  const std::optional<double> quantile = scores.quantile(confidence_level, test_weight);
   if (stratum == kUnscored) {
     why.cause = InfiniteCause::unseen_stratum;
   } else if (!quantile) {

@@ -16,8 +16,8 @@ HuberOptions options_from_ridge(const Pilot& pilot, const HuberTuningOptions& gi
                                 const Execution& execution) {
   // Huber fits y as it is, and has a score of its own.
   TuningOptions plain = given.model;
-  plain.target = TargetTransform::identity;
-  plain.shifts = false;
+  plain.target_transform = TargetTransform::identity;
+  plain.tune_score_offset = false;
   RidgeOptions ridge = tune_narrow_ridge(pilot, 0, std::move(plain), execution);
   return {.alpha = ridge.alpha,
           .fit_intercept = ridge.fit_intercept,

@@ -63,7 +63,8 @@ struct Sides {
 };
 
 Vector weights_of(const ClassifierOptions& options, std::span<const Index> rows) {
-  return options.shift_weights.empty() ? Vector() : core::gather(options.shift_weights, rows);
+  return options.shift_weights.empty() ? Vector()
+                                       : core::gather<double>(options.shift_weights, rows);
 }
 
 void fit_exact(MatrixView x, std::span<const Index> labels, const ClassifierOptions& options,
@@ -144,9 +145,9 @@ ClassifierRoles draw_classifier_roles(std::span<const Index> labels,
   return {method, std::move(drawn), !strata.empty()};
 }
 
-Classifier fit_classifier(MatrixView x, std::span<const Index> labels,
-                          const ClassifierOptions& options, const ClassifierRoles& roles,
-                          const Execution& execution) {
+Classifier fit_classifier_with_roles(MatrixView x, std::span<const Index> labels,
+                                     const ClassifierOptions& options, const ClassifierRoles& roles,
+                                     const Execution& execution) {
   core::require_no_infinity("X", x);
   core::require_count("the number of columns", x.cols, 1, 1'000'000);
   core::require_same_rows("labels", std::ssize(labels), "X", x.rows);
@@ -171,8 +172,8 @@ Classifier fit_classifier(MatrixView x, std::span<const Index> labels,
 Classifier fit_classifier(MatrixView x, std::span<const Index> labels,
                           const ClassifierOptions& options, Strata strata,
                           const Execution& execution) {
-  return fit_classifier(x, labels, options, draw_classifier_roles(labels, options, strata),
-                        execution);
+  return fit_classifier_with_roles(x, labels, options,
+                                   draw_classifier_roles(labels, options, strata), execution);
 }
 
 }  // namespace leaveout::conformal

@@ -91,7 +91,7 @@ class Fitter {
     state_.places = std::move(columns.places);
     TuningOptions options = options_.tuning;
     options.variables = variables_ = std::move(columns.variables);
-    options.shifts = false;
+    options.tune_score_offset = false;
     const std::vector<Index> some = sample(x.rows, tuning_rows(x.rows));
     const Matrix rows =
         narrow_rows(core::gather_rows(x, some), state_.places, std::ssize(variables_));

@@ -18,7 +18,7 @@ double rounded_up_to_three_digits(double value) {
 Guarantee long_run_guarantee(std::span<const OnlineCoverage> series, double confidence_level) {
   double bound = 0;
   for (const OnlineCoverage& one : series) {
-    if (one.n_counted > 0) bound = std::max(bound, one.bound);
+    if (one.n_counted > 0) bound = std::max(bound, one.coverage_bound);
   }
   if (bound == 0) {
     return {GuaranteeKind::finite_sample, "no step is counted yet, so nothing is promised", {}};

@@ -185,7 +185,7 @@ BatchSolver::Ends BatchSolver::select_both(const Group& group, const Candidates&
   find_rho(group, candidates, first, count, scratch);
   Ends ends;
   kernels::panels().select_ends(scratch.below_values.data(), shortlist.scores.data() + first,
-                                fit_.options.shift, count,
+                                fit_.options.score_offset, count,
                                 std::min(shortlist.rank - first, count - 1),
                                 scratch.above_values.data(), ends.below.data(), ends.above.data());
   // The vectorised selection ignores copies, and gives −1 where it fails. In both cases the general
@@ -228,7 +228,7 @@ void BatchSolver::select_one_side(const Group& group, const Candidates& candidat
 void BatchSolver::write(Index j, Index level, double below, double above) {
   const Side side = call_.request.side;
   const double stretch = scales_[j] * std::sqrt(1 + leverages_[j]);
-  const double moved = side == Side::both ? stretch * fit_.options.shift : 0;
+  const double moved = side == Side::both ? stretch * fit_.options.score_offset : 0;
   const double center = centers_[j] + moved;
   const double slack = ridge_slack(fit_, stretch * std::abs(below + above), centers_[j], moved);
   if (!std::isfinite(slack)) return;

@@ -25,7 +25,8 @@ namespace {
 
 void require_options(const RidgeOptions& options, MatrixView x) {
   core::require_positive("alpha", options.alpha);
-  core::require(std::isfinite(options.shift), "shift=", options.shift, " must be finite");
+  core::require(std::isfinite(options.score_offset),
+                "score_offset, saved as shift=", options.score_offset, ", must be finite");
   require_scaling(options.scaling, x);
   require_kernel(options.kernel, x.cols);
   const TargetMap& map = options.target;

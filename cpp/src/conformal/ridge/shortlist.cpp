@@ -41,7 +41,7 @@ int Shortlister::tier_for(double leverage) {
 Shortlister::Shortlister(const RidgeFit& fit, std::span<const Index> scored,
                          std::span<const Index> copies, RankRange ranks, Side side)
     : fit_(&fit), side_(side), has_weights_(!copies.empty()), spread_(ranks.last - ranks.first) {
-  const double shift = side == Side::both ? fit.options.shift : 0;
+  const double shift = side == Side::both ? fit.options.score_offset : 0;
   const Index n = std::ssize(scored);
   // An infinite score ranks above all others, so it need not be kept.
   Vector scores(n);
@@ -82,7 +82,7 @@ Shortlister::Shortlister(const RidgeFit& fit, std::span<const Index> scored,
 // takes in every row whose own bracket can meet the k-th value.
 Shortlister::Bracket Shortlister::scores_near_rank(VectorView scores, Index rank,
                                                    double rho_limit) const {
-  const bool is_shifted = side_ == Side::both && fit_->options.shift != 0;
+  const bool is_shifted = side_ == Side::both && fit_->options.score_offset != 0;
   if (has_weights_ || is_shifted || rank >= std::ssize(scores)) return {-kInfinity, kInfinity};
   const double kth = core::value_of_rank(scores, rank);
   if (std::isinf(kth)) return {-kInfinity, kInfinity};
@@ -96,7 +96,7 @@ Shortlister::Bracket Shortlister::bracket_of(const Entry& entry, double reach) c
   const double rho = entry.rho_limit * reach;
   const double factor = std::sqrt(1 + rho * rho) + rho;
   if (entry.score < 0) return {entry.score * factor, entry.score / factor};
-  const double room = side_ == Side::both ? std::abs(fit_->options.shift) * (factor - 1) : 0;
+  const double room = side_ == Side::both ? std::abs(fit_->options.score_offset) * (factor - 1) : 0;
   return {std::max(entry.score - room, 0.0) / factor, (entry.score + room) * factor};
 }
 

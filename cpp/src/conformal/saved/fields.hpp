@@ -32,7 +32,7 @@ LEAVEOUT_FIELDS(conformal::Covariance, LEAVEOUT_FIELD(kernel), LEAVEOUT_FIELD(al
 
 LEAVEOUT_FIELDS(conformal::RidgeOptions, LEAVEOUT_FIELD(alpha), LEAVEOUT_FIELD(fit_intercept),
                 LEAVEOUT_FIELD(kernel), LEAVEOUT_FIELD(scaling), LEAVEOUT_FIELD(target),
-                LEAVEOUT_FIELD(shift));
+                LEAVEOUT_FIELD_AS(score_offset, "shift"));
 
 LEAVEOUT_FIELDS(conformal::RidgeFit, LEAVEOUT_FIELD(options), LEAVEOUT_FIELD(rows),
                 LEAVEOUT_FIELD(noise_scales), LEAVEOUT_FIELD(residuals),

@@ -100,7 +100,7 @@ Matrix cross_intervals(std::span<const SplitCalibration> folds,
                        std::span<const ModelOutputs> outputs, const SplitRequest& request,
                        const Execution& execution) {
   const ConformityScore score = require_folds(folds);
-  refuse_weights(folds, request.weights);
+  refuse_weights(folds, request.test_weights);
   core::require(outputs.size() == folds.size(), "outputs has ", outputs.size(), " entries for ",
                 folds.size(), " folds; give one for each fold");
   const Index n_rows = std::ssize(outputs[0].predictions);
@@ -111,7 +111,7 @@ Matrix cross_intervals(std::span<const SplitCalibration> folds,
   require_levels(levels);
   Matrix ends = clip(infinite_intervals(std::ssize(levels), n_rows),
                      {from_label_scale(score, -kInfinity), kInfinity});
-  for (const auto& entry : rows_by_stratum("test_strata", request.strata, n_rows)) {
+  for (const auto& entry : rows_by_stratum("test_strata", request.test_strata, n_rows)) {
     const std::span<const Index> rows = entry.second;
     const StratumFolds stratum = folds_in(folds, entry.first, request.side);
     const auto pass = [&](Index begin, Index end, int) {
@@ -143,7 +143,7 @@ WhyInfinite why_infinite(std::span<const SplitCalibration> folds, double confide
   require_folds(folds);
   if (folds.size() == 1) {
     const auto [calibration, tail] = folds[0].state().ranking(side);
-    return calibration.why_infinite(confidence_level, stratum, 1, tail);
+    return calibration.why_infinite(confidence_level, stratum, tail);
   }
   refuse_weights(folds, {});
   CalibrationScores all;
@@ -151,7 +151,7 @@ WhyInfinite why_infinite(std::span<const SplitCalibration> folds, double confide
     all.scores.insert(all.scores.end(), list.ascending.begin(), list.ascending.end());
   }
   return Calibration(std::move(all))
-      .why_infinite(confidence_level, std::min<Index>(stratum, 0), 1, Tail::upper);
+      .why_infinite(confidence_level, std::min<Index>(stratum, 0), Tail::upper);
 }
 
 }  // namespace leaveout::conformal

@@ -92,18 +92,18 @@ Matrix SplitCalibration::predict_interval(const ModelOutputs& outputs,
   const SplitScores& given = state().given;
   const Index n_rows = require_outputs(given.score, outputs);
   require_levels(request.confidence_levels);
-  require_strata("test_strata", request.strata, n_rows);
+  require_strata("test_strata", request.test_strata, n_rows);
   if (!given.from_high.empty())
-    require_test_weights(!given.weights.empty(), request.weights, n_rows);
+    require_test_weights(!given.weights.empty(), request.test_weights, n_rows);
   const auto ranking = state().ranking(request.side);
   const Index levels = std::ssize(request.confidence_levels);
   core::require_memory(16.0 * n_rows * levels, "the intervals", "use fewer rows or levels");
   Matrix ends = Matrix::uninitialized(n_rows, 2 * levels);
   Vector thresholds(levels);
   for (Index j = 0; j < n_rows; ++j) {
-    const Index stratum = stratum_at(request.strata, j);
-    const double weight = given.weights.empty() ? 1 : request.weights[j];
-    if (j == 0 || stratum != stratum_at(request.strata, j - 1) || !given.weights.empty()) {
+    const Index stratum = stratum_at(request.test_strata, j);
+    const double weight = given.weights.empty() ? 1 : request.test_weights[j];
+    if (j == 0 || stratum != stratum_at(request.test_strata, j - 1) || !given.weights.empty()) {
       std::ranges::transform(request.confidence_levels, thresholds.begin(), [&](double level) {
         return ranking.first.quantile(level, stratum, ranking.second, weight);
       });

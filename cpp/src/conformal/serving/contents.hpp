@@ -20,7 +20,7 @@ struct LoadedRegressor::Contents {
 namespace serving {
 
 LoadedRegressor open_regressor(const Record& record, const Execution& execution);
-Record make_regressor(const Regressor& regressor, const SaveOptions& options);
+Record make_regressor(const Regressor& regressor, const RegressorNames& names);
 
 }  // namespace serving
 }  // namespace leaveout::conformal

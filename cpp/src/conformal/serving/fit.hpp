@@ -22,7 +22,7 @@ struct Query {
   Side side = Side::both;
   VectorView weights = {};
 
-  SplitRequest for_split() const { return {levels, side, strata, weights}; }
+  SplitRequest for_split() const { return {levels, strata, side, weights}; }
 };
 
 // For a prepared object, which has its own training strata.

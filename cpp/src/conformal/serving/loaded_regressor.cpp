@@ -32,15 +32,15 @@ Vector test_weights(const Contents& model, const Vector& given, Index n_rows) {
   return model.weighting == Weighting::groups ? Vector(n_rows, 1.0) : Vector();
 }
 
-Matrix intervals_for(const Contents& model, const Table& table, const IntervalOptions& options,
+Matrix intervals_for(const Contents& model, const Table& table, const IntervalQuery& query,
                      const Execution& execution) {
-  require_levels(options.confidence_levels);
+  require_levels(query.confidence_levels);
   const Index n_rows = serving::count_rows(table);
-  const std::vector<Index> strata = serving::number_strata(model.strata, options.strata, n_rows);
-  const Vector weights = test_weights(model, options.shift_weights, n_rows);
-  if (n_rows == 0) return {0, 2 * std::ssize(options.confidence_levels)};
-  const serving::Query query{table, options.confidence_levels, strata, options.side, weights};
-  return clip(model.method->intervals(query, execution), model.label_range);
+  const std::vector<Index> strata = serving::number_strata(model.strata, query.strata, n_rows);
+  const Vector weights = test_weights(model, query.shift_weights, n_rows);
+  if (n_rows == 0) return {0, 2 * std::ssize(query.confidence_levels)};
+  const serving::Query asked{table, query.confidence_levels, strata, query.side, weights};
+  return clip(model.method->intervals(asked, execution), model.label_range);
 }
 
 Distribution distribution_for(const std::shared_ptr<const Contents>& model, const Table& table,
@@ -76,15 +76,14 @@ Vector LoadedRegressor::predict(MatrixView x, const Execution& execution) const 
   return predictions_for(contents(), checked(x), execution);
 }
 
-Matrix LoadedRegressor::predict_interval(const std::vector<Row>& rows,
-                                         const IntervalOptions& options,
+Matrix LoadedRegressor::predict_interval(const std::vector<Row>& rows, const IntervalQuery& query,
                                          const Execution& execution) const {
-  return intervals_for(contents(), std::span(rows), options, execution);
+  return intervals_for(contents(), std::span(rows), query, execution);
 }
 
-Matrix LoadedRegressor::predict_interval(MatrixView x, const IntervalOptions& options,
+Matrix LoadedRegressor::predict_interval(MatrixView x, const IntervalQuery& query,
                                          const Execution& execution) const {
-  return intervals_for(contents(), checked(x), options, execution);
+  return intervals_for(contents(), checked(x), query, execution);
 }
 
 Distribution LoadedRegressor::predict_distribution(const std::vector<Row>& rows,

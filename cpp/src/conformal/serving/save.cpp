@@ -91,7 +91,7 @@ std::vector<Cell> name_strata(std::vector<Index>& strata, const std::vector<Cell
 
 }  // namespace
 
-Record make_regressor(const Regressor& regressor, const SaveOptions& options) {
+Record make_regressor(const Regressor& regressor, const RegressorNames& names) {
   const std::optional<LocalModel>& local = regressor.local;
   const Index cols = local ? std::ssize(local->state().places) : regressor.ridge.rows.cols();
   const bool stratified = regressor.stratified;
@@ -101,12 +101,12 @@ Record make_regressor(const Regressor& regressor, const SaveOptions& options) {
     core::require_same_rows("training_strata", std::ssize(regressor.training_strata), "the fit",
                             regressor.ridge.rows.rows());
   }
-  core::require(stratified || options.strata.empty(),
+  core::require(stratified || names.strata.empty(),
                 "strata were named, but the model was fitted without them; leave them out");
-  const Columns columns = checked_columns(options.columns, cols);
+  const Columns columns = checked_columns(names.columns, cols);
   std::vector<Index> strata = regressor.training_strata;
   std::erase(strata, kUnscored);
-  const std::vector<Cell> names = name_strata(strata, options.strata);
+  const std::vector<Cell> strata_names = name_strata(strata, names.strata);
 
   Record::Map fit;
   put(fit, "partition",
@@ -123,7 +123,7 @@ Record make_regressor(const Regressor& regressor, const SaveOptions& options) {
 
   Record::Map state;
   columns.add_to(state);
-  put(state, "strata_", stratified ? make_labels(names) : Record{});
+  put(state, "strata_", stratified ? make_labels(strata_names) : Record{});
   put(state, "_method_", make_object(local ? "Local" : "Exact", std::move(method)));
   put(state, "method_", std::string(local ? "local" : "exact"));
   put(state, "guarantee_", make_guarantee(regressor.guarantee));
@@ -135,8 +135,8 @@ Record make_regressor(const Regressor& regressor, const SaveOptions& options) {
 }  // namespace serving
 
 void save_regressor(const Regressor& regressor, const std::filesystem::path& path,
-                    const SaveOptions& options) {
-  saving::write_archive(serving::make_regressor(regressor, options), path);
+                    const RegressorNames& names) {
+  saving::write_archive(serving::make_regressor(regressor, names), path);
 }
 
 }  // namespace leaveout::conformal

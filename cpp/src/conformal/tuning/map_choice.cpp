@@ -110,7 +110,7 @@ Tuned tune_with_maps(KernelLikelihood& likelihood, VectorView y, std::span<const
   const Trial trial(left_out, model.target, core::gather<double>(y, left_out.rows()));
   const Verdict verdict = trial.judge(shifts);
   // Ridge's score e/√(1 − h) is the error over √(variance/alpha).
-  model.shift = verdict.shift * std::sqrt(model.alpha);
+  model.score_offset = verdict.shift * std::sqrt(model.alpha);
   return {std::move(parameters), verdict.cost};
 }
 

@@ -92,8 +92,8 @@ std::vector<Scaling> scalings_to_try(const Pilot& pilot, const TuningOptions& op
 }
 
 std::vector<TargetMap> maps_to_try(VectorView y, const TuningOptions& options) {
-  if (!options.target && !options.kernel) return plausible_maps(y);
-  return {fit_target_map(options.target.value_or(TargetTransform::identity), y)};
+  if (!options.target_transform && !options.kernel) return plausible_maps(y);
+  return {fit_target_map(options.target_transform.value_or(TargetTransform::identity), y)};
 }
 
 }  // namespace
@@ -132,8 +132,8 @@ RidgeOptions tune_narrow_ridge(const Pilot& pilot, Index n_samples, TuningOption
     KernelLikelihood likelihood(apply_scaling(model.scaling, pilot.x), deal_rows(pilot.x.rows()),
                                 options, 1.5, execution);
     if (start.empty()) start = likelihood.prior_centers();
-    const Tuned tuned =
-        tune_with_maps(likelihood, pilot.y, maps, options.shifts && !options.kernel, start, model);
+    const Tuned tuned = tune_with_maps(likelihood, pilot.y, maps,
+                                       options.tune_score_offset && !options.kernel, start, model);
     start = tuned.parameters;
     if (least_cost && !(tuned.cost < *least_cost + kWarpAdvantage)) continue;
     least_cost = tuned.cost;
