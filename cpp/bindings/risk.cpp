@@ -35,7 +35,7 @@ void bind_thresholds(py::module_& module) {
     module.def(name, [control = control](const Array& scores, const ArrayOf<std::uint8_t>& labels,
                                          const Record& options) {
       return to_record(without_gil(
-          [&] { return control(matrix(scores), matrix(labels), read<RiskOptions>(options)); }));
+          [&] { return control(matrix(scores), matrix(labels), read<RiskOptions>(options), {}); }));
     });
   }
   module.def("control_loss", [](const Array& scores, const py::function& loss,

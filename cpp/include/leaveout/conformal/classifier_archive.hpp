@@ -43,7 +43,7 @@ class LoadedClassifier {
   // Empty if the fit had none.
   const std::vector<Cell>& strata() const { return names_.strata; }
   const Guarantee& guarantee() const { return guarantee_; }
-  // It takes encoded rows, such as a matrix of numeric columns, and explains full sets by `counts`.
+  // It takes encoded rows, and explains full sets by `counts`.
   const Classifier& classifier() const { return classifier_; }
 
   Matrix predict_proba(const std::vector<Row>& rows, const Execution& execution = {}) const;
@@ -52,6 +52,12 @@ class LoadedClassifier {
   // It reads only the query's strata and weights.
   Matrix p_values(const std::vector<Row>& rows, const SetQuery& query = {},
                   const Execution& execution = {}) const;
+
+  // The same for a model whose columns are all numeric. NaN is missing.
+  Matrix predict_proba(MatrixView x, const Execution& execution = {}) const;
+  LabelSets predict_set(MatrixView x, const SetQuery& query = {},
+                        const Execution& execution = {}) const;
+  Matrix p_values(MatrixView x, const SetQuery& query = {}, const Execution& execution = {}) const;
 
  private:
   Classifier classifier_;

@@ -33,7 +33,7 @@ class Distribution {
   Matrix quantiles(VectorView probabilities, const Execution& execution = {}) const;
 
   // Laid out as calibration.hpp says. Side::both misses equally often above and below.
-  Matrix predict_interval(VectorView confidence_levels, Side side,
+  Matrix predict_interval(VectorView confidence_levels, Side side = Side::both,
                           const Execution& execution = {}) const;
 
   // The mean of each row's points.

@@ -48,8 +48,18 @@ Vector predict(const Regressor& regressor, MatrixView x, const Execution& execut
 Matrix predict_interval(const Regressor& regressor, MatrixView x, double confidence_level = 0.9,
                         Strata strata = {}, const Execution& execution = {});
 
-// One distribution for each row, whose predict_interval gives the one-sided bounds. The regressor
-// must outlive it and stay as it is.
+struct RegressorRequest {
+  std::vector<double> confidence_levels = {0.9};
+  // Give them if and only if the fit had strata.
+  Strata test_strata = {};
+  Side side = Side::both;
+};
+
+// The same at several levels, or for one side. Laid out as calibration.hpp says.
+Matrix predict_intervals(const Regressor& regressor, MatrixView x, const RegressorRequest& request,
+                         const Execution& execution = {});
+
+// One distribution for each row. The regressor must outlive it and stay as it is.
 Distribution predict_distribution(const Regressor& regressor, MatrixView x, Strata strata = {},
                                   const Execution& execution = {});
 Distribution predict_distribution(const Regressor&& regressor, MatrixView x, Strata strata = {},

@@ -16,6 +16,7 @@
 #include <functional>
 #include <optional>
 
+#include "leaveout/execution.hpp"
 #include "leaveout/guarantee.hpp"
 #include "leaveout/matrix.hpp"
 
@@ -65,17 +66,23 @@ struct RiskThreshold {
   Guarantee guarantee;
 };
 
+// These three use one thread. They poll the execution between their stages, and before each call of
+// a loss.
+
 // The highest threshold that reaches the recall. Only rows with a true label count, and a row's
 // recall is the share of its true labels that are flagged.
-RiskThreshold control_recall(MatrixView scores, LabelFlags labels, const RiskOptions& options);
+RiskThreshold control_recall(MatrixView scores, LabelFlags labels, const RiskOptions& options,
+                             const Execution& execution = {});
 
 // The lowest threshold that reaches the precision. Only rows with a flag count, and a row's
 // precision is the share of its flags that are true. It needs a confidence level.
-RiskThreshold control_precision(MatrixView scores, LabelFlags labels, const RiskOptions& options);
+RiskThreshold control_precision(MatrixView scores, LabelFlags labels, const RiskOptions& options,
+                                const Execution& execution = {});
 
 // For a loss that only rises with the threshold, the highest that passes; for one that only falls,
 // the lowest; for any other, the one with the least loss. On average, the loss must be monotone,
 // and within the target for every row at one end.
-RiskThreshold control_loss(MatrixView scores, const RowLoss& loss, const RiskOptions& options);
+RiskThreshold control_loss(MatrixView scores, const RowLoss& loss, const RiskOptions& options,
+                           const Execution& execution = {});
 
 }  // namespace leaveout::conformal

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "leaveout/conformal/sets.hpp"
 #include "leaveout/matrix.hpp"
 
 namespace leaveout::conformal {
@@ -23,10 +24,13 @@ struct SetSummary {
   Index n_single = 0;
 };
 
-// `sets` is rows by classes, as a LabelSets of one level is. A label below 0 is of a class that has
+// `sets` is rows by classes. A label below 0 is of a class that has
 // no column, and counts as missed. Gives one summary for each group. Groups are numbered from 0,
 // without gaps; empty means one of all rows.
 std::vector<SetSummary> summarize_sets(std::span<const Index> labels, View<const std::uint8_t> sets,
+                                       std::span<const Index> groups = {});
+// The same for sets of one level.
+std::vector<SetSummary> summarize_sets(std::span<const Index> labels, const LabelSets& sets,
                                        std::span<const Index> groups = {});
 
 }  // namespace leaveout::conformal

@@ -84,15 +84,22 @@ Vector predict(const Regressor& regressor, MatrixView x, const Execution& execut
 
 Matrix predict_interval(const Regressor& regressor, MatrixView x, double confidence_level,
                         Strata strata, const Execution& execution) {
-  require_same_stratification(regressor, x, strata);
+  return predict_intervals(regressor, x, {{confidence_level}, strata}, execution);
+}
+
+Matrix predict_intervals(const Regressor& regressor, MatrixView x, const RegressorRequest& request,
+                         const Execution& execution) {
+  require_same_stratification(regressor, x, request.test_strata);
+  IntervalRequest full{.confidence_levels = request.confidence_levels,
+                       .test_strata = request.test_strata,
+                       .side = request.side};
   if (regressor.local) {
-    return regressor.local->predict_interval(x, regressor.local_scores,
-                                             {{confidence_level}, {}, strata}, execution);
+    return regressor.local->predict_interval(x, regressor.local_scores, full, execution);
   }
   const Vector scales = predict(regressor.noise, x, execution);
-  return predict_interval(regressor.ridge, x,
-                          {{confidence_level}, regressor.training_strata, strata, scales},
-                          execution);
+  full.training_strata = regressor.training_strata;
+  full.test_noise_scales = scales;
+  return predict_interval(regressor.ridge, x, full, execution);
 }
 
 Distribution predict_distribution(const Regressor& regressor, MatrixView x, Strata strata,

@@ -6,6 +6,7 @@
 #include "conformal/risk/guarantee.hpp"
 #include "conformal/risk/search.hpp"
 #include "core/checks.hpp"
+#include "core/parallel.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -69,11 +70,13 @@ double share_flagged(MatrixView scores, double threshold) {
 
 // `trend` is the one that the proof rests on.
 RiskThreshold control(MatrixView scores, const RowLosses& losses, RiskMetric metric,
-                      LossTrend trend, const RiskOptions& options) {
+                      LossTrend trend, const RiskOptions& options, const Execution& execution) {
   RiskTest test{.limit = metric == RiskMetric::loss ? options.target : 1 - options.target,
                 .is_binary = losses.is_binary};
   if (options.confidence_level) test.error_rate = 1 - *options.confidence_level;
+  core::checkpoint(execution);
   const RiskCurve curve = risk_curve(losses);
+  core::checkpoint(execution);
   RiskClaim claim{metric, trend, scores.cols > 1};
   const std::optional<double> found = search(losses, curve, test, claim, options);
   RiskThreshold result;
@@ -131,13 +134,15 @@ void require_row_by_row(MatrixView scores, const RowLoss& loss, const RiskThresh
 
 }  // namespace
 
-RiskThreshold control_recall(MatrixView scores, LabelFlags labels, const RiskOptions& options) {
+RiskThreshold control_recall(MatrixView scores, LabelFlags labels, const RiskOptions& options,
+                             const Execution& execution) {
   require_risk_options(options);
   return control(scores, recall_losses(scores, labels), RiskMetric::recall, LossTrend::rising,
-                 options);
+                 options, execution);
 }
 
-RiskThreshold control_precision(MatrixView scores, LabelFlags labels, const RiskOptions& options) {
+RiskThreshold control_precision(MatrixView scores, LabelFlags labels, const RiskOptions& options,
+                                const Execution& execution) {
   require_risk_options(options);
   core::require(
       options.confidence_level.has_value(),
@@ -145,19 +150,22 @@ RiskThreshold control_precision(MatrixView scores, LabelFlags labels, const Risk
       "average; give a confidence_level, such as 0.9, or control the share of wrong picks "
       "in a batch with conformal selection (ConformalSelector)");
   return control(scores, precision_losses(scores, labels), RiskMetric::precision, LossTrend::mixed,
-                 options);
+                 options, execution);
 }
 
-RiskThreshold control_loss(MatrixView scores, const RowLoss& loss, const RiskOptions& options) {
+RiskThreshold control_loss(MatrixView scores, const RowLoss& loss, const RiskOptions& options,
+                           const Execution& execution) {
   require_risk_options(options);
-  const RowLosses losses = users_losses(scores, loss);
+  const RowLosses losses = users_losses(scores, loss, execution);
   const LossTrend trend = trend_for_proof(losses, options);
+  core::checkpoint(execution);
   if (!options.confidence_level) require_provable_on_average(scores, loss, trend, options.target);
-  RiskThreshold result = control(scores, losses, RiskMetric::loss, trend, options);
+  RiskThreshold result = control(scores, losses, RiskMetric::loss, trend, options, execution);
   // The highest threshold suits a flat loss of either direction, but the fallback does not.
   core::require(result.passed || trend == LossTrend::mixed || losses.trend || options.monotone,
                 "no threshold passes and the loss is the same at all of them on these rows, so its "
                 "safe end is unknown; say whether it is \"rising\" or \"falling\" with monotone");
+  core::checkpoint(execution);
   require_row_by_row(scores, loss, result);
   return result;
 }

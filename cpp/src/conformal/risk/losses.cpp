@@ -6,6 +6,7 @@
 
 #include "conformal/calibration/strata.hpp"
 #include "core/checks.hpp"
+#include "core/parallel.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -105,7 +106,7 @@ Vector ask_loss(MatrixView scores, const RowLoss& loss, VectorView thresholds) {
 }
 
 // Call k flags the k highest scores of every row, so a few calls give all the steps.
-RowLosses users_losses(MatrixView scores, const RowLoss& loss) {
+RowLosses users_losses(MatrixView scores, const RowLoss& loss, const Execution& execution) {
   core::require(static_cast<bool>(loss), "loss is empty; pass a function");
   core::require<SizeLimitExceeded>(
       1.0 * scores.rows * scores.cols * scores.cols <= kMostLossCells, "scores has ", scores.rows,
@@ -117,10 +118,12 @@ RowLosses users_losses(MatrixView scores, const RowLoss& loss) {
   for (Index i = 0; i < scores.rows; ++i) std::ranges::sort(ranked.row(i), std::greater{});
   Vector thresholds(scores.rows, kInfinity);
   RowLosses losses;
+  core::checkpoint(execution);
   losses.unflagged = ask_loss(scores, loss, thresholds);
   Vector before = losses.unflagged;
   for (Index k = 0; k < scores.cols; ++k) {
     for (Index i = 0; i < scores.rows; ++i) thresholds[i] = ranked(i, k);
+    core::checkpoint(execution);
     Vector after = ask_loss(scores, loss, thresholds);
     for (Index i = 0; i < scores.rows; ++i) {
       losses.steps.push_back({thresholds[i], i, before[i], after[i]});

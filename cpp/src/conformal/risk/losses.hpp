@@ -31,7 +31,7 @@ std::optional<LossTrend> trend_of(const std::vector<LossStep>& steps);
 
 RowLosses recall_losses(MatrixView scores, LabelFlags labels);
 RowLosses precision_losses(MatrixView scores, LabelFlags labels);
-RowLosses users_losses(MatrixView scores, const RowLoss& loss);
+RowLosses users_losses(MatrixView scores, const RowLoss& loss, const Execution& execution);
 
 // Each row's loss when its scores from its own threshold up are flagged, checked for its range.
 Vector ask_loss(MatrixView scores, const RowLoss& loss, VectorView thresholds);

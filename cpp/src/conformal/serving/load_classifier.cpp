@@ -6,6 +6,7 @@
 #include "conformal/kernel_sets/state.hpp"
 #include "conformal/serving/classifier.hpp"
 #include "conformal/serving/estimator.hpp"
+#include "conformal/serving/fit.hpp"
 #include "conformal/sets/state.hpp"
 #include "core/checks.hpp"
 
@@ -26,6 +27,24 @@ void complete_names(std::string_view what, std::vector<Cell>& names, Index count
                 count, "; name each one, from 0 on");
   core::require(find_labels(names).size() == names.size(), what,
                 " holds a name twice; let find_labels list them");
+}
+
+LabelSets sets_of_encoded(const LoadedClassifier& model, MatrixView x, const SetQuery& query,
+                          const Execution& execution) {
+  const std::vector<Index> codes = serving::number_strata(model.strata(), query.strata, x.rows);
+  return model.classifier().predict_set(
+      x, {query.confidence_levels, codes, query.allow_empty, query.shift_weights}, execution);
+}
+
+Matrix p_values_of_encoded(const LoadedClassifier& model, MatrixView x, const SetQuery& query,
+                           const Execution& execution) {
+  const std::vector<Index> codes = serving::number_strata(model.strata(), query.strata, x.rows);
+  return model.classifier().p_values(x, {codes, query.shift_weights}, execution);
+}
+
+Matrix encode_numbers(const LoadedClassifier& model, MatrixView x) {
+  core::require_shape("X", x);
+  return serving::encode_table(model.columns(), x);
 }
 
 }  // namespace
@@ -62,19 +81,28 @@ Matrix LoadedClassifier::predict_proba(const std::vector<Row>& rows,
   return classifier_.predict_proba(encode_rows(columns(), rows), execution);
 }
 
+Matrix LoadedClassifier::predict_proba(MatrixView x, const Execution& execution) const {
+  return classifier_.predict_proba(encode_numbers(*this, x), execution);
+}
+
 LabelSets LoadedClassifier::predict_set(const std::vector<Row>& rows, const SetQuery& query,
                                         const Execution& execution) const {
-  const std::vector<Index> codes = serving::number_strata(strata(), query.strata, std::ssize(rows));
-  return classifier_.predict_set(
-      encode_rows(columns(), rows),
-      {query.confidence_levels, codes, query.allow_empty, query.shift_weights}, execution);
+  return sets_of_encoded(*this, encode_rows(columns(), rows), query, execution);
+}
+
+LabelSets LoadedClassifier::predict_set(MatrixView x, const SetQuery& query,
+                                        const Execution& execution) const {
+  return sets_of_encoded(*this, encode_numbers(*this, x), query, execution);
 }
 
 Matrix LoadedClassifier::p_values(const std::vector<Row>& rows, const SetQuery& query,
                                   const Execution& execution) const {
-  const std::vector<Index> codes = serving::number_strata(strata(), query.strata, std::ssize(rows));
-  return classifier_.p_values(encode_rows(columns(), rows), {codes, query.shift_weights},
-                              execution);
+  return p_values_of_encoded(*this, encode_rows(columns(), rows), query, execution);
+}
+
+Matrix LoadedClassifier::p_values(MatrixView x, const SetQuery& query,
+                                  const Execution& execution) const {
+  return p_values_of_encoded(*this, encode_numbers(*this, x), query, execution);
 }
 
 LoadedClassifier serving::open_classifier(const Record& record, const Execution& execution) {

@@ -56,4 +56,11 @@ std::vector<SetSummary> summarize_sets(std::span<const Index> labels, View<const
   return summaries;
 }
 
+std::vector<SetSummary> summarize_sets(std::span<const Index> labels, const LabelSets& sets,
+                                       std::span<const Index> groups) {
+  core::require(sets.levels() == 1, "sets has ", sets.levels(),
+                " levels; predict the sets at one confidence level");
+  return summarize_sets(labels, {sets.data(), sets.rows(), sets.classes()}, groups);
+}
+
 }  // namespace leaveout::conformal
