@@ -39,14 +39,14 @@ struct RiskOptions {
   // The least recall or precision, or the greatest mean loss.
   double target = 0.9;
   // Without one, the target holds on average over calibration sets.
-  std::optional<double> confidence_level;
+  std::optional<double> confidence_level = {};
   // The only thresholds to try. Empty means all.
-  Vector thresholds;
+  Vector thresholds = {};
   // Draws the tenth of the rows that choose where to start testing a risk that is not monotone.
   std::uint64_t seed = 0;
   // For control_loss: what you know of the loss. The rows cannot prove it, so with a confidence
   // level a loss counts as mixed unless this says otherwise, which costs some power.
-  std::optional<LossTrend> monotone;
+  std::optional<LossTrend> monotone = {};
 };
 
 struct RiskThreshold {

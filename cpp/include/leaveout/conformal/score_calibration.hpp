@@ -28,19 +28,19 @@ enum class Tail { both, upper, lower };
 // One entry for each row. Rows whose stratum is kUnscored, or whose weight is 0, are left out.
 struct CalibrationScores {
   // They may be infinite.
-  Vector scores;
+  Vector scores = {};
   // Empty means that every row is in stratum 0.
-  std::vector<Index> strata;
+  std::vector<Index> strata = {};
   // Finite and at least 0, or empty. Only their ratios matter.
-  Vector weights;
+  Vector weights = {};
   // False if only the size of each score is known. Tail::both is then the only tail.
   bool is_signed = true;
 };
 
 // One entry for each test row. Give weights if and only if the calibration has them.
 struct TestRows {
-  Strata strata;
-  VectorView weights;
+  Strata strata = {};
+  VectorView weights = {};
 };
 
 // How far apart two scores may lie and still tie. A tie counts in the test row's favour.

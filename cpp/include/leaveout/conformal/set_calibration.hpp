@@ -38,7 +38,7 @@ struct SetOptions {
   // 0 means one for each column of the probabilities.
   Index n_classes = 0;
   // The class of each column. Empty means 0, 1, 2 and so on.
-  std::vector<Index> model_classes;
+  std::vector<Index> model_classes = {};
 };
 
 // A classifier's answers for some rows.
@@ -46,7 +46,7 @@ struct ClassOutputs {
   // From 0 to 1. They need not be calibrated.
   MatrixView probabilities;
   // Each row's u, which only aps and raps need. See row_draws.
-  VectorView draws;
+  VectorView draws = {};
   // One rounding error of the type that the model gave them in, such as 2⁻²³ for float.
   double epsilon = 0x1p-52;
 };

@@ -20,11 +20,11 @@ namespace leaveout::conformal {
 struct SetRequest {
   std::vector<double> confidence_levels = {0.9};
   // kUnscored, or a stratum without scored rows, gives a set of every class.
-  Strata test_strata;
+  Strata test_strata = {};
   // If false, an empty set gets the predicted class, which only adds coverage.
   bool allow_empty = false;
   // Give them if and only if the scored rows have weights.
-  VectorView test_weights;
+  VectorView test_weights = {};
 };
 
 // Sets for some rows at some levels: a byte, 0 or 1, for each of rows × classes × levels.

@@ -21,10 +21,10 @@ struct Scaling {
   //
   // The tuners set it to six times as far as the pilot extends, not counting a few rows that are
   // themselves six times as far as the rest. Those rows take no part in tuning.
-  Vector reach;
+  Vector reach = {};
   // Where this is b > 0, the column becomes asinh(x/b) before it is centred and scaled. That is a
   // logarithm for x well above b, and is defined everywhere. Empty means that no column does.
-  Vector warp;
+  Vector warp = {};
 };
 
 // Standardises numeric columns, and fills them with their medians. `variables` gives each column's
@@ -73,7 +73,7 @@ struct Kernel {
   Matrix landmarks;
   // One w for each column, or none. With rbf and matern the kernel gains Σ w·exp(−|x − x′|/2) over
   // the columns. This additive part learns each column's own curve from all the rows.
-  Vector additive_weights;
+  Vector additive_weights = {};
 };
 
 }  // namespace leaveout::conformal

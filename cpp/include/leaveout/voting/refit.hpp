@@ -31,7 +31,7 @@ struct RefitOptions {
   // At least 1. A lower cut catches milder outliers, and adds bias under skewed noise.
   double cut = 20;
   // For warnings: one for each column of x, or none.
-  std::vector<std::string> column_names;
+  std::vector<std::string> column_names = {};
 };
 
 struct RefitReport {
