@@ -23,6 +23,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(MSVC)
   add_compile_options(/utf-8 /bigobj)
 else()
+  # Only the kernels may fuse a product and a sum. On Arm, compilers would do so everywhere.
+  add_compile_options(-ffp-contract=off)
   add_compile_options(-Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers
                       -fno-math-errno $<$<BOOL:${LEAVEOUT_WERROR}>:-Werror>)
 endif()
@@ -46,6 +48,8 @@ list(FILTER engine_sources EXCLUDE REGEX "/cpp/src/kernels/")
 add_library(leaveout STATIC ${engine_sources})
 add_library(leaveout::leaveout ALIAS leaveout)
 target_compile_features(leaveout PUBLIC cxx_std_20)
+# The headers hold UTF-8 too.
+target_compile_options(leaveout INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/utf-8>)
 target_include_directories(leaveout
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:include>
   PRIVATE cpp/src)

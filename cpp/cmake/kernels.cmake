@@ -10,7 +10,7 @@ function(leaveout_add_kernels level lanes)
   target_compile_options(${target} PRIVATE ${ARGN})
   if(LEAVEOUT_SANITIZE)
     # The rest of a sanitized build is unoptimised, which compiles far faster.
-    target_compile_options(${target} PRIVATE -O1)
+    target_compile_options(${target} PRIVATE -O1 -ffp-contract=fast)
   elseif(NOT MSVC)
     # Optimised in every build type: a std:: function left out of line could be picked by the
     # linker for callers on an older CPU.

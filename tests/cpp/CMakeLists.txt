@@ -23,12 +23,16 @@ if(LEAVEOUT_PYTHON)
   set_tests_properties(serving PROPERTIES ENVIRONMENT "SERVING_DRIVER=$<TARGET_FILE:serving_driver>")
 endif()
 
-if(LEAVEOUT_SANITIZE OR NOT LEAVEOUT_HAS_X86_LEVELS OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+if(LEAVEOUT_SANITIZE OR CMAKE_CROSSCOMPILING OR MSVC)
   return()
 endif()
 add_test(NAME embedding COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}
          -DBUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER} -DPYTHON=${python}
          -P ${CMAKE_CURRENT_SOURCE_DIR}/embedding.cmake)
+
+if(NOT LEAVEOUT_HAS_X86_LEVELS OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  return()
+endif()
 foreach(level avx2 avx512)
   add_test(NAME ${level}_symbols COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLEVEL=${level}
            "-DOBJECTS=$<TARGET_OBJECTS:leaveout_kernels_${level}>"

@@ -23,6 +23,8 @@ ContainerLimits limits_from(Files files) {
   return limits;
 }
 
+// Windows allows no colon in the name of a folder.
+#ifndef _WIN32
 TEST(the_tightest_of_nested_version_2_groups_counts) {
   const ContainerLimits limits = limits_from({
       {"proc/self/cgroup", "0::/pods/a:b/job"},
@@ -39,6 +41,7 @@ TEST(the_tightest_of_nested_version_2_groups_counts) {
   });
   CHECK(limits.cores == 1.5 && limits.bytes == 5e9);
 }
+#endif
 
 TEST(a_version_1_container_sees_its_group_as_the_top) {
   const ContainerLimits limits = limits_from({

@@ -5,6 +5,10 @@
 
 #include "leaveout/matrix.hpp"
 
+// <windows.h> defines a macro of this name.
+#pragma push_macro("max")
+#undef max
+
 namespace leaveout::conformal {
 
 // x becomes (x − center)/scale, and NaN is first replaced by `fill`. With all three empty, columns
@@ -77,3 +81,5 @@ struct Kernel {
 };
 
 }  // namespace leaveout::conformal
+
+#pragma pop_macro("max")
