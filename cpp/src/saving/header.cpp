@@ -85,6 +85,7 @@ Index bytes_of(const std::vector<NamedArray>& arrays) {
 
 std::string write_header(const Parts& parts) {
   Record::Map metadata;
+  metadata.reserve(4);  // Otherwise gcc 12 warns of a write outside the empty vector.
   metadata.emplace_back("format", Record{std::string("leaveout")});
   metadata.emplace_back("checksum", Record{std::string(Checksum::kDigits, '0')});
   metadata.emplace_back("version", Record{std::to_string(kFormatVersion)});
