@@ -106,6 +106,7 @@ def order_warnings(folder: Path, n_ordered: int, n_shuffled: int) -> Iterator[Ro
     as_is: Callable[[Floats], Any] = np.asarray
     cases: dict[str, tuple[Any, Callable[[Floats], Any], int]] = {
         "default regressor": (lo.ConformalRegressor(), as_is, 20),
+        "local regressor": (lo.ConformalRegressor(method="local"), as_is, 2),
         "ridge": (lo.ConformalRegressor(lo.StableRidge()), as_is, 1),
         "Ridge, split": (lo.ConformalRegressor(Ridge()), as_is, 1),
         "default classifier": (lo.ConformalClassifier(), lambda y: y > np.median(y), 20),

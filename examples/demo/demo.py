@@ -126,13 +126,24 @@ def parse_options() -> argparse.Namespace:
 
 
 def read_file(options: argparse.Namespace) -> pd.DataFrame:
-    frame = pd.read_csv(
-        options.csv, sep=options.sep, decimal=options.decimal, encoding=options.encoding
-    )
+    layout = {name: getattr(options, name) for name in ("sep", "decimal", "encoding")}
+    frame = pd.read_csv(options.csv, skipinitialspace=True, **layout)
     for name in [options.target, *options.drop]:
         if name not in frame:
             raise ValueError(f"there is no column {name!r} among {list(frame)}")
     return frame.drop(columns=options.drop)
+
+
+def describe(frame: pd.DataFrame) -> None:
+    """Show each column as it was read, so that a stray spelling or a row of totals stands out."""
+    for name, column in frame.items():
+        values = column.dropna()
+        if column.dtype.kind in "iuf":
+            held = f"numbers from {values.min():g} to {values.max():g}"
+        else:
+            kinds = values.unique().tolist()
+            held = f"{len(kinds)} categories, {kinds[:8]}"
+        print(f"{name}: {held}; {len(column) - len(values)} missing")
 
 
 def main() -> None:
@@ -140,14 +151,15 @@ def main() -> None:
     if options.csv:
         _, ax = pyplot.subplots(figsize=(7, 4.5), layout="constrained")
         try:
-            task = Task(read_file(options), options.target, options.answer, options.level or 0.9)
+            describe(frame := read_file(options))
+            task = Task(frame, options.target, options.answer, options.level or 0.9)
             run(task, options.splits, ax)
         except (OSError, ValueError) as error:
             sys.exit(f"{options.csv}: {error}\nSee --help for --sep, --decimal, --drop and more.")
         print("\nRandom splits say nothing of later times or of new groups: see docs/concepts.md.")
     else:
         _, (left, right) = pyplot.subplots(1, 2, figsize=(11, 4.2), layout="constrained")
-        penguins = load_penguins()
+        describe(penguins := load_penguins())
         run(Task(penguins, "body_mass_g", "intervals", options.level or 0.9), options.splits, left)
         sexes = Task(penguins, "sex", "sets", options.level or 0.95)
         run(sexes, options.splits, right, scatter=("bill_depth_mm", "body_mass_g"))
