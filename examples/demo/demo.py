@@ -19,7 +19,7 @@ from sklearn.model_selection import ShuffleSplit
 from contenders import INTERVALS, SETS, Contender
 from leaveout import ConformalClassifier, ConformalRegressor, coverage_report
 
-MOST_ROWS = 3000
+FEWEST_ROWS, MOST_ROWS = 20, 3000
 MOST_NUMBERED_CLASSES = 10
 
 
@@ -28,6 +28,8 @@ class Task:
 
     def __init__(self, frame: pd.DataFrame, target: str, answer: str | None, level: float) -> None:
         known = frame.dropna(subset=target)
+        if len(known) < FEWEST_ROWS:
+            raise ValueError(f"{len(known)} rows have a {target}; the demo needs {FEWEST_ROWS}")
         self.X, self.y, self.level = known.drop(columns=target), known[target], level
         is_quantity = self.y.dtype.kind in "iuf" and self.y.nunique() > MOST_NUMBERED_CLASSES
         self.wants_sets = answer == "sets" if answer else not is_quantity
