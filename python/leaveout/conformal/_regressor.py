@@ -104,8 +104,9 @@ class ConformalRegressor(RegressorMixin, CoverageWrapper):
         For "cross": the number of equal random folds, at most 20,000, or a scikit-learn splitter.
         `LeaveOneOut()` gives jackknife+. Unless it is a number, shuffle sorted rows first.
     check_order : bool
-        Whether `fit` warns if its scores depend on the order of the rows, as those of a time series
-        or of grouped rows do. On exchangeable rows it warns once in 1,000 fits at most.
+        Whether `fit` warns if its scores, or under "local" its labels, depend on the order of the
+        rows, as those of a time series or of grouped rows do. On exchangeable rows it warns once in
+        1,000 fits at most, or twice under "local".
     random_state : int, RandomState, Generator or None
         Draws the pilot or the split, and seeds a model that has no seed of its own.
     n_jobs : int or None

@@ -26,7 +26,7 @@ from leaveout.conformal._p_values import choose_p_values
 from leaveout.conformal._p_values._base import Outcomes
 from leaveout.conformal._parts._fit import assumptions_of
 from leaveout.conformal._parts._learners import learner_for
-from leaveout.conformal._parts._order import FOR_SELECTION, warn_if_ordered
+from leaveout.conformal._parts._order import FOR_SELECTION, warn_if_labels_are_ordered
 from leaveout.conformal._parts._problem import Problem, Query, Settings
 from leaveout.conformal._plots._selection import plot_selection
 from leaveout.conformal._version_1 import upgrade_selector
@@ -157,7 +157,7 @@ class ConformalSelector(Estimator):
         guarantee = guarantee_from(_engine.selection_guarantee(method.validity, self._correction_))
         self.guarantee_ = goal.named_in(guarantee, (*method.assumptions, *assumptions_of(problem)))
         if check_flag("check_order", self.check_order):  # The default has no scores until a batch.
-            warn_if_ordered("outcomes", values, None, settings.seed, FOR_SELECTION)
+            warn_if_labels_are_ordered("outcomes", values, None, settings.seed, FOR_SELECTION)
         return self
 
     @explains_memory_errors

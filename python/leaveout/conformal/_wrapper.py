@@ -10,7 +10,7 @@ from leaveout._core import conformal as _engine
 from leaveout._options import check_flag
 from leaveout._saving import Attributes
 from leaveout.conformal._inspection import is_given_fitted, members_of
-from leaveout.conformal._parts._order import warn_if_ordered
+from leaveout.conformal._parts._order import warn_if_labels_are_ordered, warn_if_ordered
 from leaveout.conformal._parts._problem import Problem
 
 
@@ -71,4 +71,4 @@ class CoverageWrapper(Wrapper):
         scores = method.scores_in_order(problem.settings.n_jobs)
         has_warned = warn_if_ordered("scores", scores, pools, seed, remedies)
         if method.scores_hide_order and not has_warned:
-            warn_if_ordered("labels", problem.y, problem.pools, seed, remedies)
+            warn_if_labels_are_ordered("labels", problem.y, problem.pools, seed, remedies)

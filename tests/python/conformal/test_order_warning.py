@@ -49,15 +49,17 @@ def test_drifting_rows_warn_once_unless_shuffled_or_turned_off(name):
         model.set_params(check_order="no").fit(X, y > 0)
 
 
-def test_the_local_model_warns_though_neighbours_in_time_explain_each_row():
+@pytest.mark.parametrize("offset", [0, 1e8])
+def test_the_local_model_warns_though_neighbours_in_time_explain_each_row(offset):
     rng = np.random.default_rng(0)
     hours = np.arange(600.0)[:, None]
-    y = np.sin(hours[:, 0] / 40) + 0.2 * rng.normal(size=600)
+    y = offset + np.sin(hours[:, 0] / 40) + 0.2 * rng.normal(size=600)
     model = lo.ConformalRegressor(method="local")
     (message,) = order_warnings(model, hours, y)
     assert message.startswith("the labels")
     order = rng.permutation(600)
     assert not order_warnings(model, hours[order], y[order])
+    assert order_warnings(lo.ConformalSelector(), hours, y)
 
 
 def test_rows_may_be_sorted_by_what_coverage_is_conditional_on():

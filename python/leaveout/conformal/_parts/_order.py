@@ -26,3 +26,11 @@ def warn_if_ordered(
             "turns this check off"
         )
     return is_ordered
+
+
+def warn_if_labels_are_ordered(
+    what: str, labels: Floats, pools: Integers | None, seed: int, remedies: str
+) -> None:
+    """The test reads four digits, which a large offset would fill."""
+    middle = np.partition(labels, len(labels) // 2)[len(labels) // 2]
+    warn_if_ordered(what, labels / 2 - middle / 2, pools, seed, remedies)
