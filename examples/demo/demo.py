@@ -104,6 +104,8 @@ def run(task: Task, count: int, ax: Axes, scatter: tuple[str, str] | None = None
     for answer, truth in zip(answers[:3], y_new, strict=False):
         print(f"  A new row gets {answer}; its true value is {truth}.")
     print(f"\n{model.guarantee_}")
+    if task.wants_sets:
+        print("A rare class may be covered less often; class_conditional=True covers each.")
 
 
 def parse_options() -> argparse.Namespace:
@@ -144,7 +146,7 @@ def describe(frame: pd.DataFrame) -> None:
             held = f"numbers from {values.min():g} to {values.max():g}"
         else:
             kinds = values.unique().tolist()
-            held = f"{len(kinds)} categories, {kinds[:8]}"
+            held = f"{len(kinds)} categories, {kinds[:8]}" + (" and more" if len(kinds) > 8 else "")
         print(f"{name}: {held}; {len(column) - len(values)} missing")
 
 
