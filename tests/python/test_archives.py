@@ -95,6 +95,13 @@ def test_saved_archives_open(saved):
     assert_same_answers(lo.load(saved, estimator=GIVEN.get(saved.stem)), expected)
 
 
+@pytest.mark.parametrize("name", ["trees", "logistic_vote", "sparse_vote"])
+def test_default_models_open_under_any_scikit_learn(name):
+    """These were saved with scikit-learn 1.9."""
+    saved = FOLDER / f"default_models/version_2/{name}.leaveout"
+    assert_same_answers(lo.load(saved), pickle.loads(saved.with_suffix(".answers").read_bytes()))
+
+
 @pytest.mark.parametrize(
     "name", sorted({file.stem for file in FOLDER.glob("version_1/*.pkl")} - REFUSED.keys())
 )

@@ -4,6 +4,7 @@ These are NumPy's random generators, and the few scikit-learn models that an est
 is given none. Only the classes named here are ever built from a file.
 """
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
-from sklearn.tree._tree import NODE_DTYPE, Tree
+from sklearn.tree._tree import NODE_DTYPE
 
 from leaveout._saving._values import Convert, Node, Unsupported
 
@@ -19,6 +20,18 @@ _MODELS = {
     model.__name__: model
     for model in (DecisionTreeRegressor, LinearRegression, LogisticRegression, StandardScaler)
 }
+# Later versions of scikit-learn add columns for categories, which our trees never split on.
+_NODE_COLUMNS = (
+    "left_child",
+    "right_child",
+    "feature",
+    "threshold",
+    "impurity",
+    "n_node_samples",
+    "weighted_n_node_samples",
+    "missing_go_to_left",
+)
+_MOST_TREE_FEATURES = 10_000_000
 _GENERATORS = {
     name: getattr(np.random, name) for name in ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 }
@@ -68,7 +81,7 @@ def write_default_model(value: Any, write: Convert) -> Node:
     node: Node = {"kind": "default_model", "class": type(value).__name__}
     if (tree := fitted.pop("tree_", None)) is not None:
         state = tree.__getstate__()
-        columns = {name: state["nodes"][name] for name in NODE_DTYPE.names}
+        columns = {name: state["nodes"][name] for name in _NODE_COLUMNS}
         node["tree"] = {"nodes": columns, "values": state["values"], "depth": state["max_depth"]}
     return node | {"parameters": write(own), "fitted": write(fitted)}
 
@@ -76,7 +89,8 @@ def write_default_model(value: Any, write: Convert) -> Node:
 def _require_same_parameters(model: Any, rebuilt: Any) -> None:
     expected = rebuilt.get_params(deep=False)
     for name, value in model.get_params(deep=False).items():
-        if not (value is expected[name] or (np.isscalar(value) and value == expected[name])):
+        is_plain = np.isscalar(value) or type(value) is type(expected[name]) is tuple
+        if not (value is expected[name] or (is_plain and value == expected[name])):
             raise Unsupported
 
 
@@ -84,17 +98,30 @@ def read_default_model(node: Node, read: Convert) -> Any:
     if node["class"] == "Pipeline":
         return Pipeline(read(node["steps"]))
     model = _MODELS[node["class"]](**read(node["parameters"]))
-    vars(model).update(read(node["fitted"]))
+    fitted = read(node["fitted"])
     if "tree" in node:
-        model.tree_ = _read_tree(node["tree"], model.n_features_in_)
+        stump = _state_of_a_stump(fitted["n_features_in_"])
+        vars(model).update(stump | vars(model))
+        make_tree, arguments, _ = stump["tree_"].__reduce__()
+        model.tree_ = make_tree(*arguments)
+        model.tree_.__setstate__(_read_tree(node["tree"], fitted["n_features_in_"]))
+    vars(model).update(fitted)
     return model
 
 
-def _read_tree(saved: Node, n_features: int) -> Any:
+@functools.lru_cache(1)
+def _state_of_a_stump(n_features: int) -> dict[str, Any]:
+    """A fit shows the private attributes and the tree's arguments, which change with versions."""
+    if not 0 < n_features <= _MOST_TREE_FEATURES:
+        raise ValueError(f"a tree has {n_features} columns")
+    return vars(DecisionTreeRegressor().fit(np.zeros((1, n_features), np.float32), [0]))
+
+
+def _read_tree(saved: Node, n_features: int) -> dict[str, Any]:
     values = np.ascontiguousarray(saved["values"], np.float64)
     count = values.size
     nodes = np.zeros(count, NODE_DTYPE)
-    for name in set(NODE_DTYPE.names) & set(saved["nodes"]):
+    for name in _NODE_COLUMNS:
         nodes[name] = saved["nodes"][name]
     # scikit-learn follows these numbers without checking them. A child comes after its parent.
     inner = np.flatnonzero(nodes["left_child"] != -1)
@@ -107,8 +134,4 @@ def _read_tree(saved: Node, n_features: int) -> Any:
         and np.all((features >= 0) & (features < n_features))
     ):
         raise ValueError("a tree points outside its nodes or columns")
-    tree = Tree(n_features, np.ones(1, np.intp), 1)
-    tree.__setstate__(
-        {"max_depth": saved["depth"], "node_count": count, "nodes": nodes, "values": values}
-    )
-    return tree
+    return {"max_depth": saved["depth"], "node_count": count, "nodes": nodes, "values": values}
