@@ -16,7 +16,7 @@ else:
         def get_params(self, *arguments, **options):
             pytest.skip("CatBoost has no build for this Python")
 
-        fit = predict = get_params
+        fit = predict = predict_proba = get_params
 
     CatBoostClassifier = CatBoostRegressor = _Missing
 

@@ -191,7 +191,9 @@ class Notes(TransformerMixin, BaseEstimator):
 
 
 @pytest.mark.parametrize("kind", [Votes, XGBModel])
-@pytest.mark.parametrize("label_of", [int, lambda k: np.datetime64("2024-01-01") + k])
+@pytest.mark.parametrize(
+    "label_of", [int, lambda k: np.datetime64("2024-01-01") + np.timedelta64(k, "D")]
+)
 def test_the_labels_of_scored_rows_never_reach_the_model(kind, label_of):
     X, _, _ = tied_rows(0, 60)
     model = ConformalClassifier(kind(), preprocessor=Notes())

@@ -164,7 +164,7 @@ def test_labels_and_rows_in_any_form_give_the_same():
     expected = p_values()
     labels = [CODES, 2 * CODES - 1, 1.0 * CODES, Y.tolist(), pl.Series(Y), pa.array(Y)]
     labels += [pd.Series(Y, index=RANDOM.permutation(400), dtype="category")]
-    for y in [*labels, np.datetime64("2024-01-01") + CODES]:
+    for y in [*labels, np.datetime64("2024-01-01") + CODES.astype("timedelta64[D]")]:
         np.testing.assert_array_equal(p_values(y), expected)
     for rows in layouts(X).values():
         np.testing.assert_array_equal(p_values(rows=rows), expected)

@@ -240,7 +240,8 @@ def test_the_selector_encodes_a_frame_whose_names_repeat():
 
 def test_a_constraint_that_encoding_may_move_is_reported():
     with pytest.warns(LeaveoutWarning, match="monotone_constraints may now point at other"):
-        ConformalSelector(XGBRegressor(monotone_constraints=(0, 1), **XG)).fit(frame, outcome)
+        model = XGBRegressor(monotone_constraints=(0, 1), enable_categorical=False, **XG)
+        ConformalSelector(model).fit(frame, outcome)
 
 
 def test_bagging_reports_a_constraint_that_its_encoding_may_move():
