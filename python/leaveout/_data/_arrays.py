@@ -100,13 +100,13 @@ def predict_vector(model: Any, X: Any) -> Floats:
     return predict_with_epsilon(model, X)[0]
 
 
-def predict_with_epsilon(model: Any, X: Any) -> tuple[Floats, float]:
+def predict_with_epsilon(model: Any, X: Any, may_write: bool = True) -> tuple[Floats, float]:
     """The same, and the `epsilon_of` the model's answer."""
     rows = count_rows("X", X)
     if rows == 0:
         return np.empty(0), 0.0
     name = f"the prediction of {type(model).__name__}"
-    answer = as_column(name, model.predict(writable_copy(X)))
+    answer = as_column(name, model.predict(writable_copy(X) if may_write else X))
     predictions = as_vector(name, answer)
     require_same_rows(name, len(predictions), "X", rows)
     return predictions, epsilon_of(answer)

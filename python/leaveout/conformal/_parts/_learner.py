@@ -31,6 +31,8 @@ class Learner(Saved):
 
     # Whether the model takes only dense rows by columns. A user's may take documents, say.
     needs_table: ClassVar[bool] = False
+    # Whether it might write to the rows that it predicts, and so needs a copy of them.
+    may_write: ClassVar[bool] = True
 
     def __init__(self, model: Any, unfitted: Any = None) -> None:
         self.model = model
@@ -83,7 +85,7 @@ class Learner(Saved):
 
     def ask(self, table: Table) -> Outputs:
         try:
-            return Outputs(*predict_with_epsilon(self.model, table))
+            return Outputs(*predict_with_epsilon(self.model, table, self.may_write))
         except ValueError as error:
             if str(error).endswith(", 2); it must hold one value per row"):
                 error.add_note(

@@ -56,6 +56,7 @@ class BuiltInLearner(Learner):
     """Surveys rows as `Encoded`, and reads them as floats."""
 
     needs_table = True
+    may_write = False
 
     @property
     def estimator(self) -> Any:
