@@ -16,7 +16,7 @@ namespace leaveout::conformal {
 
 // The pairs of one class against the rest.
 struct VennAbersSteps {
-  // The m distinct calibration scores, in ascending order.
+  // The m calibration scores at which a pair changes, in ascending order.
   Vector scores;
   // m + 1 values each. p₀ is lower[number of scores ≤ t], and p₁ is upper[number of scores < t].
   Vector lower;

@@ -61,6 +61,18 @@ double quotient(std::int64_t part, std::int64_t whole) {
   return static_cast<double>(part) / static_cast<double>(whole);
 }
 
+// Most scores change neither value. Without them, a search stays within the processor's cache.
+VennAbersSteps without_flat_steps(const VennAbersSteps& all) {
+  VennAbersSteps kept{.scores = {}, .lower = {all.lower[0]}, .upper = {all.upper[0]}};
+  for (Index i = 0; i < std::ssize(all.scores); ++i) {
+    if (all.lower[i + 1] == all.lower[i] && all.upper[i + 1] == all.upper[i]) continue;
+    kept.scores.push_back(all.scores[i]);
+    kept.lower.push_back(all.lower[i + 1]);
+    kept.upper.push_back(all.upper[i + 1]);
+  }
+  return kept;
+}
+
 }  // namespace
 
 VennAbersSteps venn_abers_steps(std::vector<std::pair<double, bool>> rows) {
@@ -89,7 +101,7 @@ VennAbersSteps venn_abers_steps(std::vector<std::pair<double, bool>> rows) {
     steps.lower.push_back(quotient(pool.rows - pool.positives, pool.rows));
   }
   std::ranges::reverse(steps.lower);
-  return steps;
+  return without_flat_steps(steps);
 }
 
 }  // namespace leaveout::conformal
