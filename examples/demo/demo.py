@@ -23,6 +23,10 @@ FEWEST_ROWS, MOST_ROWS = 20, 3000
 MOST_NUMBERED_CLASSES = 10
 
 
+def rounded(value: float) -> str:
+    return np.format_float_positional(value, 4, fractional=False, trim="-")
+
+
 class Task:
     """One column to predict from all others."""
 
@@ -48,11 +52,8 @@ class Task:
     def fit(self) -> tuple[ConformalClassifier | ConformalRegressor, pd.DataFrame, pd.Series]:
         ((train, test),) = self.splits(1)
         model = ConformalClassifier() if self.wants_sets else ConformalRegressor()
-        return (
-            model.fit(self.X.iloc[train], self.y.iloc[train]),
-            self.X.iloc[test],
-            self.y.iloc[test],
-        )
+        model.fit(self.X.iloc[train], self.y.iloc[train])
+        return model, self.X.iloc[test], self.y.iloc[test]
 
     def measure(self, contender: Contender, train: np.ndarray, test: np.ndarray) -> list[float]:
         """The coverage, and the mean width or size."""
@@ -76,7 +77,8 @@ class Task:
             except (ValueError, IndexError) as error:
                 print(f"  {name:28}failed: {str(error).splitlines()[0]}")
             else:
-                print("  {:28}{:8.3f} {:11.4g}".format(name, *np.mean(runs, axis=0)))
+                covered, size = np.mean(runs, axis=0)
+                print(f"  {name:28}{covered:8.3f} {rounded(size):>11}")
 
 
 def run(task: Task, count: int, ax: Axes, scatter: tuple[str, str] | None = None) -> None:
@@ -85,7 +87,7 @@ def run(task: Task, count: int, ax: Axes, scatter: tuple[str, str] | None = None
     task.compare(count)
     if isinstance(model, ConformalRegressor):
         ends = model.predict_interval(X_new, task.level)
-        answers = [f"{lower:.4g} to {upper:.4g}" for lower, upper in ends]
+        answers = [f"{rounded(lower)} to {rounded(upper)}" for lower, upper in ends]
         model.plot(X_new, y_new, confidence_level=task.level, ax=ax)
         ax.set_title(f"{task.title}\n{ax.get_title()}", parse_math=False)
     else:
