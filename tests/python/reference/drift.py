@@ -6,7 +6,7 @@ from scipy.stats import rankdata
 
 def order_statistics(scores):
     n, found = len(scores), {}
-    level = rankdata(scores) - (n + 1) / 2
+    level = rankdata(np.unique(scores, return_inverse=True)[1]) - (n + 1) / 2
     for name, ranks in {"level": level, "spread": rankdata(abs(level)) - (n + 1) / 2}.items():
         u = ranks / (ranks.std() or 1)
         found[f"{name}_drift"] = 1.6 * abs(u.cumsum()).max() / np.sqrt(n)
