@@ -11,7 +11,7 @@
 
 namespace leaveout::core {
 
-// The value of 0-based rank `rank`. Reorders `values`.
+// The value of 0-based rank `rank`. Reorders `values` as nth_element does.
 double select(std::span<double> values, Index rank);
 // The same, but it leaves the values as they are.
 double value_of_rank(VectorView values, Index rank);

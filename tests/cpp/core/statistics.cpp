@@ -2,6 +2,7 @@
 #include "core/statistics.hpp"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <numeric>
 
@@ -31,6 +32,26 @@ TEST(selection_among_many_values_is_that_of_sorting) {
       CHECK(core::select(near, left) == sorted[rank]);
       CHECK(kind != 0 || std::ssize(near) < kSize / 4);
     }
+  }
+}
+
+TEST(selection_leaves_each_value_on_its_own_side) {
+  core::Random random(1);
+  for (int trial = 0; trial < 300; ++trial) {
+    Vector values(1 + random.below(200));
+    const Index size = std::ssize(values);
+    for (Index i = 0; i < size; ++i) {
+      const std::array<double, 5> kinds = {random.normal(), 1.0 * random.below(3), 1.0 * i, 7,
+                                           1.0 * std::min(i, size - i)};
+      values[i] = kinds[trial % 5];
+    }
+    Vector sorted = values;
+    std::ranges::sort(sorted);
+    const Index rank = random.below(size);
+    CHECK(core::select(values, rank) == sorted[rank]);
+    std::sort(values.begin(), values.begin() + rank);
+    std::sort(values.begin() + rank + 1, values.end());
+    CHECK(values == sorted);
   }
 }
 

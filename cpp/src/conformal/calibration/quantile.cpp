@@ -39,8 +39,7 @@ double conformal_quantile(VectorView scores, double confidence_level) {
   const Index rank = conformal_rank(std::ssize(scores), confidence_level);
   core::require_no_nan("scores", scores);
   if (rank > std::ssize(scores)) return kInfinity;
-  Vector copy(scores.begin(), scores.end());
-  return core::select(copy, rank - 1);
+  return core::value_of_rank(scores, rank - 1);
 }
 
 }  // namespace leaveout::conformal
