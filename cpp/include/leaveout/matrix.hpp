@@ -69,15 +69,23 @@ class Matrix {
   operator MatrixView() const { return view(); }
 
  private:
+  // Aligned as suits the size.
+  static void* allocate_bytes(std::size_t size);
+  static void free_bytes(void* first, std::size_t size);
+
   // Leaves new elements as they are, where the standard allocator would write zeros.
   template <class T>
-  struct Allocator : std::allocator<T> {
+  struct Allocator {
+    using value_type = T;
+
+    Allocator() = default;
     template <class U>
-    struct rebind {
-      using other = Allocator<U>;
-    };
+    explicit Allocator(const Allocator<U>& /*other*/) {}
+    T* allocate(std::size_t count) { return static_cast<T*>(allocate_bytes(count * sizeof(T))); }
+    void deallocate(T* first, std::size_t count) { free_bytes(first, count * sizeof(T)); }
     void construct(T* /*element*/) {}
     void construct(T* element, T value) { *element = value; }
+    bool operator==(const Allocator&) const = default;
   };
 
   Index rows_ = 0;

@@ -26,7 +26,7 @@ Matrix gram(Index rows, Index cols, const std::function<void(Index, View<double>
   std::vector<Matrix> sums(wave);
   for (Index first_task = 0; first_task < tasks; first_task += wave) {
     const Index count = std::min(wave, tasks - first_task);
-    parallel_for(execution, count, [&](Index task, int) {
+    parallel_apart(execution, count, [&](Index task, int) {
       Matrix& sum = sums[task] = Matrix(width, width);
       const Index begin = (first_task + task) * task_rows;
       const Index end = std::min(rows, begin + task_rows);

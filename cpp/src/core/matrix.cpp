@@ -2,12 +2,28 @@
 
 #include <algorithm>
 #include <cmath>
+#include <new>
 #include <utility>
 
 #include "core/checks.hpp"
 #include "core/machine.hpp"
 
 namespace leaveout {
+namespace {
+
+// On a cache line, fewer vector loads straddle two. On a huge page, the first megabytes need no
+// small pages. Tiny matrices gain less than the slower allocation costs.
+std::align_val_t alignment_for(std::size_t size) {
+  return std::align_val_t{size >= (16U << 20) ? 2U << 20 : size >= 2048 ? 64 : alignof(double)};
+}
+
+}  // namespace
+
+void* Matrix::allocate_bytes(std::size_t size) { return ::operator new(size, alignment_for(size)); }
+
+void Matrix::free_bytes(void* first, std::size_t size) {
+  ::operator delete(first, alignment_for(size));
+}
 
 Matrix Matrix::uninitialized(Index rows, Index cols) {
   core::require(rows >= 0 && cols >= 0, "a matrix cannot have shape (", rows, ", ", cols, ")");

@@ -92,6 +92,22 @@ void parallel_blocks(const Execution& execution, Index size, Index block,
   parallel_for(execution, ceil_div(size, block), run_block, stage);
 }
 
+void parallel_apart(const Execution& execution, Index tasks,
+                    const std::function<void(Index, int)>& body) {
+  const Index parts = tasks > 2 ? std::min<Index>(worker_count(execution), tasks) : 1;
+  if (parts == 1) return parallel_for(execution, tasks, body);
+  const Index part_size = ceil_div(tasks, parts);
+  try {
+    parallel_for(execution, parts * part_size, [&](Index turn, int worker) {
+      const Index task = turn % parts * part_size + turn / parts;
+      if (task < tasks) body(task, worker);
+    });
+  } catch (const InvalidArgument&) {
+    parallel_for(execution, tasks, body);  // This finds the lowest task that throws.
+    throw;
+  }
+}
+
 void parallel_polling(
     const Execution& execution, Index tasks,
     const std::function<void(Index task, int worker, const Execution& inner)>& body,

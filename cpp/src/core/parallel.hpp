@@ -35,6 +35,12 @@ void parallel_blocks(const Execution& execution, Index size, Index block,
                      const std::function<void(Index begin, Index end, int worker)>& body,
                      std::string_view stage = {});
 
+// Like parallel_for, for tasks that write consecutive parts of fresh memory. Those that run
+// together lie far apart, since two threads that reach a huge page at once both clear it. A task
+// may run again after one has thrown.
+void parallel_apart(const Execution& execution, Index tasks,
+                    const std::function<void(Index task, int worker)>& body);
+
 // Like parallel_for, for tasks that may be long. Each gets `inner`, an Execution of one thread, and
 // should pass it to checkpoint now and then. That throws once the loop is cancelled or a task
 // fails.

@@ -21,6 +21,16 @@ TEST(parallel_for_reports_the_lowest_failure) {
   }
 }
 
+TEST(tasks_that_run_apart_all_run_and_report_the_lowest_failure) {
+  for (const Index tasks : {0, 1, 3, 7, 41}) {
+    std::vector<int> runs(tasks);
+    parallel_apart({.threads = 4}, tasks, [&](Index task, int) { ++runs[task]; });
+    CHECK(std::ranges::count(runs, 1) == tasks);
+  }
+  const auto body = [](Index task, int) { require(task < 5, "task ", task); };
+  CHECK_REJECTS("task 5", parallel_apart({.threads = 4}, 40, body));
+}
+
 TEST(parallel_for_stops_when_asked) {
   int runs = 0;
   try {
