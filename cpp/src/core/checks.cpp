@@ -1,14 +1,21 @@
 #include "core/checks.hpp"
 
 #include <array>
-#include <bit>
 #include <cmath>
-#include <cstdint>
 #include <cstdio>
 
 #include "core/resources.hpp"
+#include "kernels/rows.hpp"
 
 namespace leaveout::core {
+namespace {
+
+bool is_packed_and_finite(MatrixView values) {
+  const auto size = static_cast<std::size_t>(values.rows * values.cols);
+  return values.stride == values.cols && all_finite({values.data, size});
+}
+
+}  // namespace
 
 void append(std::string& text, std::string_view part) { text += part; }
 
@@ -19,13 +26,7 @@ void append(std::string& text, double part) {
 }
 
 bool all_finite(VectorView values) {
-  // An exponent of all ones carries into the sign bit. Unlike isfinite, this loop vectorises.
-  constexpr std::uint64_t kExponent = 0x7ffULL << 52;
-  std::uint64_t carries = 0;
-  for (const double value : values) {
-    carries |= (std::bit_cast<std::uint64_t>(value) & kExponent) + (1ULL << 52);
-  }
-  return (carries >> 63) == 0;
+  return kernels::rows().all_finite(values.data(), std::ssize(values));
 }
 
 void require_finite(std::string_view name, VectorView values) {
@@ -38,9 +39,7 @@ void require_finite(std::string_view name, VectorView values) {
 
 void require_finite(std::string_view name, MatrixView values, Index first_row) {
   require_shape(name, values);
-  if (values.cols == 0) return;
-  const auto size = static_cast<std::size_t>(values.rows * values.cols);
-  if (values.stride == values.cols && all_finite({values.data, size})) return;
+  if (values.cols == 0 || is_packed_and_finite(values)) return;
   for (Index i = 0; i < values.rows; ++i) {
     if (all_finite(values.row(i))) continue;
     for (Index j = 0; j < values.cols; ++j) {
@@ -59,7 +58,7 @@ void require_no_nan(std::string_view name, VectorView values) {
 
 void require_no_infinity(std::string_view name, MatrixView values) {
   require_shape(name, values);
-  if (values.cols == 0) return;
+  if (values.cols == 0 || is_packed_and_finite(values)) return;
   for (Index i = 0; i < values.rows; ++i) {
     if (all_finite(values.row(i))) continue;
     for (Index j = 0; j < values.cols; ++j) {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/parallel.hpp"
+#include "kernels/rows.hpp"
 #include "kernels/tiles.hpp"
 #include "leaveout/matrix.hpp"
 
@@ -45,6 +46,10 @@ Matrix inverse_cholesky(MatrixView lower, const Execution& execution = serial())
 Matrix gram(Index rows, Index cols, const std::function<void(Index, View<double>)>& fill,
             const Execution& execution = serial(),
             const std::function<MatrixView(Index first, Index count)>& source = {});
+
+inline kernels::RowBlock block_of(MatrixView rows) {
+  return {rows.data, rows.rows, rows.cols, rows.stride};
+}
 
 // The memory of these rows, or none if they lie far apart.
 inline kernels::Ahead ahead_of(MatrixView rows) {

@@ -3,17 +3,27 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <type_traits>
 
 #include "kernels/dispatch.hpp"
 
 namespace leaveout::kernels::LEAVEOUT_LEVEL {
 
 inline constexpr int kLanes = LEAVEOUT_LANES;
-using Pack = Eigen::Array<double, kLanes, 1>;
+// A register holds twice as many floats.
+template <class T>
+inline constexpr int kLanesOf = kLanes * sizeof(double) / sizeof(T);
+template <class T>
+using PackOf = Eigen::Array<T, kLanesOf<T>, 1>;
+using Pack = PackOf<double>;
 
-EIGEN_ALWAYS_INLINE Pack load(const double* source) { return Eigen::Map<const Pack>(source); }
-EIGEN_ALWAYS_INLINE void store(double* target, const Pack& pack) {
-  Eigen::Map<Pack> mapped(target);
+template <class T>
+EIGEN_ALWAYS_INLINE PackOf<T> load(const T* source) {
+  return Eigen::Map<const PackOf<T>>(source);
+}
+template <class T>
+EIGEN_ALWAYS_INLINE void store(T* target, const PackOf<std::type_identity_t<T>>& pack) {
+  Eigen::Map<PackOf<T>> mapped(target);
   mapped = pack;
 }
 

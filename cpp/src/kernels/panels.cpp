@@ -9,7 +9,6 @@ namespace leaveout::kernels::LEAVEOUT_LEVEL {
 namespace {
 
 constexpr int kPacks = kPanel / kLanes;
-constexpr double kHuge = 1e308;
 
 // Eigen has no public call that transposes within registers.
 namespace packets = Eigen::internal;
@@ -17,67 +16,59 @@ using Native = packets::packet_traits<double>::type;
 constexpr int kSide = packets::packet_traits<double>::size;
 using Square = packets::PacketBlock<Native, kSide>;
 
-void load_rows(const double* const* rows, Index depth, double* panel) {
-  for (Index j = 0; j < kPanel; j += kSide) {
-    Index k = 0;
-    for (; k + kSide <= depth; k += kSide) {
-      Square square;
-      for (int s = 0; s < kSide; ++s) square.packet[s] = packets::ploadu<Native>(rows[j + s] + k);
-      packets::ptranspose(square);
-      for (int s = 0; s < kSide; ++s)
-        packets::pstoreu(panel + (k + s) * kPanel + j, square.packet[s]);
+// Where the next square of a row starts. The last may overlap the one before.
+EIGEN_ALWAYS_INLINE Index square_at(Index next, Index depth) {
+  return next + kSide > depth ? depth - kSide : next;
+}
+
+template <class T>
+void load_rows(const double* const* rows, Index depth, T* panel) {
+  if (depth < kSide) {
+    for (Index k = 0; k < depth; ++k) {
+      for (Index j = 0; j < kPanel; ++j) panel[k * kPanel + j] = static_cast<T>(rows[j][k]);
     }
-    for (; k < depth; ++k) {
-      for (int s = 0; s < kSide; ++s) panel[k * kPanel + j + s] = rows[j + s][k];
+    return;
+  }
+  for (Index j = 0; j < kPanel; j += kSide) {
+    const double* sources[kSide];
+    for (int s = 0; s < kSide; ++s) sources[s] = rows[j + s];
+    for (Index next = 0; next < depth; next += kSide) {
+      const Index k = square_at(next, depth);
+      Square square;
+      for (int s = 0; s < kSide; ++s) square.packet[s] = packets::ploadu<Native>(sources[s] + k);
+      packets::ptranspose(square);
+      for (int s = 0; s < kSide; ++s) {
+        double line[kSide];
+        packets::pstoreu(line, square.packet[s]);
+        for (int lane = 0; lane < kSide; ++lane)
+          panel[(k + s) * kPanel + j + lane] = static_cast<T>(line[lane]);
+      }
     }
   }
 }
 
 void store_rows(const double* panel, Index depth, const double* factors, double* const* rows) {
+  if (depth < kSide) {
+    for (Index k = 0; k < depth; ++k) {
+      for (Index j = 0; j < kPanel; ++j) rows[j][k] = factors[j] * panel[k * kPanel + j];
+    }
+    return;
+  }
   for (Index j = 0; j < kPanel; j += kSide) {
     const Native factor = packets::ploadu<Native>(factors + j);
-    Index k = 0;
-    for (; k + kSide <= depth; k += kSide) {
+    double* targets[kSide];
+    for (int s = 0; s < kSide; ++s) targets[s] = rows[j + s];
+    for (Index next = 0; next < depth; next += kSide) {
+      const Index k = square_at(next, depth);
       Square square;
       for (int s = 0; s < kSide; ++s) {
         square.packet[s] =
             packets::pmul(factor, packets::ploadu<Native>(panel + (k + s) * kPanel + j));
       }
       packets::ptranspose(square);
-      for (int s = 0; s < kSide; ++s) packets::pstoreu(rows[j + s] + k, square.packet[s]);
-    }
-    for (; k < depth; ++k) {
-      for (int s = 0; s < kSide; ++s) rows[j + s][k] = factors[j + s] * panel[k * kPanel + j + s];
+      for (int s = 0; s < kSide; ++s) packets::pstoreu(targets[s] + k, square.packet[s]);
     }
   }
-}
-
-// Writes value(load_at) to each place of `out`, and returns whether all of them are finite.
-template <class Value>
-EIGEN_ALWAYS_INLINE bool write_finite(Index size, double* out, const Value& value) {
-  // Zero times a value is zero, unless the value is infinite or NaN.
-  Pack zeros = Pack::Zero();
-  Index k = 0;
-  for (; k + kLanes <= size; k += kLanes) {
-    const Pack values = value([k](const double* source) { return load(source + k); });
-    store(out + k, values);
-    zeros += 0.0 * values;
-  }
-  double zero = zeros.sum();
-  for (; k < size; ++k)
-    zero += 0.0 * (out[k] = value([k](const double* source) { return source[k]; }));
-  return zero == 0;
-}
-
-bool subtract(const double* a, const double* b, Index size, double* out) {
-  return write_finite(size, out, [=](const auto& at) -> decltype(at(a)) { return at(a) - at(b); });
-}
-
-bool standardize(const double* a, const double* center, const double* scale, const double* b,
-                 Index size, double* out) {
-  return write_finite(size, out, [=](const auto& at) -> decltype(at(a)) {
-    return (at(a) - at(center)) / at(scale) - at(b);
-  });
 }
 
 void squared_distances(const double* points, Index rows, Index depth, const double* panel,
@@ -233,92 +224,10 @@ void squared_norms(const double* panel, Index depth, double* out) {
   for (int p = 0; p < kPacks; ++p) store(out + p * kLanes, sums[p]);
 }
 
-// For each lane, the value of 0-based rank `rank`, or −1 if this shortcut fails. It uses only min
-// and max, so all lanes run together, and it relies on the values being nearly sorted.
-//
-// A sorted window starts with the seven values around position `rank`. Each earlier value within
-// max_offset is merged into it, and the smallest leaves; each later one is merged, and the largest
-// leaves. Values further off count as having left on their own side. Exactly `rank` values are then
-// before the window's middle. If none of them is above it, and none of the others below it, the
-// middle is the answer.
-void select_near(const double* values, Index size, Index rank, Index max_offset, double* out) {
-  constexpr int kHalf = 3;
-  constexpr int kWindow = 2 * kHalf + 1;
-  const auto at = [&](Index i) { return load(values + i * kPanel); };
-  Pack window[kWindow];
-  for (int w = 0; w < kWindow; ++w) {
-    const Index i = rank - kHalf + w;
-    Pack value = i < 0 ? Pack::Constant(-1) : i >= size ? Pack::Constant(kHuge) : at(i);
-    for (int before = 0; before < w; ++before) {
-      const Pack smaller = window[before].min(value);
-      value = window[before].max(value);
-      window[before] = smaller;
-    }
-    window[w] = value;
-  }
-  Pack most_below = Pack::Constant(-1);
-  Pack least_above = Pack::Constant(kHuge);
-  for (Index step = kHalf + 1; step <= max_offset; ++step) {
-    if (rank - step >= 0) {
-      const Pack value = at(rank - step);
-      most_below = most_below.max(value.min(window[0]));
-      for (int w = 0; w + 1 < kWindow; ++w) window[w] = window[w].max(value.min(window[w + 1]));
-      window[kWindow - 1] = window[kWindow - 1].max(value);
-    }
-    if (rank + step < size) {
-      const Pack value = at(rank + step);
-      least_above = least_above.min(value.max(window[kWindow - 1]));
-      for (int w = kWindow - 1; w > 0; --w) window[w] = window[w].min(value.max(window[w - 1]));
-      window[0] = window[0].min(value);
-    }
-  }
-  for (Index i = 0; i < rank - max_offset; ++i) most_below = most_below.max(at(i));
-  for (Index i = rank + max_offset + 1; i < size; ++i) least_above = least_above.min(at(i));
-  const Pack middle = window[kHalf];
-  for (int lane = 0; lane < kLanes; ++lane) {
-    const bool found = most_below[lane] <= middle[lane] && middle[lane] <= least_above[lane];
-    out[lane] = found && middle[lane] < kHuge ? middle[lane] : -1;
-  }
-}
-
-// a and b, as s/f − δ and (δ·f − s)·f. Of f and 1/f, the smaller comes from a division, because the
-// digits that √(1 + ρ²) − |ρ| loses could decide a value near δ.
-EIGEN_ALWAYS_INLINE void shifted_ends(const Pack& rho, const Pack& root, double s, double shift,
-                                      Pack& a, Pack& b) {
-  const Pack lesser = (root + rho.abs()).inverse();
-  const Pack twice = 2 * rho;
-  const Pack f = lesser + twice.max(0.0);
-  a = s * (lesser - twice.min(0.0)) - shift;
-  b = (shift * f - s) * f;
-}
-
-void select_ends(double* rho, const double* s, double shift, Index size, Index rank,
-                 double* scratch, double* below, double* above) {
-  for (Index i = 0; i < size; ++i) {
-    for (Index at = i * kPanel; at < (i + 1) * kPanel; at += kLanes) {
-      const Pack value = load(rho + at);
-      const Pack root = (1 + value.square()).sqrt();
-      Pack a = s[i] * (root - value);
-      Pack b = -s[i] * (root + value);
-      if (shift != 0) shifted_ends(value, root, s[i], shift, a, b);
-      // Rounding can put both on one side of 0.
-      store(rho + at, (-a.min(b)).max(0.0));
-      store(scratch + at, a.max(b).max(0.0));
-    }
-  }
-  // A value seldom lies more than about √size places from its sorted position.
-  Index max_offset = 6;
-  while ((max_offset - 5) * (max_offset - 5) < 2 * size) ++max_offset;
-  for (Index lane = 0; lane < kPanel; lane += kLanes) {
-    select_near(rho + lane, size, rank, max_offset, below + lane);
-    select_near(scratch + lane, size, rank, max_offset, above + lane);
-  }
-}
-
 }  // namespace
 
-const Panels panels = {load_rows,         store_rows,   subtract,      standardize,
-                       squared_distances, box_distance, radial,        make_ramps,
-                       add_overlaps,      sum_overlaps, squared_norms, select_ends};
+const Panels panels = {load_rows<double>, load_rows<float>, store_rows, squared_distances,
+                       box_distance,      radial,           make_ramps, add_overlaps,
+                       sum_overlaps,      squared_norms};
 
 }  // namespace leaveout::kernels::LEAVEOUT_LEVEL

@@ -14,12 +14,8 @@ struct Panels {
   // Between a panel and kPanel rows of `depth` values. Rows are multiplied by `factors` on the way
   // out. Spare lanes may share one row.
   void (*load_rows)(const double* const* rows, Index depth, double* panel);
+  void (*load_rows_rounded)(const double* const* rows, Index depth, float* panel);
   void (*store_rows)(const double* panel, Index depth, const double* factors, double* const* rows);
-  // out = a − b, and whether all of it is finite.
-  bool (*subtract)(const double* a, const double* b, Index size, double* out);
-  // The same for out = (a − center)/scale − b.
-  bool (*standardize)(const double* a, const double* center, const double* scale, const double* b,
-                      Index size, double* out);
   // out (rows × kPanel) = squared distances between `points` (rows × depth) and the panel's rows.
   void (*squared_distances)(const double* points, Index rows, Index depth, const double* panel,
                             double* out);
@@ -42,13 +38,6 @@ struct Panels {
                        const double* factors, double* out);
   // out (kPanel) = the squared norm of each row.
   void (*squared_norms)(const double* panel, Index depth, double* out);
-  // For each lane, the value of 0-based rank `rank` among max(a, b) to `above`, and among
-  // −min(a, b) to `below`. leaveout/conformal/ridge.hpp defines a and b from ρ, which is rho
-  // (size × kPanel), from the signed scores s and from the shift δ. |s − δ| must ascend. It looks
-  // only near position `rank`, and writes −1 where the answer lies further off. Overwrites rho and
-  // `scratch`, of the same size, with the values for `below` and `above`.
-  void (*select_ends)(double* rho, const double* s, double shift, Index size, Index rank,
-                      double* scratch, double* below, double* above);
 };
 
 LEAVEOUT_KERNELS(Panels, panels)

@@ -13,29 +13,31 @@ namespace {
 constexpr Index kTileRows = 4;
 
 // Rows of the left factor: element (i, k) is rows[i][k * depth_step].
+template <class T>
 struct Left {
-  const double* rows[kTileRows];
+  const T* rows[kTileRows];
   Index depth_step;
 };
 
 // The product is added to c if Sign is 1, subtracted if it is −1, and replaces c if it is 0.
-template <int Rows, int Packs, int Sign>
-EIGEN_ALWAYS_INLINE void tile(const Left& a, Index depth, const double* b, Index width, double* c) {
-  Pack sums[Rows][Packs];
+template <int Rows, int Packs, int Sign, class T>
+EIGEN_ALWAYS_INLINE void tile(const Left<T>& a, Index depth, const T* b, Index width, T* c) {
+  constexpr Index kStep = kLanesOf<T>;
+  PackOf<T> sums[Rows][Packs];
   for (auto& row : sums) {
-    for (Pack& sum : row) sum.setZero();
+    for (PackOf<T>& sum : row) sum.setZero();
   }
   for (Index k = 0; k < depth; ++k) {
-    Pack right[Packs];
-    for (int p = 0; p < Packs; ++p) right[p] = load(b + k * width + p * kLanes);
+    PackOf<T> right[Packs];
+    for (int p = 0; p < Packs; ++p) right[p] = load(b + k * width + p * kStep);
     for (int i = 0; i < Rows; ++i) {
-      const double left = a.rows[i][k * a.depth_step];
+      const T left = a.rows[i][k * a.depth_step];
       for (int p = 0; p < Packs; ++p) sums[i][p] += left * right[p];
     }
   }
   for (int i = 0; i < Rows; ++i) {
     for (int p = 0; p < Packs; ++p) {
-      double* target = c + i * width + p * kLanes;
+      T* target = c + i * width + p * kStep;
       if constexpr (Sign > 0) sums[i][p] += load(target);
       if constexpr (Sign < 0) sums[i][p] = load(target) - sums[i][p];
       store(target, sums[i][p]);
@@ -44,68 +46,73 @@ EIGEN_ALWAYS_INLINE void tile(const Left& a, Index depth, const double* b, Index
 }
 
 // The first `cols` columns of a strip of output rows.
-template <int Rows, int Sign>
-void strip(const Left& a, Index depth, const double* b, Index width, Index cols, double* c) {
+template <int Rows, int Sign, class T>
+void strip(const Left<T>& a, Index depth, const T* b, Index width, Index cols, T* c) {
+  constexpr Index kStep = kLanesOf<T>;
   Index j = 0;
   if constexpr (Rows == 1) {
     // One row needs more packs to hide the latency of its sums.
-    constexpr int kPacks = kLanes == 8 ? 4 : 8;
-    for (; j + kPacks * kLanes <= cols; j += kPacks * kLanes) {
+    constexpr int kPacks = kStep >= 8 ? 4 : 8;
+    for (; j + kPacks * kStep <= cols; j += kPacks * kStep) {
       tile<1, kPacks, Sign>(a, depth, b + j, width, c + j);
     }
   }
   // Four packs left are better served as two and two than as three and one.
-  for (; j + 3 * kLanes <= cols && cols - j != 4 * kLanes; j += 3 * kLanes) {
+  for (; j + 3 * kStep <= cols && cols - j != 4 * kStep; j += 3 * kStep) {
     tile<Rows, 3, Sign>(a, depth, b + j, width, c + j);
   }
-  for (; j + 2 * kLanes <= cols; j += 2 * kLanes)
-    tile<Rows, 2, Sign>(a, depth, b + j, width, c + j);
+  for (; j + 2 * kStep <= cols; j += 2 * kStep) tile<Rows, 2, Sign>(a, depth, b + j, width, c + j);
   if (j < cols) tile<Rows, 1, Sign>(a, depth, b + j, width, c + j);
 }
 
 // Four neighbouring columns of a matrix, as the rows of the left factor.
-Left columns_at(const double* first, Index width) {
+Left<double> columns_at(const double* first, Index width) {
   return {{first, first + 1, first + 2, first + 3}, width};
 }
 
-// Fetches the part that goes with these rows of a triangle, in proportion to their area.
-EIGEN_ALWAYS_INLINE void fetch([[maybe_unused]] Ahead ahead, [[maybe_unused]] Index first_row,
-                               [[maybe_unused]] Index size) {
+// Fetches the part that goes with the rows of a triangle so far, in proportion to their area.
+class Fetcher {
+ public:
+  Fetcher(Ahead ahead, Index size)
+      : ahead_(ahead), per_area_(static_cast<double>(ahead.count) / (size * size)) {}
+
+  EIGEN_ALWAYS_INLINE void up_to(Index row) {
 #ifdef __GNUC__
-  constexpr Index kLine = 8;
-  if (ahead.count == 0) return;
-  const Index end_row = first_row + 2 * kTileRows > size ? size : first_row + kTileRows;
-  const Index end = ahead.count * end_row * end_row / (size * size);
-  for (Index k = ahead.count * first_row * first_row / (size * size); k < end; k += kLine) {
-    __builtin_prefetch(ahead.first + k, 0, 2);
-  }
+    constexpr Index kLine = 8;
+    const auto end = static_cast<Index>(per_area_ * (row * row));
+    for (; done_ < end; done_ += kLine) __builtin_prefetch(ahead_.first + done_, 0, 2);
 #endif
-}
+  }
+
+ private:
+  Ahead ahead_;
+  double per_area_;
+  Index done_ = 0;
+};
 
 void add_gram(const double* block, Index rows, Index width, double* sum, Ahead ahead) {
+  Fetcher fetcher(ahead, width);
   for (Index i = 0; i < width; i += kTileRows) {
-    fetch(ahead, i, width);
+    fetcher.up_to(i + kTileRows);
     const Index cols = (i + kTileRows + kLanes - 1) / kLanes * kLanes;
     strip<kTileRows, 1>(columns_at(block + i, width), rows, block, width, cols, sum + i * width);
   }
 }
 
-template <class RowAt>
-void product_of_rows(const RowAt& row, Index rows, Index depth, bool lower, const double* b,
-                     Index width, double* c, Ahead ahead = {}) {
+template <class RowAt, class T>
+void product_of_rows(const RowAt& row, Index rows, Index depth, bool lower, const T* b, Index width,
+                     T* c) {
   Index i = 0;
   for (; i + kTileRows <= rows; i += kTileRows) {
-    fetch(ahead, i, rows);
     const Index used = lower && i + kTileRows < depth ? i + kTileRows : depth;
-    const Left left = {{row(i), row(i + 1), row(i + 2), row(i + 3)}, 1};
+    const Left<T> left = {{row(i), row(i + 1), row(i + 2), row(i + 3)}, 1};
     strip<kTileRows, 0>(left, used, b, width, width, c + i * width);
   }
+  c += i * width;
   if (rows - i == 3)
-    return strip<3, 0>({{row(i), row(i + 1), row(i + 2)}, 1}, depth, b, width, width,
-                       c + i * width);
-  if (rows - i == 2)
-    return strip<2, 0>({{row(i), row(i + 1)}, 1}, depth, b, width, width, c + i * width);
-  if (rows - i == 1) strip<1, 0>({{row(i)}, 1}, depth, b, width, width, c + i * width);
+    strip<3, 0, T>({{row(i), row(i + 1), row(i + 2)}, 1}, depth, b, width, width, c);
+  if (rows - i == 2) strip<2, 0, T>({{row(i), row(i + 1)}, 1}, depth, b, width, width, c);
+  if (rows - i == 1) strip<1, 0, T>({{row(i)}, 1}, depth, b, width, width, c);
 }
 
 void product(const double* a, Index a_stride, Index rows, Index depth, bool lower, const double* b,
@@ -113,14 +120,57 @@ void product(const double* a, Index a_stride, Index rows, Index depth, bool lowe
   product_of_rows([=](Index i) { return a + i * a_stride; }, rows, depth, lower, b, width, c);
 }
 
+// `Rows` rows of a·panel. A panel is a whole number of four Packs, or of two in single precision.
+template <int Rows, class T>
+EIGEN_ALWAYS_INLINE void panel_strip(const T* a, Index a_stride, Index depth, const T* panel,
+                                     T* out) {
+  constexpr Index kStep = kLanesOf<T>;
+  constexpr int kPacks = kPanel / kStep < 4 ? kPanel / kStep : 4;
+  for (Index j = 0; j < kPanel; j += kPacks * kStep) {
+    PackOf<T> sums[Rows][kPacks];
+    for (auto& row : sums) {
+      for (PackOf<T>& sum : row) sum.setZero();
+    }
+    for (Index k = 0; k < depth; ++k) {
+      T left[Rows];
+      for (int i = 0; i < Rows; ++i) left[i] = a[i * a_stride + k];
+      for (int p = 0; p < kPacks; ++p) {
+        const PackOf<T> right = load(panel + k * kPanel + j + p * kStep);
+        for (int i = 0; i < Rows; ++i) sums[i][p] += left[i] * right;
+      }
+    }
+    for (int i = 0; i < Rows; ++i) {
+      for (int p = 0; p < kPacks; ++p) store(out + i * kPanel + j + p * kStep, sums[i][p]);
+    }
+  }
+}
+
+template <class T>
+EIGEN_ALWAYS_INLINE void panel_product(const T* a, Index rows, Index depth, bool lower,
+                                       const T* panel, T* out, Ahead ahead) {
+  constexpr int kRows = 3;
+  Fetcher fetcher(ahead, rows);
+  // The odd rows come first, where a triangle is narrow.
+  Index i = rows % kRows;
+  if (i == 1) panel_strip<1>(a, depth, lower ? i : depth, panel, out);
+  if (i == 2) panel_strip<2>(a, depth, lower ? i : depth, panel, out);
+  for (; i < rows; i += kRows) {
+    fetcher.up_to(i + kRows);
+    panel_strip<kRows>(a + i * depth, depth, lower ? i + kRows : depth, panel, out + i * kPanel);
+  }
+}
+
 void whiten(const double* a, Index size, const double* panel, double* out, Ahead ahead) {
-  product_of_rows([=](Index i) { return a + i * size; }, size, size, true, panel, kPanel, out,
-                  ahead);
+  panel_product(a, size, size, true, panel, out, ahead);
 }
 
 void picked_product(const double* const* picks, Index rows, Index depth, const double* b,
                     Index width, double* c) {
   product_of_rows([=](Index i) { return picks[i]; }, rows, depth, false, b, width, c);
+}
+
+void rounded_product(const float* a, Index rows, Index depth, const float* panel, float* out) {
+  panel_product(a, rows, depth, false, panel, out, {});
 }
 
 // Ends a forward substitution for row `row` of a strip: takes off the strip's earlier rows, each
@@ -185,6 +235,7 @@ const Tiles tiles = {kLanes < kTileRows ? kTileRows : kLanes,
                      product,
                      whiten,
                      picked_product,
+                     rounded_product,
                      factor,
                      invert_factor};
 

@@ -27,6 +27,8 @@ struct Tiles {
   // The same for a left factor whose rows lie anywhere.
   void (*picked_product)(const double* const* picks, Index rows, Index depth, const double* b,
                          Index width, double* c);
+  // out (rows × kPanel) = a (rows × depth)·panel, in single precision.
+  void (*rounded_product)(const float* a, Index rows, Index depth, const float* panel, float* out);
   // The Cholesky factoring A = L·Lᵀ, in place. `a` (size × width) holds the upper triangle of A and
   // then other columns B, and becomes Lᵀ and L⁻¹B; what lies below the diagonal is garbage. The
   // size is a multiple of the padding too. Returns false if A is not positive definite.

@@ -45,8 +45,13 @@ RowsByStratum rows_by_stratum(std::string_view name, Strata strata, Index n_rows
     std::iota(all.begin(), all.end(), 0);
     return members;
   }
+  // Neighbours often share their stratum, which then need not be looked up.
+  auto latest = members.end();
   for (Index i = 0; i < n_rows; ++i) {
-    if (strata[i] != kUnscored) members[strata[i]].push_back(i);
+    if (strata[i] == kUnscored) continue;
+    if (latest == members.end() || latest->first != strata[i])
+      latest = members.try_emplace(strata[i]).first;
+    latest->second.push_back(i);
   }
   return members;
 }
@@ -80,8 +85,13 @@ void require_prepared_request(const IntervalRequest& request, Index n_test, bool
 
 Matrix infinite_intervals(Index n_levels, Index n_test) {
   core::require_memory(16.0 * n_test * n_levels, "the intervals", "use fewer rows or levels");
-  Matrix intervals(n_test, 2 * n_levels, kInfinity);
-  for (Index j = 0; j < n_test; ++j) open_other_side(Side::upper, intervals.row(j));
+  Matrix intervals = Matrix::uninitialized(n_test, 2 * n_levels);
+  for (Index j = 0; j < n_test; ++j) {
+    for (Index level = 0; level < n_levels; ++level) {
+      intervals(j, level) = -kInfinity;
+      intervals(j, n_levels + level) = kInfinity;
+    }
+  }
   return intervals;
 }
 

@@ -1,24 +1,19 @@
 #include "conformal/features/far_rows.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <cstdint>
 
 #include "core/checks.hpp"
-#include "core/parallel.hpp"
+#include "core/linalg.hpp"
 
 namespace leaveout::conformal {
 
 namespace {
 
-// Collects the sign bits of the room that each value has left, which vector instructions can do.
-bool may_be_far(const Scaling& scaling, VectorView row) {
-  std::uint64_t signs = 0;
-  for (Index j = 0; j < std::ssize(scaling.reach); ++j) {
-    signs |= std::bit_cast<std::uint64_t>(scaling.reach[j] - std::abs(row[j] - scaling.fill[j]));
-  }
-  return signs >> 63 != 0;
+bool may_be_far(const Scaling& scaling, MatrixView rows) {
+  return !scaling.reach.empty() &&
+         kernels::rows().may_exceed(core::block_of(rows), scaling.fill.data(),
+                                    scaling.reach.data());
 }
 
 }  // namespace
@@ -26,7 +21,7 @@ bool may_be_far(const Scaling& scaling, VectorView row) {
 // The square makes a row's pull fade as it moves away. By 1,000 reaches hardly any is left, and
 // from there the scale only keeps pace with the row.
 double distance_scale(const Scaling& scaling, VectorView row) {
-  if (!may_be_far(scaling, row)) return 1;
+  if (!may_be_far(scaling, {row.data(), 1, std::ssize(scaling.reach)})) return 1;
   double reaches = 1;
   for (Index j = 0; j < std::ssize(scaling.reach); ++j) {
     const double distance = std::abs(row[j] - scaling.fill[j]);
@@ -40,8 +35,13 @@ std::vector<Index> find_far_rows(const Scaling& scaling, MatrixView x, const Exe
   const Index block = 1 + 400'000 / (1 + x.cols);
   std::vector<std::vector<Index>> found(core::ceil_div(x.rows, block));
   core::parallel_blocks(execution, x.rows, block, [&](Index begin, Index end, int) {
-    for (Index i = begin; i < end; ++i) {
-      if (distance_scale(scaling, x.row(i)) > 1) found[begin / block].push_back(i);
+    constexpr Index kTogether = 16;
+    for (Index first = begin; first < end; first += kTogether) {
+      const Index count = std::min(kTogether, end - first);
+      if (!may_be_far(scaling, x.middle_rows(first, count))) continue;
+      for (Index i = first; i < first + count; ++i) {
+        if (distance_scale(scaling, x.row(i)) > 1) found[begin / block].push_back(i);
+      }
     }
   });
   std::vector<Index> rows;
@@ -51,6 +51,7 @@ std::vector<Index> find_far_rows(const Scaling& scaling, MatrixView x, const Exe
 
 std::vector<Index> rows_except(std::span<const Index> far_rows, Index count) {
   std::vector<Index> rows;
+  rows.reserve(count);
   for (Index i = 0; i < count; ++i) {
     if (!std::ranges::binary_search(far_rows, i)) rows.push_back(i);
   }

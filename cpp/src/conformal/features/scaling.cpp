@@ -7,7 +7,6 @@
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/statistics.hpp"
-#include "kernels/panels.hpp"
 
 namespace leaveout::conformal {
 
@@ -21,6 +20,15 @@ double spread(VectorView values, double center) {
   double sum = 0;
   for (const double value : values) sum += std::pow((value - center) / largest, 2);
   return largest * std::sqrt(sum / static_cast<double>(values.size()));
+}
+
+// With nothing to clip or warp, rows without NaN need no branches. False if that is not enough.
+bool scale_plainly(const Scaling& scaling, VectorView offsets, MatrixView x, View<double> out) {
+  const bool scales = !scaling.scale.empty();
+  if (scales && (scaling.limit != Scaling{}.limit || !scaling.warp.empty())) return false;
+  return kernels::rows().standardize(core::block_of(x), scaling.center.data(),
+                                     scales ? scaling.scale.data() : nullptr, offsets.data(),
+                                     out.data, out.stride);
 }
 
 }  // namespace
@@ -119,16 +127,9 @@ void require_scaling(const Scaling& scaling, MatrixView x) {
 
 void scale_row(const Scaling& scaling, VectorView offsets, MatrixView x, Index row,
                std::span<double> out) {
+  if (scale_plainly(scaling, offsets, x.middle_rows(row, 1), {out.data(), 1, x.cols})) return;
   const VectorView values = x.row(row);
-  if (scaling.scale.empty()) {
-    if (kernels::panels().subtract(values.data(), offsets.data(), x.cols, out.data())) return;
-  } else {
-    // With nothing to clip, a row without NaN needs no branches.
-    if (scaling.limit == Scaling{}.limit && scaling.warp.empty() &&
-        kernels::panels().standardize(values.data(), scaling.center.data(), scaling.scale.data(),
-                                      offsets.data(), x.cols, out.data())) {
-      return;
-    }
+  if (!scaling.scale.empty()) {
     for (Index j = 0; j < x.cols; ++j) {
       const double value = std::isnan(values[j]) ? scaling.fill[j] : values[j];
       const bool warps = !scaling.warp.empty() && scaling.warp[j] > 0;
@@ -145,6 +146,26 @@ void scale_row(const Scaling& scaling, VectorView offsets, MatrixView x, Index r
     core::require(std::isfinite(out[j]), "X contains ", values[j], " at row ", row, ", column ", j,
                   std::isnan(values[j]) ? "; fill it in, or let the model tune itself and impute it"
                                         : "; replace the value or remove the row");
+  }
+}
+
+void scale_rows(const Scaling& scaling, VectorView offsets, MatrixView x, Index first,
+                View<double> out) {
+  // Few enough that one missing value does not slow many rows.
+  constexpr Index kTogether = 32;
+  for (Index begin = 0; begin < out.rows; begin += kTogether) {
+    const View<double> some = out.middle_rows(begin, std::min(kTogether, out.rows - begin));
+    if (scale_plainly(scaling, offsets, x.middle_rows(first + begin, some.rows), some)) continue;
+    for (Index i = 0; i < some.rows; ++i)
+      scale_row(scaling, offsets, x, first + begin + i, some.row(i));
+  }
+}
+
+void scale_rows(const Scaling& scaling, VectorView offsets, MatrixView x,
+                std::span<const Index> rows, View<double> out) {
+  for (Index begin = 0, end = 1; begin < std::ssize(rows); begin = end++) {
+    while (end < std::ssize(rows) && rows[end] == rows[end - 1] + 1) ++end;
+    scale_rows(scaling, offsets, x, rows[begin], out.middle_rows(begin, end - begin));
   }
 }
 
@@ -173,7 +194,7 @@ Matrix apply_scaling(const Scaling& scaling, MatrixView x) {
   require_scaling(scaling, x);
   Matrix scaled(x.rows, x.cols);
   const Vector no_offsets(x.cols);
-  for (Index i = 0; i < x.rows; ++i) scale_row(scaling, no_offsets, x, i, scaled.row(i));
+  scale_rows(scaling, no_offsets, x, 0, scaled);
   return scaled;
 }
 

@@ -14,6 +14,12 @@ void require_scaling(const Scaling& scaling, MatrixView x);
 void scale_row(const Scaling& scaling, VectorView offsets, MatrixView x, Index row,
                std::span<double> out);
 
+// The same for each row of `out`, from row `first` of x on, or from these rows.
+void scale_rows(const Scaling& scaling, VectorView offsets, MatrixView x, Index first,
+                View<double> out);
+void scale_rows(const Scaling& scaling, VectorView offsets, MatrixView x,
+                std::span<const Index> rows, View<double> out);
+
 // Values to subtract from the scaled columns, so that a large common part does not cost them their
 // digits. With an intercept, such a shift changes nothing but the rounding. Each is the median of a
 // few evenly spaced rows, which is close enough and which one wild row cannot spoil.

@@ -10,10 +10,6 @@ namespace {
 
 double power_of(const TargetMap& map) { return map.kind == TargetTransform::sqrt ? 0.5 : 0; }
 
-bool is_identity(const TargetMap& map) {
-  return map.scale == 0 || map.kind == TargetTransform::identity;
-}
-
 // The map's slope in u, where asinh(u) is `angle`.
 double slope_at(double power, double angle) { return std::cosh(power * angle) / std::cosh(angle); }
 
@@ -45,15 +41,14 @@ TargetTransform kind_of(const TargetMap& map) {
 }
 
 Vector map_labels(const TargetMap& map, VectorView y) {
+  if (is_identity(map)) return {y.begin(), y.end()};
   Vector mapped(y.size());
   std::ranges::transform(y, mapped.begin(), [&](double label) { return map.forward(label); });
   return mapped;
 }
 
-double unmap_end(const TargetMap& map, double offset, double end, double side) {
+double unmap_curved_end(const TargetMap& map, double offset, double end, double side) {
   constexpr double kRoom = 64 * std::numeric_limits<double>::epsilon();
-  // Rounding to the nearest number cannot pass a label, which is a number itself.
-  if (is_identity(map)) return offset + end;
   const double y = map.inverse(offset + end + side * kRoom * (std::abs(offset) + std::abs(end)));
   if (!std::isfinite(y)) return side * std::numeric_limits<double>::infinity();
   return y + side * kRoom * (std::abs(y) + std::abs(map.center));

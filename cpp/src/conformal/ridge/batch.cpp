@@ -19,7 +19,7 @@ void BatchSolver::solve(std::span<const Index> rows, CandidateFinder& finder,
   scratch_.resize(core::worker_count(execution));
   centers_.resize(rows.size());
   leverages_.resize(rows.size());
-  scales_.resize(rows.size());
+  stretches_.resize(rows.size());
   if (call_.form == nullptr) {
     project_rows_alone(execution);
   } else {
@@ -37,17 +37,29 @@ RidgePanel& BatchSolver::panel_of(Scratch& scratch) const {
   return scratch.panel;
 }
 
-// Notes the row's prediction, σ and h, given its leverage at σ = 1. Returns what z is multiplied by
-// to take σ into account and divide by √(1 + h).
-double BatchSolver::note_row(Index j, double prediction, double leverage) {
+// Notes the predictions, σ and h of consecutive rows, given their leverages at σ = 1. Writes what z
+// is multiplied by to take σ into account and divide by √(1 + h).
+void BatchSolver::note_rows(Index first, VectorView predictions, VectorView leverages,
+                            double* shrink) {
   const Scaling& scaling = fit_.options.scaling;
-  const double far = scaling.reach.empty() ? 1 : distance_scale(scaling, call_.x.row(batch_[j]));
-  const double scale = scales_[j] = far < kMostDistanceScale
-                                        ? far * scale_at(call_.request.test_noise_scales, batch_[j])
-                                        : kInfinity;
-  centers_[j] = prediction;
-  leverages_[j] = leverage / (scale * scale);
-  return 1 / std::sqrt(scale * scale + leverage);
+  const Index count = std::ssize(predictions);
+  std::ranges::copy(predictions, &centers_[first]);
+  std::ranges::copy(leverages, &leverages_[first]);
+  double* stretches = &stretches_[first];
+  std::fill_n(stretches, count, 1.0);
+  if (!scaling.reach.empty() || !call_.request.test_noise_scales.empty()) {
+    for (Index j = first; j < first + count; ++j) {
+      const double far = distance_scale(scaling, call_.x.row(batch_[j]));
+      const double scale = stretches_[j] =
+          far < kMostDistanceScale ? far * scale_at(call_.request.test_noise_scales, batch_[j])
+                                   : kInfinity;
+      leverages_[j] /= scale * scale;
+    }
+  }
+  for (Index k = 0; k < count; ++k) {
+    stretches[k] *= std::sqrt(1 + leverages_[first + k]);
+    shrink[k] = 1 / stretches[k];
+  }
 }
 
 void BatchSolver::project_rows_alone(const Execution& execution) {
@@ -56,7 +68,8 @@ void BatchSolver::project_rows_alone(const Execution& execution) {
   for (Index j = 0; j < std::ssize(batch_); ++j) {
     scale_row(fit_.options.scaling, fit_.column_offsets, call_.x, batch_[j], scaled);
     const auto [prediction, leverage] = form.project(scaled, z_.row(j), execution);
-    const double shrink = note_row(j, prediction, leverage);
+    double shrink = 0;
+    note_rows(j, {&prediction, 1}, {&leverage, 1}, &shrink);
     for (double& value : z_.row(j)) value *= shrink;
   }
 }
@@ -68,16 +81,13 @@ void BatchSolver::project(const Execution& execution) {
     std::array<double, kPanel> shrink{};
     for (Index first = begin; first < end; first += kPanel) {
       const Index count = std::min(kPanel, end - first);
-      for (Index j = 0; j < count; ++j) {
-        scale_row(fit_.options.scaling, fit_.column_offsets, call_.x, batch_[first + j],
-                  scaled.row(j));
-      }
+      scale_rows(fit_.options.scaling, fit_.column_offsets, call_.x, batch_.subspan(first, count),
+                 scaled);
       const Index next = batch_[first + count - 1] + 1;
       panel.next_rows = call_.x.middle_rows(next, std::min(kPanel, call_.x.rows - next));
       call_.form->project(scaled.view().middle_rows(0, count), panel);
-      for (Index j = 0; j < count; ++j) {
-        shrink[j] = note_row(first + j, panel.predictions[j], panel.leverages[j]);
-      }
+      note_rows(first, std::span(panel.predictions).first(count),
+                std::span(panel.leverages).first(count), shrink.data());
       unload_panel(panel.z.data(), z_.view().middle_rows(first, count), shrink.data());
     }
   };
@@ -90,8 +100,7 @@ void BatchSolver::project(const Execution& execution) {
 std::vector<BatchSolver::Group> BatchSolver::group_by_tier() {
   for (std::vector<Index>& members : in_tier_) members.clear();
   for (Index j = 0; j < std::ssize(batch_); ++j) {
-    if (!std::isfinite(leverages_[j]) || !std::isfinite(centers_[j]) || std::isinf(scales_[j]))
-      continue;
+    if (!std::isfinite(stretches_[j]) || !std::isfinite(centers_[j])) continue;
     in_tier_[Shortlister::tier_for(leverages_[j])].push_back(j);
   }
   std::vector<Group> groups;
@@ -126,20 +135,13 @@ void BatchSolver::solve_group(const Group& group, const Candidates& candidates, 
   const Shortlist& shortlist = *candidates.shortlist;
   const Index count = std::ssize(group.members);
   if (shortlist.settled) {
-    for (const Index j : group.members) write(j, level, *shortlist.settled, *shortlist.settled);
-    return;
+    Ends ends;
+    ends.below.fill(*shortlist.settled);
+    ends.above = ends.below;
+    return write(group, level, ends);
   }
   const Index listed = std::ssize(shortlist.rows);
-  if (std::ssize(scratch.below_values) < listed * kPanel) {
-    scratch.below_values.resize(listed * kPanel);
-    scratch.above_values.resize(listed * kPanel);
-  }
-  if (call_.form != nullptr) {
-    std::array<const double*, kPanel> rows{};
-    for (Index lane = 0; lane < kPanel; ++lane)
-      rows[lane] = z_.row(group.members[std::min(lane, count - 1)]).data();
-    kernels::panels().load_rows(rows.data(), size_, panel_of(scratch).z.data());
-  }
+  load_group(group, candidates, scratch);
   if (call_.request.side != Side::both) return select_one_side(group, candidates, level, scratch);
 
   const Shortlist::Middle& middle = shortlist.middle;
@@ -153,8 +155,29 @@ void BatchSolver::solve_group(const Group& group, const Candidates& candidates, 
     scratch.middle_credit += is_found ? 1 : -2;
   }
   if (!is_found) ends = select_both(group, candidates, 0, listed, level, scratch);
-  for (Index lane = 0; lane < count; ++lane)
-    write(group.members[lane], level, ends.below[lane], ends.above[lane]);
+  write(group, level, ends);
+}
+
+// Puts the group's z in a panel, and makes room for its values.
+void BatchSolver::load_group(const Group& group, const Candidates& candidates,
+                             Scratch& scratch) const {
+  const auto make_room = [](auto& values, Index rows) {
+    if (std::ssize(values) < rows * kPanel) values.resize(rows * kPanel);
+  };
+  const Index listed = std::ssize(candidates.shortlist->rows);
+  std::array<const double*, kPanel> rows{};
+  for (Index lane = 0; lane < kPanel; ++lane)
+    rows[lane] = z_.row(group.members[std::min(lane, std::ssize(group.members) - 1)]).data();
+  if (candidates.rounded != nullptr) {
+    make_room(scratch.rounded_below, listed);
+    make_room(scratch.rounded_above, listed);
+    make_room(scratch.rounded_z, size_);
+    return kernels::panels().load_rows_rounded(rows.data(), size_, scratch.rounded_z.data());
+  }
+  make_room(scratch.below_values, listed);
+  make_room(scratch.above_values, listed);
+  if (call_.form != nullptr)
+    kernels::panels().load_rows(rows.data(), size_, panel_of(scratch).z.data());
 }
 
 // Writes the ρ of these listed rows and each lane to scratch.below_values.
@@ -181,13 +204,15 @@ void BatchSolver::find_rho(const Group& group, const Candidates& candidates, Ind
 BatchSolver::Ends BatchSolver::select_both(const Group& group, const Candidates& candidates,
                                            Index first, Index count, Index level,
                                            Scratch& scratch) const {
+  if (candidates.rounded != nullptr)
+    return select_rounded(group, candidates, first, count, scratch);
   const Shortlist& shortlist = *candidates.shortlist;
   find_rho(group, candidates, first, count, scratch);
   Ends ends;
-  kernels::panels().select_ends(scratch.below_values.data(), shortlist.scores.data() + first,
-                                fit_.options.score_offset, count,
-                                std::min(shortlist.rank - first, count - 1),
-                                scratch.above_values.data(), ends.below.data(), ends.above.data());
+  kernels::ends().select_ends(scratch.below_values.data(), shortlist.scores.data() + first,
+                              fit_.options.score_offset, count,
+                              std::min(shortlist.rank - first, count - 1),
+                              scratch.above_values.data(), ends.below.data(), ends.above.data());
   // The vectorised selection ignores copies, and gives −1 where it fails. In both cases the general
   // selection takes over.
   const auto resolve = [&](double& found, const Vector& values, Index lane) {
@@ -205,40 +230,70 @@ BatchSolver::Ends BatchSolver::select_both(const Group& group, const Candidates&
   return ends;
 }
 
+BatchSolver::Ends BatchSolver::select_rounded(const Group& group, const Candidates& candidates,
+                                              Index first, Index count, Scratch& scratch) const {
+  const RoundedList& list = *candidates.rounded;
+  const Index rank = candidates.shortlist->rank - first;
+  std::array<float, kPanel> below{};
+  std::array<float, kPanel> above{};
+  kernels::tiles().rounded_product(&list.directions[first * size_], count, size_,
+                                   scratch.rounded_z.data(), scratch.rounded_below.data());
+  kernels::ends().select_curves(scratch.rounded_below.data(), &list.curves[first], count, rank,
+                                scratch.rounded_above.data(), below.data(), above.data());
+  const auto resolve = [&](double found, const std::vector<float>& values, Index lane) {
+    if (found == -1) {
+      scratch.weighted.resize(count);
+      for (Index i = 0; i < count; ++i) scratch.weighted[i] = {values[i * kPanel + lane], 1};
+      found = select_weighted(scratch.weighted, rank);
+    }
+    return list.unit + list.unit * found;
+  };
+  Ends ends;
+  for (Index lane = 0; lane < std::ssize(group.members); ++lane) {
+    ends.below[lane] = resolve(below[lane], scratch.rounded_below, lane);
+    ends.above[lane] = resolve(above[lane], scratch.rounded_above, lane);
+  }
+  return ends;
+}
+
 void BatchSolver::select_one_side(const Group& group, const Candidates& candidates, Index level,
                                   Scratch& scratch) {
   const Shortlist& shortlist = *candidates.shortlist;
   const Index listed = std::ssize(shortlist.rows);
   find_rho(group, candidates, 0, listed, scratch);
   scratch.weighted.resize(listed);
+  Ends ends;
   for (Index lane = 0; lane < std::ssize(group.members); ++lane) {
     for (Index i = 0; i < listed; ++i) {
       const double rho = scratch.below_values[i * kPanel + lane];
       scratch.weighted[i] = {toward(call_.request.side, meeting_score(shortlist.scores[i], rho)),
                              copies_at(shortlist.copies, i)};
     }
-    const Index j = group.members[lane];
-    const double value =
-        select_weighted(scratch.weighted, finder_->rank_of(batch_[j], level, shortlist));
-    write(j, level, value, value);
+    ends.below[lane] = ends.above[lane] = select_weighted(
+        scratch.weighted, finder_->rank_of(batch_[group.members[lane]], level, shortlist));
   }
+  write(group, level, ends);
 }
 
 // Turns the two selected values into an interval in the units of y. One side has only one value.
-void BatchSolver::write(Index j, Index level, double below, double above) {
+void BatchSolver::write(const Group& group, Index level, const Ends& values) {
   const Side side = call_.request.side;
-  const double stretch = scales_[j] * std::sqrt(1 + leverages_[j]);
-  const double moved = side == Side::both ? stretch * fit_.options.score_offset : 0;
-  const double center = centers_[j] + moved;
-  const double slack = ridge_slack(fit_, stretch * std::abs(below + above), centers_[j], moved);
-  if (!std::isfinite(slack)) return;
-  const TargetMap& map = fit_.options.target;
-  const std::span<double> ends = call_.intervals.row(batch_[j]);
-  if (side != Side::upper)
-    ends[level] = unmap_end(map, fit_.target_offset, center - stretch * below - slack, -1);
-  if (side != Side::lower)
-    ends[ends.size() / 2 + level] =
-        unmap_end(map, fit_.target_offset, center + stretch * above + slack, 1);
+  const double shift = side == Side::both ? fit_.options.score_offset : 0;
+  const TargetMap map = fit_.options.target;
+  const double offset = fit_.target_offset;
+  for (Index lane = 0; lane < std::ssize(group.members); ++lane) {
+    const Index j = group.members[lane];
+    const double below = stretches_[j] * values.below[lane];
+    const double above = stretches_[j] * values.above[lane];
+    const double moved = stretches_[j] * shift;
+    const double center = centers_[j] + moved;
+    const double slack = ridge_slack(fit_, std::abs(below + above), centers_[j], moved);
+    if (!std::isfinite(slack)) continue;
+    const std::span<double> ends = call_.intervals.row(batch_[j]);
+    if (side != Side::upper) ends[level] = unmap_end(map, offset, center - below - slack, -1);
+    if (side != Side::lower)
+      ends[ends.size() / 2 + level] = unmap_end(map, offset, center + above + slack, 1);
+  }
 }
 
 }  // namespace leaveout::conformal

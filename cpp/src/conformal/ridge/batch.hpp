@@ -11,7 +11,8 @@
 //   3. For each confidence level and group, get all the ρ from one matrix product, and select
 //      the value of the wanted rank for each end of each interval.
 //
-// Rows that are taken alone (lone_row.hpp) get their ρ in step 1.
+// Rows that are taken alone (lone_row.hpp) get their ρ in step 1. Where all ρ are tiny, step 3
+// is done in single precision; see rounded_list.hpp.
 #pragma once
 
 #include "conformal/ridge/candidates.hpp"
@@ -47,6 +48,10 @@ class BatchSolver {
     RidgePanel panel;
     Vector below_values;
     Vector above_values;
+    // The panel and the same values, for rounded lists.
+    std::vector<float> rounded_z;
+    std::vector<float> rounded_below;
+    std::vector<float> rounded_above;
     std::vector<Weighted> weighted;
     // How many more groups the middles of shortlists have served than failed.
     Index middle_credit = 0;
@@ -58,19 +63,22 @@ class BatchSolver {
   };
 
   RidgePanel& panel_of(Scratch& scratch) const;
-  double note_row(Index j, double prediction, double leverage);
+  void note_rows(Index first, VectorView predictions, VectorView leverages, double* shrink);
   void project_rows_alone(const Execution& execution);
   void project(const Execution& execution);
   std::vector<Group> group_by_tier();
   void solve_level(const std::vector<Group>& groups, Index level, const Execution& execution);
   void solve_group(const Group& group, const Candidates& candidates, Index level, Scratch& scratch);
+  void load_group(const Group& group, const Candidates& candidates, Scratch& scratch) const;
   void find_rho(const Group& group, const Candidates& candidates, Index first, Index count,
                 Scratch& scratch) const;
   Ends select_both(const Group& group, const Candidates& candidates, Index first, Index count,
                    Index level, Scratch& scratch) const;
+  Ends select_rounded(const Group& group, const Candidates& candidates, Index first, Index count,
+                      Scratch& scratch) const;
   void select_one_side(const Group& group, const Candidates& candidates, Index level,
                        Scratch& scratch);
-  void write(Index j, Index level, double below, double above);
+  void write(const Group& group, Index level, const Ends& values);
 
   const RidgeCall& call_;
   const RidgeFit& fit_;
@@ -83,7 +91,8 @@ class BatchSolver {
   Matrix z_;
   Vector centers_;
   Vector leverages_;
-  Vector scales_;
+  // σ·√(1 + h), which is infinite for a row that overflowed.
+  Vector stretches_;
   std::array<std::vector<Index>, Shortlister::kTiers> in_tier_;
 };
 

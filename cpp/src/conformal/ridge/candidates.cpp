@@ -20,7 +20,16 @@ void CandidateFinder::find(Index level, int tier, Candidates& found, const Execu
   const std::scoped_lock lock(lock_);
   found.shortlist = &kept_.shortlists.get(key(level, tier), found.spare,
                                           [&] { return shortlister(level).for_tier(tier); });
-  if (form_ != nullptr) found.directions = directions_of(found.shortlist->rows, execution);
+  if (form_ == nullptr) return;
+  const Shortlist& shortlist = *found.shortlist;
+  const double shift = kept_.fit.options.score_offset;
+  if (request_.side == Side::both && can_be_rounded(shortlist, shift, form_->size())) {
+    found.rounded = &kept_.rounded_lists.get(key(level, tier), found.spare_rounded, [&] {
+      return round_list(shortlist, shift, directions_of(shortlist.rows, execution), form_->size());
+    });
+  } else {
+    found.directions = directions_of(shortlist.rows, execution);
+  }
 }
 
 core::Memo<Shortlist>::Key CandidateFinder::key(Index level, int tier) const {

@@ -13,10 +13,12 @@
 
 namespace leaveout::conformal {
 
-// A tier's shortlist, and the direction/√(1 − h) of each row on it.
+// A tier's shortlist, and either its rounded form or the direction/√(1 − h) of each row on it.
 struct Candidates {
   const Shortlist* shortlist = nullptr;
   Shortlist spare;
+  const RoundedList* rounded = nullptr;
+  RoundedList spare_rounded;
   std::vector<const double*> directions;
 };
 

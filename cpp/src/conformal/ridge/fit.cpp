@@ -12,6 +12,7 @@
 #include "conformal/features/far_rows.hpp"
 #include "conformal/features/features.hpp"
 #include "conformal/features/scaling.hpp"
+#include "conformal/features/target_map.hpp"
 #include "conformal/ridge/form.hpp"
 #include "conformal/ridge/lone_row.hpp"
 #include "conformal/ridge/predictor.hpp"
@@ -59,14 +60,13 @@ Vector find_offsets(const RidgeOptions& options, MatrixView x) {
 }
 
 Vector center_targets(RidgeFit& fit, VectorView y) {
-  Vector targets(y.size());
-  std::ranges::transform(y, targets.begin(),
-                         [&](double v) { return fit.options.target.forward(v); });
+  Vector targets = map_labels(fit.options.target, y);
   if (fit.options.fit_intercept) fit.target_offset = core::median(targets);
-  for (double& target : targets) {
-    target -= fit.target_offset;
-    fit.target_size += std::abs(target) / static_cast<double>(y.size());
-  }
+  const double offset = fit.target_offset;
+  const double share = 1 / static_cast<double>(y.size());
+  double size = 0;
+  for (double& target : targets) size += share * std::abs(target -= offset);
+  fit.target_size = size;
   return targets;
 }
 
@@ -83,11 +83,14 @@ void weigh_far_rows(RidgeFit& fit, VectorView distance_scales) {
 void read_rows(RidgeFit& fit, MatrixView x, const Execution& execution) {
   const Scaling& scaling = fit.options.scaling;
   Vector distance_scales(scaling.reach.empty() ? 0 : x.rows);
-  core::parallel_blocks(execution, x.rows, 4096, [&](Index begin, Index end, int) {
-    for (Index i = begin; i < end; ++i) {
-      scale_row(scaling, fit.column_offsets, x, i, fit.rows.row(i));
-      if (!distance_scales.empty()) distance_scales[i] = distance_scale(scaling, x.row(i));
-    }
+  constexpr Index kTaskRows = 4096;
+  core::parallel_apart(execution, core::ceil_div(x.rows, kTaskRows), [&](Index task, int) {
+    const Index begin = task * kTaskRows;
+    const Index end = std::min(x.rows, begin + kTaskRows);
+    scale_rows(scaling, fit.column_offsets, x, begin,
+               fit.rows.view().middle_rows(begin, end - begin));
+    if (distance_scales.empty()) return;
+    for (Index i = begin; i < end; ++i) distance_scales[i] = distance_scale(scaling, x.row(i));
   });
   weigh_far_rows(fit, distance_scales);
 }
@@ -181,10 +184,9 @@ std::unique_ptr<RidgeForm> checked_form(const RidgeFit& fit, MatrixView x) {
 }
 
 MatrixView scale_rows(const RidgeFit& fit, MatrixView x, Index first, Index count, Matrix& buffer) {
-  for (Index j = 0; j < count; ++j) {
-    scale_row(fit.options.scaling, fit.column_offsets, x, first + j, buffer.row(j));
-  }
-  return buffer.view().middle_rows(0, count);
+  const View<double> scaled = buffer.view().middle_rows(0, count);
+  scale_rows(fit.options.scaling, fit.column_offsets, x, first, scaled);
+  return scaled;
 }
 
 Vector leave_one_out_predictions(const RidgeFit& fit, VectorView y) {

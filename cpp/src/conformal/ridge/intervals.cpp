@@ -55,7 +55,7 @@ void solve_side_by_side(const RidgeCall& call, std::span<const Index> rows, Inde
 Matrix find_intervals(const PreparedRidge::Kept& kept, MatrixView x, const IntervalRequest& request,
                       const Execution& execution) {
   constexpr Index kMostNarrowSize = 128;
-  constexpr Index kNarrowBatch = 2048;
+  constexpr Index kNarrowBatch = 1024;
   const RidgeFit& fit = kept.fit;
   require_ridge(fit, x);
   require_prepared_request(request, x.rows, kept.weights.are_given());

@@ -5,7 +5,7 @@
 #include "conformal/calibration/whole_weights.hpp"
 #include "conformal/ridge/form.hpp"
 #include "conformal/ridge/lone_row.hpp"
-#include "conformal/ridge/shortlist.hpp"
+#include "conformal/ridge/rounded_list.hpp"
 #include "core/memo.hpp"
 #include "leaveout/conformal/prepared.hpp"
 
@@ -18,7 +18,8 @@ struct PreparedRidge::Kept {
         weights(scored, training_weights, ridge.rows.rows()),
         shortlisters(most_bytes / 8),
         shortlists(most_bytes / 8),
-        directions(most_bytes / 4 * 3) {}
+        rounded_lists(most_bytes / 8),
+        directions(most_bytes / 8 * 5) {}
 
   const RidgeFit& fit;
   RowsByStratum scored;
@@ -29,6 +30,7 @@ struct PreparedRidge::Kept {
   core::Memo<Shortlister> shortlisters;
   // By the same and the tier.
   core::Memo<Shortlist> shortlists;
+  core::Memo<RoundedList> rounded_lists;
   // direction/√(1 − h), by training row.
   core::Memo<Vector> directions;
 };

@@ -170,18 +170,21 @@ class PrimalSolver {
       for (Index i = 0; i < block.rows; ++i) rows[i] = first + i;
       form_.directions(rows, block.block(0, 0, block.rows, size_));
     }
-    for (Index i = 0; i < block.rows; ++i) {
-      const std::span<double> out = block.row(i);
-      const double scale = scale_at(fit_.noise_scales, first + i);
-      out[size_] = targets_[first + i] / scale;
-      if (is_whitened()) continue;
-      if (unread_.rows > 0)
-        scale_row(fit_.options.scaling, fit_.column_offsets, unread_, first + i,
-                  fit_.rows.row(first + i));
-      out[0] = 1;
-      std::ranges::copy(fit_.rows.row(first + i), out.end() - 1 - fit_.rows.cols());
+    if (unread_.rows > 0) {
+      scale_rows(fit_.options.scaling, fit_.column_offsets, unread_, first,
+                 fit_.rows.view().middle_rows(first, block.rows));
+    }
+    if (!is_whitened()) {
+      const Index cols = fit_.rows.cols();
+      kernels::rows().copy(core::block_of(fit_.rows.view().middle_rows(first, block.rows)),
+                           &block(0, size_ - cols), block.stride);
+      for (Index i = 0; i < block.rows && cols < size_; ++i) block(i, 0) = 1;
+    }
+    for (Index i = 0; i < block.rows; ++i) block(i, size_) = targets_[first + i];
+    for (Index i = 0; i < block.rows && !fit_.noise_scales.empty(); ++i) {
+      const double scale = fit_.noise_scales[first + i];
       if (scale == 1) continue;
-      for (double& value : out.first(size_)) value /= scale;
+      for (double& value : block.row(i).subspan(is_whitened() ? size_ : 0)) value /= scale;
     }
   }
 
@@ -210,10 +213,14 @@ class PrimalSolver {
         panel.next_rows =
             fit_.rows.view().middle_rows(first + count, std::min(kPanel, end - first - count));
         form_.project(fit_.rows.view().middle_rows(first, count), panel);
-        for (Index i = first; i < first + count; ++i) {
-          const double scale = scale_at(fit_.noise_scales, i);
-          fit_.residuals[i] = (targets_[i] - panel.predictions[i - first]) / scale;
-          fit_.residual_variances[i] = 1 - panel.leverages[i - first] / (scale * scale);
+        for (Index k = 0; k < count; ++k) {
+          fit_.residuals[first + k] = targets_[first + k] - panel.predictions[k];
+          fit_.residual_variances[first + k] = 1 - panel.leverages[k];
+        }
+        for (Index k = 0; k < count && !fit_.noise_scales.empty(); ++k) {
+          const double scale = fit_.noise_scales[first + k];
+          fit_.residuals[first + k] /= scale;
+          fit_.residual_variances[first + k] = 1 - panel.leverages[k] / (scale * scale);
         }
       }
     };

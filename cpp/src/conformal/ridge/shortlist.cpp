@@ -45,18 +45,23 @@ Shortlister::Shortlister(const RidgeFit& fit, std::span<const Index> scored,
   const Index n = std::ssize(scored);
   // An infinite score ranks above all others, so it need not be kept.
   Vector scores(n);
+  // The square roots have a loop of their own, so that it can use vector instructions.
+  for (Index i = 0; i < n; ++i) scores[i] = fit.residual_variances[scored[i]];
   double least_variance = 1;
+  for (const double variance : scores)
+    least_variance = std::min(least_variance, variance >= kLeastVariance ? variance : 1);
+  for (double& score : scores) score = 1 / std::sqrt(score);
   for (Index i = 0; i < n; ++i) {
-    const double variance = fit.residual_variances[scored[i]];
-    const double score = toward(side, signed_score(fit, scored[i]) - shift);
-    const bool is_finite = variance >= kLeastVariance && std::isfinite(score);
+    const double score = toward(side, fit.residuals[scored[i]] * scores[i] - shift);
+    const bool is_finite =
+        fit.residual_variances[scored[i]] >= kLeastVariance && std::isfinite(score);
     scores[i] = is_finite ? score : kInfinity;
-    least_variance = std::min(least_variance, is_finite ? variance : 1);
   }
   Survivors all{.rank = ranks.first - 1};
   const Bracket near = scores_near_rank(scores, all.rank, rho_limit_of(least_variance));
+  Index below = 0;
   for (Index i = 0; i < n; ++i) {
-    all.rank -= static_cast<Index>(scores[i] < near.low);
+    below += static_cast<Index>(scores[i] < near.low);
     if (static_cast<int>(scores[i] >= near.low) & static_cast<int>(scores[i] <= near.high)) {
       const Index row = scored[i];
       if (std::isinf(scores[i]) || copies_at(copies, row) == 0) continue;
@@ -73,9 +78,9 @@ Shortlister::Shortlister(const RidgeFit& fit, std::span<const Index> scored,
           {row, copies_at(copies, row), scores[i], rho_limit_of(fit.residual_variances[row])});
     }
   }
+  all.rank -= below;
   Survivors& first_tier = tiers_.emplace_back(prune(std::move(all), 1));
   merge_identical(fit, first_tier.entries);
-  std::ranges::stable_sort(first_tier.entries, {}, &Entry::score);
 }
 
 // A first, cheap pruning, as if every row had the largest leverage. A bracket of a bracket then
@@ -192,7 +197,9 @@ Shortlist Shortlister::for_tier(int tier) {
   while (std::ssize(tiers_) <= tier) {
     tiers_.push_back(prune(tiers_.back(), reach_of(std::ssize(tiers_))));
   }
-  const Survivors& survivors = tiers_[tier];
+  Survivors& survivors = tiers_[tier];
+  std::ranges::stable_sort(survivors.entries, {}, &Entry::score);
+  const double reach = reach_of(tier);
   Index total = 0;
   for (const Entry& entry : survivors.entries) total += entry.copies;
   // If there are few copies, each is listed as a row, since selection without weights is faster.
@@ -206,9 +213,10 @@ Shortlist Shortlister::for_tier(int tier) {
     shortlist.rows.insert(shortlist.rows.end(), weighted ? 1 : entry.copies, entry.row);
     shortlist.scores.resize(shortlist.rows.size(), signed_score(*fit_, entry.row));
     if (weighted) shortlist.copies.push_back(entry.copies);
+    shortlist.most_rho = std::max(shortlist.most_rho, entry.rho_limit * reach);
   }
   if (!weighted && total == std::ssize(survivors.entries))
-    shortlist.middle = middle_of(survivors, reach_of(tier));
+    shortlist.middle = middle_of(survivors, reach);
   return shortlist;
 }
 

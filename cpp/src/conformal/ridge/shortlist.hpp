@@ -33,6 +33,7 @@
 #include <optional>
 #include <vector>
 
+#include "conformal/calibration/strata.hpp"
 #include "conformal/calibration/whole_weights.hpp"
 #include "core/memo.hpp"
 #include "leaveout/conformal/ridge.hpp"
@@ -47,7 +48,10 @@ struct Shortlist {
     double floor = 0;
     double ceiling = 0;
 
-    bool holds(double value) const { return floor <= value && value <= ceiling; }
+    // The margin is for values that are rounded; see rounded_list.hpp.
+    bool holds(double value) const {
+      return floor * (1 + kTieSlack) <= value && value <= ceiling * (1 - kTieSlack);
+    }
   };
 
   // Set if the k-th value is the same for every test row of the tier. There are then no rows.
@@ -61,6 +65,8 @@ struct Shortlist {
   std::vector<Index> copies;
   // Its count is 0 where it would save little, and if there are copies.
   Middle middle;
+  // No |ρ| between these rows and a test row of the tier is above it.
+  double most_rho = 0;
 
   Index bytes() const {
     return core::bytes_of(rows) + core::bytes_of(scores) + core::bytes_of(copies);

@@ -1,0 +1,191 @@
+#include "kernels/rows.hpp"
+
+#include <cstdint>
+
+#include "kernels/pack.hpp"
+
+namespace leaveout::kernels::LEAVEOUT_LEVEL {
+namespace {
+
+EIGEN_ALWAYS_INLINE std::uint64_t bits_of(double value) {
+  return Eigen::numext::bit_cast<std::uint64_t>(value);
+}
+
+// Asks for the memory that follows a row at some distance. The address is never read, so it may lie
+// beyond the rows.
+EIGEN_ALWAYS_INLINE void fetch_beyond(const double* row, Index cols) {
+  constexpr std::uintptr_t kDistance = 4096;
+  constexpr Index kLine = 8;
+  for (Index k = 0; k < cols; k += kLine) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    Eigen::internal::prefetch(
+        reinterpret_cast<const double*>(reinterpret_cast<std::uintptr_t>(row + k) + kDistance));
+  }
+}
+
+bool all_finite(const double* values, Index count) {
+  // An exponent of all ones carries into the sign bit. Unlike isfinite, this loop vectorises.
+  constexpr std::uint64_t kExponent = 0x7ffULL << 52;
+  std::uint64_t carries = 0;
+  for (Index i = 0; i < count; ++i) carries |= (bits_of(values[i]) & kExponent) + (1ULL << 52);
+  return carries >> 63 == 0;
+}
+
+// Calls visit(k) for Packs that cover at least kLanes columns. The last may overlap the one before.
+template <class Visit>
+EIGEN_ALWAYS_INLINE void cover_with_packs(Index cols, const Visit& visit) {
+  for (Index k = 0; k + kLanes < cols; k += kLanes) visit(k);
+  visit(cols - kLanes);
+}
+
+// Writes value(row, at) to each place of `out`, where at(array) reads that place's column.
+template <class Value>
+EIGEN_ALWAYS_INLINE bool write_finite(const RowBlock& x, double* out, Index out_stride,
+                                      const Value& value) {
+  const auto [first, count, cols, stride] = x;
+  // Zero times a value is zero, unless the value is infinite or NaN.
+  Pack all_zeros = Pack::Zero();
+  for (Index i = 0; i < count; ++i, out += out_stride) {
+    const double* row = first + i * stride;
+    Pack zeros = Pack::Zero();
+    if (cols < kLanes) {
+      double zero = 0;
+      for (Index k = 0; k < cols; ++k)
+        zero += 0.0 * (out[k] = value(row, [k](const double* source) { return source[k]; }));
+      zeros.setConstant(zero);
+    } else {
+      fetch_beyond(row, cols);
+      cover_with_packs(cols, [&](Index k) {
+        const Pack values = value(row, [k](const double* source) { return load(source + k); });
+        store(out + k, values);
+        zeros += 0.0 * values;
+      });
+    }
+    all_zeros += zeros;
+  }
+  return all_zeros.sum() == 0;
+}
+
+bool standardize(const RowBlock& x, const double* center, const double* scale, const double* offset,
+                 double* out, Index out_stride) {
+  if (scale == nullptr) {
+    return write_finite(x, out, out_stride,
+                        [=](const double* row, const auto& at) -> decltype(at(row)) {
+                          return at(row) - at(offset);
+                        });
+  }
+  return write_finite(x, out, out_stride,
+                      [=](const double* row, const auto& at) -> decltype(at(row)) {
+                        return (at(row) - at(center)) / at(scale) - at(offset);
+                      });
+}
+
+bool may_exceed(const RowBlock& x, const double* center, const double* reach) {
+  const auto [first, count, cols, stride] = x;
+  // Collects the sign bits of the room that each value has left.
+  Pack signs = Pack::Zero();
+  std::uint64_t bits = 0;
+  for (Index i = 0; i < count; ++i) {
+    const double* row = first + i * stride;
+    if (cols < kLanes) {
+      for (Index k = 0; k < cols; ++k)
+        bits |= bits_of(reach[k] - Eigen::numext::abs(row[k] - center[k]));
+      continue;
+    }
+    fetch_beyond(row, cols);
+    cover_with_packs(cols, [&](Index k) {
+      const Pack room = load(reach + k) - (load(row + k) - load(center + k)).abs();
+      for (int lane = 0; lane < kLanes; ++lane) {
+        signs[lane] = Eigen::numext::bit_cast<double>(bits_of(signs[lane]) | bits_of(room[lane]));
+      }
+    });
+  }
+  for (int lane = 0; lane < kLanes; ++lane) bits |= bits_of(signs[lane]);
+  return bits >> 63 != 0;
+}
+
+// A row's sum does not depend on `Count`.
+template <int Count>
+EIGEN_ALWAYS_INLINE void some_dots(const double* first, Index cols, Index stride,
+                                   const double* weights, double* out) {
+  Pack sums[Count];
+  for (Pack& sum : sums) sum.setZero();
+  Index k = 0;
+  for (; k + kLanes <= cols; k += kLanes) {
+    for (int i = 0; i < Count; ++i) sums[i] += load(first + i * stride + k) * load(weights + k);
+  }
+  for (int i = 0; i < Count; ++i) {
+    const double* row = first + i * stride;
+    fetch_beyond(row, cols);
+    double sum = sums[i].sum();
+    for (Index rest = k; rest < cols; ++rest)
+      sum = Eigen::internal::pmadd(row[rest], weights[rest], sum);
+    out[i] = sum;
+  }
+}
+
+void dots(const RowBlock& x, const double* weights, double* out) {
+  const auto [first, count, cols, stride] = x;
+  Index i = 0;
+  for (; i + 4 <= count; i += 4) some_dots<4>(first + i * stride, cols, stride, weights, out + i);
+  for (; i < count; ++i) some_dots<1>(first + i * stride, cols, stride, weights, out + i);
+}
+
+// add_scaled for `Packs` Packs of columns from `left` on, leaving out the first `skipped` columns.
+template <int Packs>
+void add_scaled_packs(const RowBlock& x, Index left, Index skipped, const double* factors,
+                      double* sum) {
+  const auto [first, count, cols, stride] = x;
+  Pack sums[Packs];
+  for (Pack& part : sums) part.setZero();
+  for (Index i = 0; i < count; ++i) {
+    for (int p = 0; p < Packs; ++p)
+      sums[p] += factors[i] * load(first + i * stride + left + p * kLanes);
+  }
+  double totals[Packs * kLanes];
+  for (int p = 0; p < Packs; ++p) store(totals + p * kLanes, sums[p]);
+  for (Index k = skipped; k < Packs * kLanes; ++k) sum[left + k] += totals[k];
+}
+
+template <int Packs>
+void add_scaled_in_runs(const RowBlock& x, const double* factors, double* sum) {
+  constexpr Index kRun = Packs * kLanes;
+  if (x.cols < kRun) {
+    if constexpr (Packs > 1) return add_scaled_in_runs<Packs / 2>(x, factors, sum);
+    for (Index i = 0; i < x.count; ++i) {
+      for (Index k = 0; k < x.cols; ++k) sum[k] += factors[i] * x.first[i * x.stride + k];
+    }
+    return;
+  }
+  for (Index left = 0; left < x.cols; left += kRun) {
+    const Index overlap = left + kRun > x.cols ? left + kRun - x.cols : 0;
+    add_scaled_packs<Packs>(x, left - overlap, overlap, factors, sum);
+  }
+}
+
+EIGEN_ALWAYS_INLINE void write_scaled(const double* row, Index cols, double factor, double* out) {
+  if (cols < kLanes) {
+    for (Index k = 0; k < cols; ++k) out[k] = factor * row[k];
+  } else {
+    cover_with_packs(cols, [&](Index k) { store(out + k, factor * load(row + k)); });
+  }
+}
+
+void copy(const RowBlock& x, double* out, Index out_stride) {
+  const auto [first, count, cols, stride] = x;
+  for (Index i = 0; i < count; ++i) write_scaled(first + i * stride, cols, 1, out + i * out_stride);
+}
+
+void pick_scaled(const RowBlock& x, const Index* picks, const double* factors, Index count,
+                 double* out, Index out_stride) {
+  const Index cols = x.cols;
+  for (Index i = 0; i < count; ++i)
+    write_scaled(x.first + picks[i] * x.stride, cols, factors[i], out + i * out_stride);
+}
+
+}  // namespace
+
+const Rows rows = {all_finite, standardize, may_exceed, dots, add_scaled_in_runs<8>,
+                   copy,       pick_scaled};
+
+}  // namespace leaveout::kernels::LEAVEOUT_LEVEL
