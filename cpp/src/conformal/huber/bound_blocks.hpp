@@ -13,24 +13,35 @@ namespace leaveout::conformal {
 struct KeptBounds;
 std::shared_ptr<const KeptBounds> keep_bounds(Index most_bytes);
 
-// Takes a block that lacks its training factors, and a function that works them out. Blocks of the
-// same number have the same training factors.
+// Works out a block's training factors on demand.
+struct TrainFactors {
+  Index count;
+  std::function<Vector(std::span<const Index> rows)> of;
+  // For every row, a number that its factor is not above. This reads no features.
+  std::function<Vector()> at_most;
+
+  Vector all() const { return of(all_rows(count)); }
+};
+
+// Takes a block that lacks its training factors. Blocks of the same number have the same ones.
 using BlockSink =
-    std::function<void(Index number, StabilityBound block, const std::function<Vector()>& train)>;
+    std::function<void(Index number, StabilityBound block, const TrainFactors& train)>;
 
 // As huber_bounds.
 void visit_bounds(const HuberProblem& problem, const HuberSolution& solution, HuberBound bound,
                   const PanelSource& source, Index n_test, double weight,
                   const Execution& execution, const Bystanders& bystanders, const KeptBounds& kept,
                   const BlockSink& sink);
-// As stability_bounds.
+// As stability_bounds. If `predictions` has a place for each row of x, a block's are written before
+// the sink gets it.
 void visit_bounds(const HuberFit& fit, MatrixView x, HuberBound bound, const Execution& execution,
-                  const KeptBounds& kept, const BlockSink& sink);
+                  const KeptBounds& kept, const BlockSink& sink,
+                  std::span<double> predictions = {});
 
 // A sink that completes each block and adds it to `bounds`.
 inline BlockSink collect_in(std::vector<StabilityBound>& bounds) {
-  return [&bounds](Index, StabilityBound block, const std::function<Vector()>& train) {
-    block.train = train();
+  return [&bounds](Index, StabilityBound block, const TrainFactors& train) {
+    block.train = train.all();
     bounds.push_back(std::move(block));
   };
 }

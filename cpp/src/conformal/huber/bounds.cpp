@@ -11,6 +11,8 @@
 // depends on the fit alone, and hence no row's bound depends on the other test rows. A row that no
 // radius serves gets the bound from the penalty alone.
 #include <cmath>
+#include <iterator>
+#include <utility>
 
 #include "conformal/calibration/strata.hpp"
 #include "conformal/huber/bound_blocks.hpp"
@@ -153,9 +155,11 @@ BallCurvature curvature_within(const HuberProblem& problem, const HuberSolution&
 // The larger of two radii. One is about what a test row of typical norm needs. The other costs only
 // about 1% of the curvature, and with many training rows it serves nearly every test row at once.
 double first_radius(const HuberProblem& problem, const HuberSolution& solution, double weight) {
-  Vector norms = solution.metric_norms;
-  std::erase(norms, 0.0);
-  const double typical = norms.empty() ? 1 : core::median(norms);
+  const Vector& norms = solution.metric_norms;
+  const Index zeros = std::ranges::count(norms, 0.0);
+  Vector others;
+  if (zeros > 0) std::ranges::remove_copy(norms, std::back_inserter(others), 0.0);
+  const double typical = zeros == std::ssize(norms) ? 1 : core::median(zeros > 0 ? others : norms);
   return problem.epsilon * std::max(weight * typical, 0.02 / typical);
 }
 
@@ -165,12 +169,19 @@ Norms measure_bystanders(const HuberProblem& problem, const Bystanders& bystande
   return measure_rows(problem, bystanders.source, all_rows(bystanders.count), whitener, execution);
 }
 
-Vector all_plain_norms(const HuberProblem& problem, const HuberSolution& solution,
-                       const Bystanders& bystanders, const Execution& execution) {
-  Vector norms = solution.plain_norms;
-  const Vector beside = measure_bystanders(problem, bystanders, {}, execution).plain;
-  norms.insert(norms.end(), beside.begin(), beside.end());
-  return norms;
+// Training factors that are `map` of the plain norms.
+TrainFactors plain_factors(const HuberProblem& problem, const HuberSolution& solution,
+                           const Bystanders& bystanders, const Execution& execution,
+                           const std::function<double(double)>& map) {
+  const auto all = [&, map] {
+    Vector norms = solution.plain_norms;
+    const Vector beside = measure_bystanders(problem, bystanders, {}, execution).plain;
+    norms.insert(norms.end(), beside.begin(), beside.end());
+    std::ranges::transform(norms, norms.begin(), map);
+    return norms;
+  };
+  return {problem.features.rows + bystanders.count,
+          [all](std::span<const Index> rows) { return core::gather<double>(all(), rows); }, all};
 }
 
 }  // namespace
@@ -192,20 +203,39 @@ std::shared_ptr<const KeptBounds> keep_bounds(Index most_bytes) {
 namespace {
 
 // The training factors within one radius.
-Vector curved_factors(const HuberProblem& problem, const HuberSolution& solution,
-                      const Bystanders& bystanders, MatrixView whitener,
-                      const Execution& execution) {
-  const double nugget_share = std::sqrt(problem.nugget / problem.alpha);
-  const std::vector<Index> training = all_rows(problem.features.rows);
-  Vector train =
-      measure_rows(problem, training_panels(problem), training, whitener, execution).curved;
-  for (const Index i : training) train[i] += nugget_share * solution.plain_norms[i];
-  const Norms beside = measure_bystanders(problem, bystanders, whitener, execution);
-  for (Index k = 0; k < bystanders.count; ++k) {
-    const double nugget = nugget_share > 0 ? nugget_share * beside.plain[k] : 0;
-    train.push_back(beside.curved[k] + nugget);
-  }
-  return train;
+TrainFactors curved_factors(const HuberProblem& problem, const HuberSolution& solution,
+                            const Bystanders& bystanders, const BallCurvature& ball,
+                            const Execution& execution) {
+  const Index n = problem.features.rows;
+  const double share = std::sqrt(problem.nugget / problem.alpha);
+  const auto of_bystanders = [&, share] {
+    Norms norms = measure_bystanders(problem, bystanders, ball.whitener, execution);
+    for (Index k = 0; k < bystanders.count && share > 0; ++k)
+      norms.curved[k] += share * norms.plain[k];
+    return std::move(norms.curved);
+  };
+  const auto of = [&, n, share, of_bystanders](std::span<const Index> rows) {
+    std::vector<Index> fitted;
+    std::ranges::copy_if(rows, std::back_inserter(fitted), [n](Index row) { return row < n; });
+    const Vector curved =
+        measure_rows(problem, training_panels(problem), fitted, ball.whitener, execution).curved;
+    const Vector beside = fitted.size() < rows.size() ? of_bystanders() : Vector();
+    Vector factors;
+    factors.reserve(rows.size());
+    auto next = curved.begin();
+    for (const Index row : rows)
+      factors.push_back(row < n ? *next++ + share * solution.plain_norms[row] : beside[row - n]);
+    return factors;
+  };
+  // M ⪯ κ²H gives ‖x‖_{H⁻¹} ≤ κ·‖x‖_{M⁻¹}. That is doubled, to be far from any rounding.
+  const auto at_most = [&, n, share, of_bystanders] {
+    Vector factors(n + bystanders.count);
+    for (Index i = 0; i < n; ++i)
+      factors[i] = 2 * ball.kappa * solution.metric_norms[i] + share * solution.plain_norms[i];
+    std::ranges::copy(of_bystanders(), factors.begin() + n);
+    return factors;
+  };
+  return {n + bystanders.count, of, at_most};
 }
 
 void curvature_bounds(const HuberProblem& problem, const HuberSolution& solution,
@@ -215,61 +245,70 @@ void curvature_bounds(const HuberProblem& problem, const HuberSolution& solution
   const PenaltyBound& penalty =
       kept.penalty.get([&] { return PenaltyBound(problem, solution, weight); });
   const double nugget_share = std::sqrt(problem.nugget / problem.alpha);
-  // A row is tried only at radii above its `needed`. A row that fails waits for a radius above its
-  // κ·b_j, since that value grows with the radius. Infinity marks a row that is not tried again.
-  Vector needed(n_test);
-  std::vector<std::uint8_t> placed(n_test);
+  // A row that fails waits for a radius above its κ·b_j, since that value grows with the radius.
+  std::vector<std::pair<Index, double>> waiting;
+  std::vector<Index> rows = all_rows(n_test);
+  // The rows that no radius serves.
+  std::vector<Index> rest;
   double radius = kept.first_radius.get([&] { return first_radius(problem, solution, weight); });
+  if (!(radius > 0)) rest.swap(rows);
   for (int step = 0; step < kMostRadii; ++step, radius *= kGrowth) {
-    std::vector<Index> rows;
-    for (Index j = 0; j < n_test; ++j) {
-      if (needed[j] < radius) rows.push_back(j);
+    if (step > 0) {
+      rows.clear();
+      for (const auto& [row, needed] : waiting) {
+        if (needed < radius) rows.push_back(row);
+      }
+      std::erase_if(waiting, [&](const auto& row) { return row.second < radius; });
+      std::ranges::sort(rows);
     }
     if (rows.empty()) continue;
     BallCurvature spare;
     const BallCurvature& ball = kept.balls.get(
         {step}, spare, [&] { return curvature_within(problem, solution, radius, execution); });
     if (ball.whitener.rows() == 0) {
-      for (const Index j : rows) needed[j] = kInfinity;
+      rest.insert(rest.end(), rows.begin(), rows.end());
       continue;
     }
-    const Norms norms = measure_rows(problem, source, rows, ball.whitener, execution);
+    Norms norms = measure_rows(problem, source, rows, ball.whitener, execution);
     const double error = norm(core::times(ball.whitener, solution.gradient));
-    StabilityBound bound;
-    bound.rows.reserve(rows.size());
-    bound.test.reserve(rows.size());
-    bound.own.reserve(rows.size());
+    // The rows that pass are written over those that have been read.
+    Index passed = 0;
     for (Index k = 0; k < std::ssize(rows); ++k) {
       const double test = weight * problem.epsilon * norms.curved[k] + error;
       const double own = test * (norms.curved[k] + nugget_share * norms.plain[k]);
       // Once the penalty alone bounds the row's own prediction better, larger radii will not help.
       const bool useful =
           own <= penalty.least_own(norms.plain[k]) || own <= penalty.own(norms.plain[k]);
-      const bool passes = useful && ball.kappa * test < radius;
-      needed[rows[k]] = passes || !useful ? kInfinity : ball.kappa * test;
-      placed[rows[k]] = passes ? 1 : 0;
-      if (passes) add_row(bound, rows[k], test, own);
+      if (!useful) {
+        rest.push_back(rows[k]);
+      } else if (ball.kappa * test < radius) {
+        rows[passed] = rows[k];
+        norms.curved[passed] = test;
+        norms.plain[passed++] = own;
+      } else {
+        waiting.emplace_back(rows[k], ball.kappa * test);
+      }
     }
-    if (bound.rows.empty()) continue;
-    sink(step, std::move(bound),
-         [&] { return curved_factors(problem, solution, bystanders, ball.whitener, execution); });
+    if (passed == 0) continue;
+    StabilityBound bound{
+        std::exchange(rows, {}), {}, std::move(norms.curved), std::move(norms.plain)};
+    bound.rows.resize(passed);
+    bound.test.resize(passed);
+    bound.own.resize(passed);
+    sink(step, std::move(bound), curved_factors(problem, solution, bystanders, ball, execution));
   }
 
-  std::vector<Index> rest;
-  for (Index j = 0; j < n_test; ++j) {
-    if (placed[j] == 0) rest.push_back(j);
-  }
+  for (const auto& [row, needed] : waiting) rest.push_back(row);
+  std::ranges::sort(rest);
   if (rest.empty()) return;
   StabilityBound last;
   const Vector plain = measure_rows(problem, source, rest, {}, execution).plain;
   for (Index k = 0; k < std::ssize(rest); ++k) {
     add_row(last, rest[k], penalty.test(plain[k]), penalty.own(plain[k]));
   }
-  sink(kMostRadii, std::move(last), [&] {
-    Vector train = all_plain_norms(problem, solution, bystanders, execution);
-    for (double& factor : train) factor = penalty.train(factor);
-    return train;
-  });
+  sink(kMostRadii, std::move(last),
+       plain_factors(problem, solution, bystanders, execution,
+                     [&](double norm) { return penalty.train(norm); }));
 }
 
 }  // namespace
@@ -305,7 +344,7 @@ void visit_bounds(const HuberProblem& problem, const HuberSolution& solution, Hu
     add_row(block, j, test, test * plain[j]);
   }
   sink(0, std::move(block),
-       [&] { return all_plain_norms(problem, solution, bystanders, execution); });
+       plain_factors(problem, solution, bystanders, execution, std::identity{}));
 }
 
 }  // namespace leaveout::conformal

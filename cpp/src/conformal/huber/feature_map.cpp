@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "conformal/features/scaling.hpp"
 #include "conformal/huber/problem.hpp"
@@ -54,10 +55,14 @@ void set_linear_features(HuberFit& fit, MatrixView x, const Execution& execution
   const Index first = fit.options.fit_intercept ? 1 : 0;
   fit.features = Matrix::uninitialized(x.rows, first + x.cols);
   if (first > 0) fit.column_offsets = median_offsets(fit.options.scaling, x);
-  core::parallel_blocks(execution, x.rows, 4096, [&](Index begin, Index end, int) {
-    for (Index i = begin; i < end; ++i) {
-      fit.features(i, 0) = 1;
-      scale_row(fit.options.scaling, fit.column_offsets, x, i, fit.features.row(i).subspan(first));
+  constexpr Index kTaskRows = 4096;
+  core::parallel_apart(execution, core::ceil_div(x.rows, kTaskRows), [&](Index task, int) {
+    const Index end = std::min(x.rows, (task + 1) * kTaskRows);
+    for (Index top = task * kTaskRows; top < end; top += kPanel) {
+      const View<double> rows = fit.features.view().middle_rows(top, std::min(kPanel, end - top));
+      scale_rows(fit.options.scaling, fit.column_offsets, x, top,
+                 rows.block(0, first, rows.rows, x.cols));
+      for (Index i = 0; i < rows.rows && first > 0; ++i) rows(i, 0) = 1;
     }
   });
   const MatrixView columns = fit.features.view().block(0, first, x.rows, x.cols);
@@ -107,21 +112,60 @@ void refactorise(HuberFit& fit, const Execution& execution) {
                           : set_landmark_whitener)(fit, execution);
 }
 
-Matrix FeatureMap::fill_raw(std::span<const Index> rows, double* panel) const {
-  Matrix scaled(std::ssize(rows), x_.cols);
-  for (Index j = 0; j < scaled.rows(); ++j) {
-    scale_row(fit_.options.scaling, fit_.column_offsets, x_, rows[j], scaled.row(j));
-  }
-  if (!is_dual(fit_.options)) {
-    explicit_.fill_panel(scaled, panel);
-    return scaled;
-  }
+Vector raw_weights(const HuberFit& fit) {
+  const Vector& weights = fit.solution.weights;
+  return is_whitened(fit) ? core::transpose_times(fit.whitener, weights) : weights;
+}
+
+FeatureMap::FeatureMap(const HuberFit& fit, MatrixView x, std::span<double> predictions)
+    : fit_(fit),
+      x_(x),
+      explicit_(fit.options.kernel, fit.options.fit_intercept, x.cols),
+      dual_(fit.options.kernel, is_dual(fit.options) ? fit.rows.view() : MatrixView()),
+      predictions_(predictions),
+      raw_weights_(predictions.empty() ? Vector() : raw_weights(fit)) {}
+
+Matrix FeatureMap::scaled_rows(std::span<const Index> rows) const {
+  Matrix scaled = Matrix::uninitialized(std::ssize(rows), x_.cols);
+  scale_rows(fit_.options.scaling, fit_.column_offsets, x_, rows, scaled);
+  return scaled;
+}
+
+void FeatureMap::fill_raw(const Matrix& scaled, double* panel) const {
+  if (!is_dual(fit_.options)) return explicit_.fill_panel(scaled, panel);
   const Index ones = fit_.options.fit_intercept ? kPanel : 0;
   std::fill_n(panel, ones, 1.0);
   Matrix columns(x_.cols, kPanel);
   load_panel(scaled, columns.data());
   dual_.against_panel(columns.data(), panel + ones);
-  return scaled;
+}
+
+void FeatureMap::predict(std::span<const Index> rows, const Matrix& scaled,
+                         const double* raw) const {
+  const Index size = std::ssize(raw_weights_);
+  std::array<double, kPanel> sums{};
+  double intercept = 0;
+  if (is_linear(fit_.options)) {
+    kernels::rows().dots(core::block_of(scaled), &raw_weights_[size - x_.cols], sums.data());
+    if (fit_.options.fit_intercept) intercept = raw_weights_[0];
+  } else {
+    kernels::tiles().product(raw_weights_.data(), 0, 1, size, false, raw, kPanel, sums.data());
+  }
+  for (Index k = 0; k < std::ssize(rows); ++k) {
+    const double prediction = predictions_[rows[k]] = fit_.target_offset + (intercept + sums[k]);
+    if (std::isfinite(prediction)) continue;
+    throw InvalidArgument(
+        core::join("the prediction for row ", rows[k],
+                   " of X overflows; its values are far beyond the training rows'"));
+  }
+}
+
+void FeatureMap::predict(std::span<const Index> rows) const {
+  const Matrix scaled = scaled_rows(rows);
+  if (is_linear(fit_.options)) return predict(rows, scaled, nullptr);
+  Matrix raw(std::ssize(raw_weights_), kPanel);
+  fill_raw(scaled, raw.data());
+  predict(rows, scaled, raw.data());
 }
 
 void FeatureMap::operator()(std::span<const Index> rows, double* panel, double* outside) const {
@@ -129,7 +173,9 @@ void FeatureMap::operator()(std::span<const Index> rows, double* panel, double* 
   const Index size = fit_.whitener.rows();
   const Index raw_size = fit_.whitener.cols();
   Matrix raw(raw_size, kPanel);
-  const Matrix scaled = fill_raw(rows, size == 0 ? panel : raw.data());
+  const Matrix scaled = scaled_rows(rows);
+  fill_raw(scaled, size == 0 ? panel : raw.data());
+  if (!predictions_.empty()) predict(rows, scaled, raw.data());
   if (size == 0) return;
   kernels::tiles().product(fit_.whitener.data(), raw_size, size, raw_size, !in_row_space(fit_),
                            raw.data(), kPanel, panel);

@@ -37,6 +37,12 @@ inline bool in_row_space(const HuberFit& fit) {
 // The number of raw features. Only in the row space are there fewer after whitening.
 Index feature_count(const HuberOptions& options, Index n_training, Index cols);
 
+inline bool is_whitened(const HuberFit& fit) {
+  return !is_linear(fit.options) || in_row_space(fit);
+}
+// The weights of the raw features.
+Vector raw_weights(const HuberFit& fit);
+
 // Sets the features of the training rows x, and whatever maps other rows to theirs.
 void set_features(HuberFit& fit, MatrixView x, const Execution& execution);
 // Sets the whitener again and, if the fit keeps its rows, the features.
@@ -45,24 +51,28 @@ void refactorise(HuberFit& fit, const Execution& execution);
 // A fit's features for the rows of x. Both must outlive it.
 class FeatureMap {
  public:
-  FeatureMap(const HuberFit& fit, MatrixView x)
-      : fit_(fit),
-        x_(x),
-        explicit_(fit.options.kernel, fit.options.fit_intercept, x.cols),
-        dual_(fit.options.kernel, is_dual(fit.options) ? fit.rows.view() : MatrixView()) {}
+  // If `predictions` has a place for each row of x, a row's is written along with its features.
+  FeatureMap(const HuberFit& fit, MatrixView x, std::span<double> predictions = {});
 
-  // Before whitening: the intercept's 1, and then columns or kernel values. Returns the scaled
-  // rows.
-  Matrix fill_raw(std::span<const Index> rows, double* panel) const;
+  // Writes the predictions of at most kPanel rows, and throws if one overflows.
+  void predict(std::span<const Index> rows) const;
 
   // As a PanelSource writes.
   void operator()(std::span<const Index> rows, double* panel, double* outside) const;
 
  private:
+  Matrix scaled_rows(std::span<const Index> rows) const;
+  // Before whitening: the intercept's 1, and then columns or kernel values.
+  void fill_raw(const Matrix& scaled, double* panel) const;
+  // The linear kernel needs no `raw` panel.
+  void predict(std::span<const Index> rows, const Matrix& scaled, const double* raw) const;
+
   const HuberFit& fit_;
   MatrixView x_;
   Features explicit_;
   KernelValues dual_;
+  std::span<double> predictions_;
+  Vector raw_weights_;
 };
 
 }  // namespace leaveout::conformal

@@ -2,7 +2,9 @@
 #include "leaveout/conformal/huber.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 #include <optional>
 
 #include "conformal/calibration/strata.hpp"
@@ -45,8 +47,6 @@ void require_room(const HuberOptions& options, Index rows, Index cols, bool row_
                        "this Huber fit", remedy);
 }
 
-bool is_whitened(const HuberFit& fit) { return !is_linear(fit.options) || in_row_space(fit); }
-
 void require_sizes(bool agree) {
   core::require(agree, "the Huber model is damaged: its arrays disagree in size; fit it again");
 }
@@ -81,12 +81,6 @@ void require_fit(const HuberFit& fit, HuberBound bound, MatrixView x) {
                 fit.whitener.cols() == (is_whitened(fit) ? raw_size : 0));
 }
 
-// The weights of the raw features.
-Vector raw_weights(const HuberFit& fit) {
-  const Vector& weights = fit.solution.weights;
-  return is_whitened(fit) ? core::transpose_times(fit.whitener, weights) : weights;
-}
-
 HuberFit fit_all_rows(MatrixView x, VectorView y, const HuberOptions& options,
                       const Execution& execution) {
   const bool wide = is_wide(options, x.rows, x.cols);
@@ -97,7 +91,8 @@ HuberFit fit_all_rows(MatrixView x, VectorView y, const HuberOptions& options,
   fit.target_offset = options.fit_intercept ? core::median(y) : 0;
   set_features(fit, x, execution);
   if (wide && !in_row_space(fit)) require_room(options, x.rows, x.cols, false);
-  const Vector targets = residuals_of(y, Vector(y.size(), fit.target_offset));
+  Vector targets(y.begin(), y.end());
+  for (double& target : targets) target -= fit.target_offset;
   fit.solution = solve_huber(problem_of(fit), targets, {}, options.max_iterations, execution);
   return fit;
 }
@@ -111,6 +106,19 @@ Vector place_far_rows(const HuberFit& fit, Vector factors) {
   Vector train(places.size());
   for (Index k = 0; k < std::ssize(places); ++k) train[places[k]] = factors[k];
   return train;
+}
+
+// The positions of these training rows when the far ones come last.
+std::vector<Index> with_far_rows_last(const HuberFit& fit, std::span<const Index> rows) {
+  std::vector<Index> positions;
+  positions.reserve(rows.size());
+  for (const Index row : rows) {
+    const auto next = std::ranges::lower_bound(fit.far_rows, row);
+    const Index earlier = next - fit.far_rows.begin();
+    const bool is_far = next != fit.far_rows.end() && *next == row;
+    positions.push_back(is_far ? fit.features.rows() + earlier : row - earlier);
+  }
+  return positions;
 }
 
 }  // namespace
@@ -156,29 +164,16 @@ void rebuild(HuberFit& fit, const Execution& execution) {
 
 Vector predict(const HuberFit& fit, MatrixView x, const Execution& execution) {
   require_fit(fit, fit.options.bound, x);
-  const bool linear = is_linear(fit.options);
-  const Vector coefficients = raw_weights(fit);
-  const Index size = std::ssize(coefficients);
-  const FeatureMap map(fit, x);
-  const std::vector<Index> rows = all_rows(linear ? 0 : x.rows);
   Vector predictions(x.rows);
-  core::parallel_blocks(
-      execution, x.rows, linear ? 4096 : kPanel, [&](Index begin, Index end, int) {
-        Matrix raw(linear ? 1 : end - begin, size, 1.0);
-        if (!linear) {
-          Matrix panel(size, kPanel);
-          map.fill_raw(std::span(rows).subspan(begin, end - begin), panel.data());
-          unload_panel(panel.data(), raw);
-        }
-        for (Index j = begin; j < end; ++j) {
-          if (linear)
-            scale_row(fit.options.scaling, fit.column_offsets, x, j, raw.row(0).last(x.cols));
-          predictions[j] =
-              fit.target_offset + core::dot(raw.row(linear ? 0 : j - begin), coefficients);
-          core::require(std::isfinite(predictions[j]), "the prediction for row ", j,
-                        " of X overflows; its values are far beyond the training rows'");
-        }
-      });
+  const FeatureMap map(fit, x, predictions);
+  const auto pass = [&](Index begin, Index end, int) {
+    std::array<Index, kPanel> rows{};
+    for (Index first = begin; first < end; first += kPanel) {
+      std::iota(rows.begin(), rows.end(), first);
+      map.predict(std::span(rows).first(std::min(kPanel, end - first)));
+    }
+  };
+  core::parallel_blocks(execution, x.rows, is_linear(fit.options) ? 4096 : kPanel, pass);
   return predictions;
 }
 
@@ -214,16 +209,21 @@ LinearModel linear_model(const HuberFit& fit) {
 }
 
 void visit_bounds(const HuberFit& fit, MatrixView x, HuberBound bound, const Execution& execution,
-                  const KeptBounds& kept, const BlockSink& sink) {
+                  const KeptBounds& kept, const BlockSink& sink, std::span<double> predictions) {
   require_fit(fit, bound, x);
-  const FeatureMap map(fit, x);
+  const FeatureMap map(fit, x, predictions);
   std::optional<FeatureMap> far;
   Bystanders bystanders;
   if (!fit.far_rows.empty())
     bystanders = {{std::cref(far.emplace(fit, fit.far_x))}, fit.far_x.rows()};
-  const auto place = [&](Index number, StabilityBound block, const std::function<Vector()>& train) {
+  const auto place = [&](Index number, StabilityBound block, const TrainFactors& train) {
     if (fit.all_rows_far) std::ranges::fill(block.own, kInfinity);
-    sink(number, std::move(block), [&] { return place_far_rows(fit, train()); });
+    const auto at_most = [&] { return place_far_rows(fit, train.at_most()); };
+    const auto of = [&](std::span<const Index> rows) {
+      return fit.all_rows_far ? Vector(rows.size(), kInfinity)
+                              : train.of(with_far_rows_last(fit, rows));
+    };
+    sink(number, std::move(block), {train.count, of, at_most});
   };
   visit_bounds(problem_of(fit), fit.solution, bound, {std::cref(map), x}, x.rows, 1, execution,
                bystanders, kept, place);

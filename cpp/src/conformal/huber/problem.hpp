@@ -11,6 +11,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <span>
 
@@ -29,6 +30,7 @@ struct HuberProblem {
   // The features include it, and predictions leave it out.
   double nugget;
 
+  bool is_inside(double residual) const { return std::abs(residual) <= epsilon; }
   double force(double residual) const { return std::clamp(residual, -epsilon, epsilon); }
 };
 

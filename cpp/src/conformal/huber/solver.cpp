@@ -33,18 +33,35 @@ Index rows_per_pass(const HuberProblem& problem) { return 1 + 400'000 / problem.
 Vector row_products(const HuberProblem& problem, VectorView direction, const Execution& execution) {
   const MatrixView x = problem.features;
   Vector values(x.rows);
-  core::parallel_blocks(
-      execution, x.rows, rows_per_pass(problem), [&](Index begin, Index end, int) {
-        std::ranges::copy(core::times(x.middle_rows(begin, end - begin), direction),
-                          values.begin() + begin);
-      });
+  core::parallel_blocks(execution, x.rows, rows_per_pass(problem),
+                        [&](Index begin, Index end, int) {
+                          kernels::rows().dots(core::block_of(x.middle_rows(begin, end - begin)),
+                                               direction.data(), &values[begin]);
+                        });
   return values;
+}
+
+// Σ weight(i)·x_i·x_iᵀ over these rows, which ascend.
+template <class Weight>
+Matrix weighted_gram(MatrixView x, std::span<const Index> rows, const Weight& weight,
+                     const Execution& execution) {
+  const auto fill = [&](Index first, View<double> block) {
+    Vector roots(block.rows);
+    for (Index k = 0; k < block.rows; ++k) roots[k] = std::sqrt(weight(rows[first + k]));
+    kernels::rows().pick_scaled(core::block_of(x), &rows[first], roots.data(), block.rows,
+                                block.data, block.stride);
+  };
+  return core::gram(std::ssize(rows), x.cols, fill, execution, [&](Index first, Index count) {
+    // Rows that lie far apart are not worth all that is between them.
+    const Index span = rows[first + count - 1] + 1 - rows[first];
+    return x.middle_rows(rows[first], span <= 2 * count ? span : 0);
+  });
 }
 
 // Sets the gradient; with `targets`, it first recomputes the residuals in the same pass.
 void differentiate(const HuberProblem& problem, HuberSolution& at, VectorView targets,
                    const Execution& execution) {
-  constexpr Index kCached = 64;
+  constexpr Index kCached = 32;
   const MatrixView x = problem.features;
   const Index block = rows_per_pass(problem);
   Matrix sums(core::ceil_div(x.rows, block), x.cols);
@@ -52,14 +69,15 @@ void differentiate(const HuberProblem& problem, HuberSolution& at, VectorView ta
     const std::span<double> sum = sums.row(begin / block);
     std::array<double, kCached> forces{};
     for (Index first = begin; first < end; first += kCached) {
-      const MatrixView rows = x.middle_rows(first, std::min(kCached, end - first));
-      for (Index k = 0; k < rows.rows; ++k) {
-        double& residual = at.residuals[first + k];
-        if (!targets.empty()) residual = targets[first + k] - core::dot(rows.row(k), at.weights);
-        forces[k] = problem.force(residual);
+      const kernels::RowBlock rows =
+          core::block_of(x.middle_rows(first, std::min(kCached, end - first)));
+      double* residuals = &at.residuals[first];
+      if (!targets.empty()) {
+        kernels::rows().dots(rows, at.weights.data(), residuals);
+        for (Index k = 0; k < rows.count; ++k) residuals[k] = targets[first + k] - residuals[k];
       }
-      core::multiply(core::Product::ab, {forces.data(), 1, rows.rows}, rows,
-                     {sum.data(), 1, x.cols}, 1, 1);
+      for (Index k = 0; k < rows.count; ++k) forces[k] = problem.force(residuals[k]);
+      kernels::rows().add_scaled(rows, forces.data(), sum.data());
     }
   });
   at.gradient = core::transpose_times(sums, Vector(sums.rows(), -1.0));
@@ -112,8 +130,9 @@ Matrix factor_hessian(const HuberProblem& problem, HuberSolution& at, double dam
                       const Execution& execution) {
   Vector weights(at.residuals.size());
   std::ranges::transform(at.residuals, weights.begin(), [&](double residual) {
-    const double size = std::abs(residual);
-    return size <= problem.epsilon ? 1 : damping * (problem.epsilon / size);
+    const double size = std::max(std::abs(residual), problem.epsilon);
+    return std::max(static_cast<double>(size == problem.epsilon),
+                    damping * (problem.epsilon / size));
   });
   at.metric = curvature(problem, weights, execution);
   for (double lift = rounding_margin(problem);; lift *= 100) {
@@ -124,62 +143,52 @@ Matrix factor_hessian(const HuberProblem& problem, HuberSolution& at, double dam
   }
 }
 
-// Starting weights from a short fit on every 24th row, or none unless there are many rows for each
-// feature. From so close a start, one Hessian of all rows is usually enough.
-Vector rough_weights(const HuberProblem& problem, VectorView targets, const Execution& execution) {
-  constexpr Index kStep = 24;
-  const MatrixView x = problem.features;
-  if (x.rows < kStep * std::max<Index>(20 * x.cols, 500)) return {};
-  HuberProblem thinned = problem;
-  thinned.features = {x.data, x.rows / kStep, x.cols, x.stride * kStep};
-  thinned.alpha /= kStep;
-  Vector kept(thinned.features.rows);
-  for (Index i = 0; i < std::ssize(kept); ++i) kept[i] = targets[i * kStep];
-  return solve_huber(thinned, kept, {}, 6, execution).weights;
-}
-
-}  // namespace
-
-Matrix curvature(const HuberProblem& problem, VectorView weights, const Execution& execution) {
-  const MatrixView x = problem.features;
-  std::vector<Index> rows;
-  rows.reserve(x.rows);
-  for (Index i = 0; i < x.rows; ++i) {
-    if (weights[i] > 0) rows.push_back(i);
+// Updates the metric and its factor for the rows whose residuals have crossed ±ε since `inside` was
+// noted. Returns false, and leaves both as they were, if a diagonal element would lose digits.
+bool follow_switches(const HuberProblem& problem, HuberSolution& at, std::span<std::uint8_t> inside,
+                     Matrix& root, const Execution& execution) {
+  std::vector<Index> entering;
+  std::vector<Index> leaving;
+  for (Index i = 0; i < std::ssize(inside); ++i) {
+    if (problem.is_inside(at.residuals[i]) == (inside[i] != 0)) continue;
+    inside[i] ^= 1;
+    (inside[i] != 0 ? entering : leaving).push_back(i);
   }
-  const auto fill = [&](Index first, View<double> block) {
-    for (Index k = 0; k < block.rows; ++k) {
-      const double root = std::sqrt(weights[rows[first + k]]);
-      std::ranges::transform(x.row(rows[first + k]), block.row(k).begin(),
-                             [root](double value) { return root * value; });
-    }
-  };
-  Matrix sum = core::gram(std::ssize(rows), x.cols, fill, execution, [&](Index first, Index count) {
-    // Rows that lie far apart are not worth all that is between them.
-    const Index span = rows[first + count - 1] + 1 - rows[first];
-    return x.middle_rows(rows[first], span <= 2 * count ? span : 0);
-  });
-  for (Index k = problem.intercept; k < x.cols; ++k) sum(k, k) += problem.alpha;
-  return sum;
+  const auto whole = [](Index) { return 1.0; };
+  const Matrix gained = weighted_gram(problem.features, entering, whole, execution);
+  const Matrix lost = weighted_gram(problem.features, leaving, whole, execution);
+  Matrix metric = at.metric;
+  for (Index i = 0; i < metric.rows(); ++i) {
+    for (Index k = 0; k < metric.cols(); ++k) metric(i, k) += gained(i, k) - lost(i, k);
+    if (!(2 * metric(i, i) > at.metric(i, i))) return false;
+  }
+  Matrix factor = metric;
+  if (!core::cholesky(factor, execution)) return false;
+  at.metric = std::move(metric);
+  root = std::move(factor);
+  return true;
 }
 
-double rounding_margin(const HuberProblem& problem) {
-  return 4e-15 * (problem.features.cols + std::sqrt(problem.features.rows));
-}
+struct Goal {
+  Index max_iterations;
+  double tolerance = kTolerance;
+  // Whether the start is within sampling error of the solution.
+  bool starts_close = false;
+};
 
-HuberSolution solve_huber(const HuberProblem& problem, VectorView targets, VectorView start,
-                          Index max_iterations, const Execution& execution) {
+// Sets all of `at` but the norms, and returns the metric's Cholesky factor.
+Matrix descend(const HuberProblem& problem, VectorView targets, VectorView start, const Goal& goal,
+               HuberSolution& at, const Execution& execution) {
   const MatrixView x = problem.features;
-  HuberSolution at{.weights = Vector(x.cols), .residuals = Vector(x.rows)};
-  const Vector rough = start.empty() ? rough_weights(problem, targets, execution) : Vector();
-  if (start.empty()) start = rough;
+  at = {.weights = Vector(x.cols), .residuals = Vector(x.rows)};
   std::ranges::copy(start, at.weights.begin());
   differentiate(problem, at, targets, execution);
   double unit = 1e-300;
-  for (const double target : targets) unit += std::abs(problem.force(target)) / x.rows;
+  const double share = 1.0 / x.rows;
+  for (const double target : targets) unit += share * std::min(std::abs(target), problem.epsilon);
 
   double damping = start.empty() ? 1 : 1e-3;
-  Matrix root = factor_hessian(problem, at, damping, execution);
+  Matrix root = factor_hessian(problem, at, goal.starts_close ? 0 : damping, execution);
   Vector direction;
   // Sets the Newton direction and returns the decrement.
   const auto update_direction = [&] {
@@ -189,16 +198,26 @@ HuberSolution solve_huber(const HuberProblem& problem, VectorView targets, Vecto
                               [&](double a, double b) { return a / unit * (b / unit); });
   };
   double decrement = update_direction();
-  const auto goes_on = [&] { return at.iterations < max_iterations && decrement > kTolerance; };
+  const auto goes_on = [&] {
+    return at.iterations < goal.max_iterations && decrement > goal.tolerance;
+  };
   // So close to the solution, whole steps usually do. Each takes one pass over the rows, not two.
-  for (; !rough.empty() && goes_on(); ++at.iterations) {
+  // Few rows change sides, so the Hessian is cheap to keep up with them.
+  std::vector<std::uint8_t> inside(goal.starts_close ? x.rows : 0);
+  for (Index i = 0; i < std::ssize(inside); ++i) inside[i] = problem.is_inside(at.residuals[i]);
+  for (; goal.starts_close && goes_on(); ++at.iterations) {
     const Vector before = at.weights;
     for (Index k = 0; k < x.cols; ++k) at.weights[k] -= direction[k];
     differentiate(problem, at, targets, execution);
     const double last = std::exchange(decrement, update_direction());
-    if (decrement < 0.01 * last) continue;
+    if (decrement <= goal.tolerance) continue;
+    if (decrement < 0.01 * last && follow_switches(problem, at, inside, root, execution)) {
+      decrement = update_direction();
+      continue;
+    }
     at.weights = before;
     differentiate(problem, at, targets, execution);
+    root = factor_hessian(problem, at, damping, execution);
     decrement = update_direction();
     break;
   }
@@ -216,10 +235,58 @@ HuberSolution solve_huber(const HuberProblem& problem, VectorView targets, Vecto
     root = factor_hessian(problem, at, damping, execution);
     decrement = update_direction();
   }
-  at.converged = decrement <= kTolerance;
+  at.converged = decrement <= goal.tolerance;
   // The bounds need the gradient of the weights as stored, without the updates' rounding.
   if (at.iterations > whole_steps) differentiate(problem, at, targets, execution);
-  Norms norms = measure_rows(problem, training_panels(problem), all_rows(x.rows),
+  return root;
+}
+
+// Starting weights from a short fit on every 24th row, or none unless there are many rows for each
+// feature. From so close a start, one Hessian of all rows is usually enough.
+Vector rough_weights(const HuberProblem& problem, VectorView targets, const Execution& execution) {
+  constexpr Index kStep = 24;
+  const MatrixView x = problem.features;
+  if (x.rows < kStep * std::max<Index>(20 * x.cols, 500)) return {};
+  HuberProblem thinned = problem;
+  thinned.features = {x.data, x.rows / kStep, x.cols, x.stride * kStep};
+  thinned.alpha /= kStep;
+  Vector kept(thinned.features.rows);
+  for (Index i = 0; i < std::ssize(kept); ++i) kept[i] = targets[i * kStep];
+  // A decrement of about 1 for each feature is sampling error, which further steps do not remove.
+  HuberSolution rough;
+  descend(thinned, kept, {}, {6, 0.1 * x.cols}, rough, execution);
+  return std::move(rough.weights);
+}
+
+}  // namespace
+
+Matrix curvature(const HuberProblem& problem, VectorView weights, const Execution& execution) {
+  const MatrixView x = problem.features;
+  std::vector<Index> rows(x.rows);
+  Index count = 0;
+  // This has no branch, since the rows without weight lie anywhere.
+  for (Index i = 0; i < x.rows; ++i) {
+    rows[count] = i;
+    count += static_cast<Index>(weights[i] > 0);
+  }
+  rows.resize(count);
+  Matrix sum = weighted_gram(x, rows, [&](Index row) { return weights[row]; }, execution);
+  for (Index k = problem.intercept; k < x.cols; ++k) sum(k, k) += problem.alpha;
+  return sum;
+}
+
+double rounding_margin(const HuberProblem& problem) {
+  return 4e-15 * (problem.features.cols + std::sqrt(problem.features.rows));
+}
+
+HuberSolution solve_huber(const HuberProblem& problem, VectorView targets, VectorView start,
+                          Index max_iterations, const Execution& execution) {
+  const Vector rough = start.empty() ? rough_weights(problem, targets, execution) : Vector();
+  HuberSolution at;
+  const Matrix root =
+      descend(problem, targets, start.empty() ? rough : start,
+              {.max_iterations = max_iterations, .starts_close = !rough.empty()}, at, execution);
+  Norms norms = measure_rows(problem, training_panels(problem), all_rows(problem.features.rows),
                              invert_lower(root, execution), execution);
   at.metric_norms = std::move(norms.curved);
   at.plain_norms = std::move(norms.plain);
@@ -249,8 +316,8 @@ Norms measure_rows(const HuberProblem& problem, const PanelSource& source,
     return std::isnan(square) ? kInfinity : std::sqrt(square);
   };
   const auto pass = [&](Index begin, Index end, int) {
-    Matrix panel(size, kPanel);
-    Matrix whitened(size, kPanel);
+    Matrix panel = Matrix::uninitialized(size, kPanel);
+    Matrix whitened = Matrix::uninitialized(size, kPanel);
     std::array<double, kPanel> outside{};
     std::array<double, kPanel> curved{};
     std::array<double, kPanel> plain{};

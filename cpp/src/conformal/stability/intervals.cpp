@@ -29,10 +29,8 @@ void gather_lines(VectorView residuals, VectorView noise_scales, VectorView trai
   lines.clear();
   core::reserve_large(lines, std::ssize(scored));
   for (const Index i : scored) {
-    const double scale = scale_at(noise_scales, i);
-    Line line{toward(side, residuals[i]) / scale, train[i] / scale, copies_at(copies, i)};
-    // A negative score cancels against the bound, so a slack on their sum would not do.
-    if (line.score < 0) line.score *= 1 - 2 * kTieSlack;
+    Line line = line_of(residuals, noise_scales, i, train[i], side);
+    line.count = copies_at(copies, i);
     // An infinite line ranks above all others, so it need not be kept.
     if (std::isfinite(line.score) && std::isfinite(line.slope) && line.count > 0)
       lines.push_back(line);
@@ -49,10 +47,14 @@ double least_scale(VectorView noise_scales, std::span<const Index> scored) {
 std::map<Index, std::vector<LineQuery>> queries_by_stratum(const StabilityBound& block,
                                                            Strata test_strata) {
   std::map<Index, std::vector<LineQuery>> groups;
-  if (test_strata.empty()) core::reserve_large(groups[0], std::ssize(block.rows));
+  std::vector<LineQuery>& unstratified = groups[0];
+  if (test_strata.empty()) core::reserve_large(unstratified, std::ssize(block.rows));
   for (Index k = 0; k < std::ssize(block.rows); ++k) {
     if (!std::isfinite(block.test[k])) continue;
-    groups[test_strata.empty() ? 0 : test_strata[block.rows[k]]].push_back({block.test[k], 0, k});
+    LineQuery& query =
+        (test_strata.empty() ? unstratified : groups[test_strata[block.rows[k]]]).emplace_back();
+    query.factor = block.test[k];
+    query.position = k;
   }
   std::erase_if(groups, [](const auto& group) { return group.second.empty(); });
   return groups;

@@ -1,6 +1,7 @@
 // The steps that stable_intervals and its prepared form share. intervals.cpp explains them.
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "conformal/calibration/strata.hpp"
@@ -8,6 +9,19 @@
 #include "leaveout/conformal/stable.hpp"
 
 namespace leaveout::conformal {
+
+// The line of one training row, whose training factor is given.
+inline Line line_of(VectorView residuals, VectorView noise_scales, Index row, double train,
+                    Side side) {
+  Line line{toward(side, residuals[row]), train, 1};
+  if (!noise_scales.empty()) {
+    line.score /= noise_scales[row];
+    line.slope /= noise_scales[row];
+  }
+  // A negative score cancels against the bound, so a slack on their sum would not do.
+  line.score = std::max(line.score, line.score * (1 - 2 * kTieSlack));
+  return line;
+}
 
 // Fills `lines` with those of the scored rows that are finite.
 void gather_lines(VectorView residuals, VectorView noise_scales, VectorView train,

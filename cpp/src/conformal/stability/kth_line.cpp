@@ -10,7 +10,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
+#include <optional>
 #include <utility>
 
 #include "core/parallel.hpp"
@@ -110,7 +112,61 @@ void solve_bracket(std::span<Line> lines, Index k, std::span<LineQuery> queries,
                 execution);
 }
 
+// The line that is the k-th at every factor from `first` to `last`, unless another comes near it.
+std::optional<Line> sole_line(std::span<Line> lines, Index k, double first, double last) {
+  const double value = select_line(lines, k, last);
+  const auto kth = std::ranges::find(lines, value, [&](const Line& line) { return line.at(last); });
+  if (kth == lines.end()) return std::nullopt;
+  const auto size_of = [&](const Line& line) { return std::abs(line.score) + line.slope * last; };
+  const bool is_alone = std::ranges::all_of(lines, [&](const Line& line) {
+    const double margin = 1e-12 * (size_of(line) + size_of(*kth));
+    const auto [least, most] =
+        std::minmax({line.at(first) - kth->at(first), line.at(last) - value});
+    return &line == &*kth || least > margin || most < -margin;
+  });
+  return is_alone ? std::optional(*kth) : std::nullopt;
+}
+
+// Cuts the band's factors into equal cells, and answers the queries in those that have a sole line.
+// Moves the other queries to the front, and returns them.
+std::span<LineQuery> solve_by_cells(const LineBand& band, std::span<LineQuery> queries) {
+  constexpr Index kCells = 256;
+  const Bracket& range = band.range;
+  const double width = (range.last - range.first) / kCells;
+  if (kCells * std::ssize(band.lines) > 8 * std::ssize(queries) || band.lines.size() < 2 ||
+      !std::isnormal(width)) {
+    return queries;
+  }
+  const auto edge = [&](Index cell) { return range.first + width * static_cast<double>(cell); };
+  std::vector<Line> lines = band.lines;
+  std::vector<std::optional<Line>> cells(kCells);
+  for (Index cell = 0; cell < kCells; ++cell)
+    cells[cell] = sole_line(lines, band.k, edge(cell), edge(cell + 1));
+  const double per_width = 1 / width;
+  std::size_t unsolved = 0;
+  for (LineQuery& query : queries) {
+    const Index cell =
+        std::min(static_cast<Index>((query.factor - range.first) * per_width), kCells - 1);
+    if (cells[cell] && edge(cell) <= query.factor && query.factor <= edge(cell + 1)) {
+      query.radius = std::clamp(cells[cell]->at(query.factor), range.low, range.high);
+    } else {
+      std::swap(query, queries[unsolved++]);
+    }
+  }
+  return queries.first(unsolved);
+}
+
 }  // namespace
+
+std::pair<double, double> range_of_factors(std::span<const LineQuery> queries) {
+  double least = queries[0].factor;
+  double most = least;
+  for (const LineQuery& query : queries) {
+    least = std::min(least, query.factor);
+    most = std::max(most, query.factor);
+  }
+  return {least, most};
+}
 
 LineBand band_between(std::span<Line> lines, Index k, double first, double last) {
   constexpr double kUnbounded = std::numeric_limits<double>::infinity();
@@ -122,15 +178,15 @@ LineBand band_between(std::span<Line> lines, Index k, double first, double last)
 
 void find_radii(const LineBand& band, std::span<LineQuery> queries, const Execution& execution) {
   std::vector<Line> lines = band.lines;
-  solve_bracket(lines, band.k, queries, band.range, false, execution);
+  solve_bracket(lines, band.k, solve_by_cells(band, queries), band.range, false, execution);
 }
 
 void find_radii(std::span<Line> lines, Index k, std::span<LineQuery> queries,
                 const Execution& execution) {
-  const auto [least, most] = std::ranges::minmax(queries, {}, &LineQuery::factor);
-  const double low = select_line(lines, k, least.factor);
-  const double high = least.factor == most.factor ? low : select_line(lines, k, most.factor);
-  solve_bracket(lines, k, queries, {least.factor, most.factor, low, high}, true, execution);
+  const auto [least, most] = range_of_factors(queries);
+  const double low = select_line(lines, k, least);
+  const double high = least == most ? low : select_line(lines, k, most);
+  solve_bracket(lines, k, queries, {least, most, low, high}, true, execution);
 }
 
 }  // namespace leaveout::conformal

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "leaveout/execution.hpp"
@@ -45,6 +46,9 @@ struct LineBand {
 
   Index bytes() const { return static_cast<Index>(lines.capacity() * sizeof(Line)); }
 };
+
+// The least and the greatest. There must be a query.
+std::pair<double, double> range_of_factors(std::span<const LineQuery> queries);
 
 // Overwrites `lines`. If there are fewer than k, the band's radii are infinite.
 LineBand band_between(std::span<Line> lines, Index k, double first, double last);

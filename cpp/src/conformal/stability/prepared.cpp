@@ -4,6 +4,9 @@
 // The factors are cut into fixed ranges, two to an octave. Few lines can be the k-th anywhere in
 // one range, so that band of lines is kept, and a later row in the range is ranked among them
 // alone. The k-th value is the same number either way.
+//
+// A line's slope costs a product with the whitener. So a band is first narrowed down with numbers
+// that the slopes are not above, and only the lines that are left get their own.
 #include "leaveout/conformal/prepared.hpp"
 
 #include <bit>
@@ -14,6 +17,8 @@
 #include "conformal/stability/intervals.hpp"
 #include "core/checks.hpp"
 #include "core/memo.hpp"
+#include "core/parallel.hpp"
+#include "core/statistics.hpp"
 #include "leaveout/conformal/quantile.hpp"
 
 namespace leaveout::conformal {
@@ -21,7 +26,7 @@ namespace {
 
 // A range is the doubles that differ only in this many last bits.
 constexpr int kRangeBits = 51;
-// More queries than this are solved together among all lines, which then costs little for each.
+// More queries than this get a band of their own, which then costs little for each.
 constexpr Index kMostQueriesByBand = 1000;
 
 struct Factors {
@@ -64,25 +69,26 @@ namespace {
 class BlockSolver {
  public:
   BlockSolver(const PreparedLeaveOneOut::Kept& kept, Index number, Side side,
-              const std::function<Vector()>& train, const Execution& execution)
-      : kept_(kept), number_(number), side_(side), make_train_(train), execution_(execution) {}
+              const TrainFactors& train, const Execution& execution)
+      : kept_(kept), number_(number), side_(side), train_(train), execution_(execution) {}
 
-  // Leaves the radii infinite if the stratum has fewer than k finite lines.
+  // The radii are infinite if the stratum has fewer than k finite lines.
   void solve(Index stratum, Index k, std::span<LineQuery> queries) {
-    for (LineQuery& query : queries) query.radius = kInfinity;
     if (std::ssize(queries) > kMostQueriesByBand) {
-      std::vector<Line> lines = lines_of(stratum);
-      if (k <= std::ssize(lines)) find_radii(lines, k, queries, execution_);
-      return;
+      const auto [first, last] = range_of_factors(queries);
+      return find_radii(band_of(stratum, k, first, last), queries, execution_);
     }
     std::ranges::sort(queries, {}, range_of);
     while (!queries.empty()) {
       const Index range = range_of(queries[0]);
       const Index count = std::ranges::upper_bound(queries, range, {}, range_of) - queries.begin();
+      const std::int64_t first = std::int64_t{range} << kRangeBits;
+      const std::int64_t last = first + ((std::int64_t{1} << kRangeBits) - 1);
       LineBand spare;
       const LineBand& band =
-          kept_.bands.get({3 * number_ + static_cast<Index>(side_), stratum, k, range}, spare,
-                          [&] { return band_of(stratum, k, range); });
+          kept_.bands.get({3 * number_ + static_cast<Index>(side_), stratum, k, range}, spare, [&] {
+            return band_of(stratum, k, std::bit_cast<double>(first), std::bit_cast<double>(last));
+          });
       find_radii(band, queries.first(count), execution_);
       queries = queries.subspan(count);
     }
@@ -93,31 +99,58 @@ class BlockSolver {
     return std::bit_cast<std::int64_t>(std::abs(query.factor)) >> kRangeBits;
   }
 
-  std::vector<Line> lines_of(Index stratum) {
+  LineBand band_of(Index stratum, Index k, double first, double last) {
     core::checkpoint(execution_);
-    if (factors_ == nullptr) {
-      factors_ = &kept_.factors.get({number_}, spare_, [&] { return Factors{make_train_()}; });
-    }
+    const std::vector<Index>& scored = kept_.scored.at(stratum);
     std::vector<Line> lines;
-    gather_lines(kept_.residuals, kept_.noise_scales, factors_->train, kept_.scored.at(stratum),
-                 side_, lines);
-    return lines;
+    if (factors_ == nullptr) factors_ = kept_.factors.find({number_});
+    if (factors_ != nullptr || !screen(scored, last, k, lines)) {
+      if (factors_ == nullptr)
+        factors_ = &kept_.factors.get({number_}, spare_, [&] { return Factors{train_.all()}; });
+      gather_lines(kept_.residuals, kept_.noise_scales, factors_->train, scored, side_, lines);
+    }
+    return band_between(lines, k, first, last);
   }
 
-  LineBand band_of(Index stratum, Index k, Index range) {
-    std::vector<Line> lines = lines_of(stratum);
-    const std::int64_t first = std::int64_t{range} << kRangeBits;
-    const std::int64_t last = first + ((std::int64_t{1} << kRangeBits) - 1);
-    return band_between(lines, k, std::bit_cast<double>(first), std::bit_cast<double>(last));
+  // Gives the lines that can be the k-th at a factor up to `last`, and lowers k by those below
+  // them. Returns false and changes nothing if that would leave too many.
+  bool screen(std::span<const Index> scored, double last, Index& k, std::vector<Line>& lines) {
+    constexpr Index kLeastRows = 2048;
+    const Index n = std::ssize(scored);
+    if (n < kLeastRows || k > n) return false;
+    if (steepest_.empty()) steepest_ = train_.at_most();
+    const auto steep_line = [&](Index row) {
+      return line_of(kept_.residuals, kept_.noise_scales, row, steepest_[row], side_);
+    };
+    Vector values(n);
+    for (Index i = 0; i < n; ++i) values[i] = steep_line(scored[i]).score;
+    const double low = core::value_of_rank(values, k - 1);
+    for (Index i = 0; i < n; ++i) values[i] = steep_line(scored[i]).at(last);
+    if (!core::all_finite(values)) return false;
+    const double high = core::value_of_rank(values, k - 1);
+    std::vector<Index> near;
+    Index below = 0;
+    for (Index i = 0; i < n; ++i) {
+      below += static_cast<Index>(values[i] < low);
+      if (values[i] >= low && steep_line(scored[i]).score <= high) near.push_back(scored[i]);
+    }
+    if (8 * std::ssize(near) > n) return false;
+    const Vector factors = train_.of(near);
+    if (!core::all_finite(factors)) return false;
+    for (Index i = 0; i < std::ssize(near); ++i)
+      lines.push_back(line_of(kept_.residuals, kept_.noise_scales, near[i], factors[i], side_));
+    k -= below;
+    return true;
   }
 
   const PreparedLeaveOneOut::Kept& kept_;
   Index number_;
   Side side_;
-  const std::function<Vector()>& make_train_;
+  const TrainFactors& train_;
   const Execution& execution_;
   const Factors* factors_ = nullptr;
   Factors spare_;
+  Vector steepest_;
 };
 
 }  // namespace
@@ -137,11 +170,11 @@ PreparedLeaveOneOut::PreparedLeaveOneOut(const HuberFit& fit, VectorView residua
 Matrix PreparedLeaveOneOut::predict_interval(MatrixView x, const IntervalRequest& request,
                                              const Execution& execution) const {
   const Kept& kept = core::held_by("PreparedLeaveOneOut", kept_);
-  const Vector predictions = predict(kept.fit, x, execution);
+  core::require_shape("X", x);
   require_prepared_request(request, x.rows);
   Matrix intervals = infinite_intervals(request, x.rows);
-  const auto solve = [&](Index number, const StabilityBound& block,
-                         const std::function<Vector()>& train) {
+  Vector predictions(x.rows);
+  const auto solve = [&](Index number, const StabilityBound& block, const TrainFactors& train) {
     BlockSolver solver(kept, number, request.side, train, execution);
     for (auto& [stratum, queries] : queries_by_stratum(block, request.test_strata)) {
       if (!kept.scored.contains(stratum)) continue;
@@ -153,7 +186,7 @@ Matrix PreparedLeaveOneOut::predict_interval(MatrixView x, const IntervalRequest
       }
     }
   };
-  visit_bounds(kept.fit, x, kept.fit.options.bound, execution, *kept.bounds, solve);
+  visit_bounds(kept.fit, x, kept.fit.options.bound, execution, *kept.bounds, solve, predictions);
   return intervals;
 }
 

@@ -83,14 +83,17 @@ class LeaveOneOut(Method):
         levels = query.levels
         level = levels.index(max(levels))
         radii = self._bare_radii(levels[level])
-        strata = np.zeros(len(ends), np.int64) if query.strata is None else query.strata
-        bare = radii[np.minimum(strata, len(radii) - 1)]
+        bare = (
+            radii[:1] if query.strata is None else radii[np.minimum(query.strata, len(radii) - 1)]
+        )
         if noise_scales is not None:
-            bare *= noise_scales
-        half = ends[:, len(levels) + level] / 2 - ends[:, level] / 2
-        loose = np.flatnonzero(np.isfinite(half) & (half / 2 > bare))
+            bare = bare * noise_scales
+        half = ends[:, len(levels) + level] / 2
+        half -= ends[:, level] / 2
+        with np.errstate(over="ignore"):
+            loose = np.flatnonzero((half > 2 * bare) & (half < np.inf))
         if len(loose) > 0:
-            share = np.median(1 - bare[loose] / half[loose])
+            share = np.median(1 - np.broadcast_to(bare, half.shape)[loose] / half[loose])
             warn(
                 f"the stability bound makes up most of the width (typically {share:.0%}) of "
                 f"{len(loose)} of {len(ends)} intervals, the first at row {loose[0]}; "
