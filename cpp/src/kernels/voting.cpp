@@ -23,9 +23,11 @@ bool standardise_by_packs(const Regression& data, const Index* rows, Index first
   for (Index i = 0; i < count; ++i, z += width) {
     const Index row = rows != nullptr ? rows[i] : first + i;
     const double* source = x + row * stride;
-    if (row + kRowsAhead < n_rows) {
-      Eigen::internal::prefetch(source + kRowsAhead * stride);
-      Eigen::internal::prefetch(source + kRowsAhead * stride + last);
+    const bool is_listed = rows != nullptr && i + kRowsAhead < count;
+    if (const Index next = is_listed ? rows[i + kRowsAhead] : row + kRowsAhead; next < n_rows) {
+      Eigen::internal::prefetch(x + next * stride);
+      Eigen::internal::prefetch(x + next * stride + features - 1);
+      Eigen::internal::prefetch(y + next);
     }
     Pack sum = load(source + last);
     store(z + last, (sum - load(centres + last)) * load(factors + last));

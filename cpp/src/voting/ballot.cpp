@@ -7,7 +7,6 @@
 #include "core/parallel.hpp"
 #include "kernels/tiles.hpp"
 #include "kernels/voting.hpp"
-#include "voting/aligned_rows.hpp"
 #include "voting/bits.hpp"
 #include "voting/rules.hpp"
 
@@ -81,7 +80,7 @@ void Ballot::add(Index begin, Index end, const std::function<void(Index, View<do
     cursors.push_back(vote.data() + (std::ranges::lower_bound(vote, begin) - vote.begin()));
   }
   const Index tile_rows = std::min(core::ceil_div(kTileValues, width_), end - begin);
-  AlignedRows tile(tile_rows, width_);
+  Matrix tile(tile_rows, width_);
   for (Index first = begin; first < end; first += tile_rows) {
     const Index size = std::min(tile_rows, end - first);
     fill(first, tile.view().middle_rows(0, size));

@@ -2,8 +2,8 @@
 //
 // subsample_grams.cpp forms the Gram matrices of all the candidates' subsamples together, and
 // normal_equations.cpp solves each. A solution is a vector of weights whose dot product with a row
-// of the Design is that row's residual. So one matrix product gives every candidate's residual on a
-// run of rows, and the Ballot sums their losses. A candidate whose fit overflows abstains.
+// of the Design is that row's residual. linear_losses.cpp sums their losses on the votes. A
+// candidate whose fit overflows abstains.
 //
 // If no subsample has more rows than features, row_space.cpp solves each without its Gram matrix.
 #include "leaveout/voting/least_squares.hpp"
@@ -13,11 +13,9 @@
 
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
-#include "kernels/tiles.hpp"
-#include "kernels/voting.hpp"
-#include "voting/aligned_rows.hpp"
 #include "voting/ballot.hpp"
 #include "voting/design.hpp"
+#include "voting/linear_losses.hpp"
 #include "voting/normal_equations.hpp"
 #include "voting/row_space.hpp"
 
@@ -76,47 +74,6 @@ std::vector<Solution> solve_all(const Design& design, const Subsamples& subsampl
   return (wide ? solve_in_row_spaces : solve_from_grams)(design, subsamples, execution);
 }
 
-// `weights` has a column for each candidate.
-Matrix total_losses(const Design& design, const Ballot& ballot, MatrixView weights, bool squared,
-                    const Execution& execution) {
-  constexpr Index kChunkRows = 32;
-  const Index n_rows = std::ssize(ballot.rows());
-  // The work is divided into spans, stripes and waves, as subsample_grams.cpp explains.
-  std::vector<Matrix> totals = {ballot.blank_totals()};
-  const Index span = std::clamp<Index>((1 << 27) / (weights.rows * weights.cols), 64, 1 << 14);
-  const Index affordable =
-      std::clamp<Index>((1 << 21) / (totals[0].rows() * ballot.width()), 1, 16);
-  const Index stripes = std::min(affordable, core::ceil_div(n_rows, span));
-  while (std::ssize(totals) < stripes) totals.push_back(ballot.blank_totals());
-
-  for (Index wave = 0; wave < n_rows; wave += stripes * span) {
-    core::checkpoint(execution, "voting", wave, n_rows);
-    const Index busy = std::min(stripes, core::ceil_div(n_rows - wave, span));
-    core::parallel_for(execution, busy, [&](Index stripe, int worker) {
-      AlignedRows z(kChunkRows, design.width());
-      const auto fill = [&](Index first, View<double> tile) {
-        if (worker == 0) core::checkpoint(execution);
-        for (Index done = 0; done < tile.rows; done += kChunkRows) {
-          const Index size = std::min(kChunkRows, tile.rows - done);
-          design.write_rows(ballot.rows().subspan(first + done, size), z.data());
-          kernels::tiles().product(z.data(), design.width(), size, weights.rows, false,
-                                   weights.data, tile.cols, &tile(done, 0));
-          kernels::voting().residuals_to_excess_losses(&tile(done, 0), size, tile.cols, squared);
-        }
-      };
-      const Index begin = wave + stripe * span;
-      ballot.add(begin, std::min(n_rows, begin + span), fill, totals[stripe]);
-    });
-  }
-  core::checkpoint(execution, "voting", n_rows, n_rows);
-  for (Index stripe = 1; stripe < stripes; ++stripe) {
-    for (Index i = 0; i < totals[0].rows() * totals[0].cols(); ++i) {
-      totals[0].data()[i] += totals[stripe].data()[i];
-    }
-  }
-  return std::move(totals[0]);
-}
-
 }  // namespace
 
 RoveResult<LinearModel> rove_least_squares(MatrixView x, VectorView y, RegressionLoss loss,
@@ -141,16 +98,13 @@ RoveResult<LinearModel> rove_least_squares(MatrixView x, VectorView y, Regressio
   const Nominations nominations = nominate(labels);
 
   const Index count = std::ssize(result.candidates);
-  const Ballot ballot(plan, count, execution);
-  AlignedRows weight_rows(x.cols + 2, ballot.width());
-  const View<double> weights = weight_rows.view();
-  for (Index j = 0; j < weights.cols; ++j) {
-    const Vector& source = solutions[nominations.subsamples[std::min(j, count - 1)]].weights;
-    for (Index i = 0; i < weights.rows; ++i) weights(i, j) = source[i];
+  Matrix weights(count, x.cols + 2);
+  for (Index j = 0; j < count; ++j) {
+    std::copy_n(solutions[nominations.subsamples[j]].weights.begin(), weights.cols(),
+                weights.row(j).begin());
   }
   const bool squared = loss == RegressionLoss::squared_error;
-  Matrix totals;
-  if (!ballot.rows().empty()) totals = total_losses(design, ballot, weights, squared, execution);
+  Matrix totals = total_losses(design, plan, weights, squared, execution);
   static_cast<RoveVote&>(result) = decide(plan, nominations, std::move(totals), execution,
                                           design.y_exponent() * (squared ? 2 : 1));
   return result;

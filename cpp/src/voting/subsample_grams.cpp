@@ -19,7 +19,6 @@
 #include "core/parallel.hpp"
 #include "kernels/tiles.hpp"
 #include "kernels/voting.hpp"
-#include "voting/aligned_rows.hpp"
 #include "voting/bits.hpp"
 #include "voting/design.hpp"
 
@@ -149,9 +148,9 @@ class Accumulator {
 
   const Design& design_;
   Index capacity_;
-  AlignedRows block_;
-  AlignedRows chunk_;
-  AlignedRows gram_;
+  Matrix block_;
+  Matrix chunk_;
+  Matrix gram_;
   std::vector<std::uint16_t> buckets_;
   Index first_word_ = 0;
   Index words_ = 0;

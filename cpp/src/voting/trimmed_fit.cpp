@@ -14,7 +14,6 @@
 #include "core/statistics.hpp"
 #include "kernels/tiles.hpp"
 #include "kernels/voting.hpp"
-#include "voting/aligned_rows.hpp"
 #include "voting/normal_equations.hpp"
 #include "voting/row_space.hpp"
 
@@ -66,7 +65,7 @@ void TrimmedFit::for_each_chunk(const std::function<void(Index, View<double>)>& 
   const Index width = design_.width();
   const Index block = kRowsInCache * core::ceil_div(1 << 15, width * width);
   core::parallel_blocks(execution_, design_.n_rows(), block, [&](Index begin, Index end, int) {
-    AlignedRows z(kRowsInCache, width);
+    Matrix z(kRowsInCache, width);
     for (Index first = begin; first < end; first += kRowsInCache) {
       const Index size = std::min(kRowsInCache, end - first);
       design_.write_block(first, size, z.data());
@@ -117,7 +116,7 @@ void TrimmedFit::form_span(Index span, const Execution& execution) {
   const Discounts& discounts = span_discounts_[span];
   auto next = discounts.begin();
   std::ranges::fill(span_grams_.row(span), 0.0);
-  AlignedRows z(kRowsInCache, width);
+  Matrix z(kRowsInCache, width);
   for (Index first = span * span_rows_; first < end; first += kRowsInCache) {
     if (width > kWidestTiled) core::checkpoint(execution);
     const Index size = std::min(kRowsInCache, end - first);

@@ -1,9 +1,11 @@
 #include "leaveout/voting/least_squares.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "check.hpp"
 #include "core/linalg.hpp"
+#include "voting/linear_losses.hpp"
 
 namespace leaveout::voting {
 namespace {
@@ -55,6 +57,43 @@ TEST(voting_native_least_squares_matches_the_generic_path) {
     const auto threaded = rove_least_squares(x, y, kind, options, {.threads = 3});
     CHECK(threaded.median_gaps == fast.median_gaps);
     CHECK(threaded.winner().coefficients == fast.winner().coefficients);
+  }
+}
+
+TEST(voting_sums_from_a_votes_gram_matrix_match_those_by_rows) {
+  constexpr Index kRows = 3000;
+  core::Random random(4);
+  // Clean rows, wild labels, wild rows, and candidates that differ only where no vote can tell.
+  for (int kind = 0; kind < 4; ++kind) {
+    Matrix x = test::random_matrix(random, kRows, 3);
+    Vector y = test::random_vector(random, kRows);
+    for (Index i = 0; i < kRows; i += 1000) (kind == 1 ? y[i] : x(i, 0)) *= kind % 3 == 0 ? 1 : 1e5;
+    for (Index i = 0; i < kRows && kind == 3; ++i) x(i, 2) = x(i, 1) + 1e-9 * random.normal();
+    const Design design(x, y);
+    const RovePlan plan(kRows, {.split = kind == 1, .n_votes = 5, .vote_size = 300});
+    Matrix weights(80, 5);
+    for (Index j = 0; j < weights.rows(); ++j) {
+      const double shared = kind == 3 ? 1e6 * random.normal() : 0;
+      const LinearModel fit{{0.1 * random.normal(), shared + 0.1 * random.normal(), -shared}, 0.2};
+      std::ranges::copy(design.to_weights(fit), weights.row(j).begin());
+    }
+    const Matrix totals = total_losses(design, plan, weights, true, {.threads = 2});
+    CHECK(totals.rows() == (kind == 1 ? 10 : 5));
+    // Sums by rows are never negative, so this tells which way was taken.
+    CHECK((std::ranges::min(totals.row(0)) < 0) == (kind != 3));
+    for (Index vote = 0; vote < totals.rows(); ++vote) {
+      const auto rows = (vote < 5 ? plan.votes() : plan.calibration()).rows(vote % 5);
+      Matrix z(300, design.width());
+      design.write_rows(rows, z.data());
+      const MatrixView used = z.view().block(0, 0, 300, 5);
+      const Vector first = core::times(used, weights.row(0));
+      for (Index j = 1; j < weights.rows(); ++j) {
+        const Vector own = core::times(used, weights.row(j));
+        double gap = 0;
+        for (Index i = 0; i < 300; ++i) gap += (own[i] - first[i]) * (own[i] + first[i]);
+        CHECK_NEAR(totals(vote, j) - totals(vote, 0), gap, 1e-7 * (1 + std::abs(gap)));
+      }
+    }
   }
 }
 

@@ -1,0 +1,197 @@
+// One matrix product gives every candidate's residual on a run of rows, and a Ballot sums their
+// losses. For squared losses on large votes, the vote's own Gram matrix is a cheaper way to the
+// same sums.
+//
+// Let e be the residual of a reference model, and δ a candidate's weights less the reference's. The
+// candidate's squared losses then exceed the reference's by 2·δᵀ·Σ z·e + δᵀ·(Σ z·zᵀ)·δ. This has no
+// Σ e² to swamp it. But its terms can cancel, so a vote whose gaps may have lost their digits is
+// summed again row by row.
+#include "voting/linear_losses.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/checks.hpp"
+#include "core/linalg.hpp"
+#include "core/statistics.hpp"
+#include "kernels/voting.hpp"
+#include "voting/ballot.hpp"
+
+namespace leaveout::voting {
+namespace {
+
+struct RowLosses {
+  const Design& design;
+  // A column for each candidate, padded with copies of the last.
+  Matrix weights;
+  bool squared;
+
+  // Writes a row of losses for each of these, less its smallest.
+  void write(Rows rows, View<double> tile) const {
+    constexpr Index kTogether = 32;
+    Matrix z(kTogether, design.width());
+    for (Index done = 0; done < tile.rows; done += kTogether) {
+      const Index size = std::min(kTogether, tile.rows - done);
+      design.write_rows(rows.subspan(done, size), z.data());
+      kernels::tiles().product(z.data(), design.width(), size, weights.rows(), false,
+                               weights.data(), tile.cols, &tile(done, 0));
+      kernels::voting().residuals_to_excess_losses(&tile(done, 0), size, tile.cols, squared);
+    }
+  }
+};
+
+Matrix padded_columns(MatrixView candidates) {
+  Matrix columns(candidates.cols, core::round_up(candidates.rows, kernels::tiles().padding));
+  for (Index j = 0; j < columns.cols(); ++j) {
+    const VectorView weights = candidates.row(std::min(j, candidates.rows - 1));
+    for (Index k = 0; k < columns.rows(); ++k) columns(k, j) = weights[k];
+  }
+  return columns;
+}
+
+Matrix totals_by_rows(const RowLosses& losses, const Ballot& ballot, const Execution& execution) {
+  const MatrixView weights = losses.weights;
+  const Index n_rows = std::ssize(ballot.rows());
+  // The work is divided into spans, stripes and waves, as subsample_grams.cpp explains.
+  std::vector<Matrix> totals = {ballot.blank_totals()};
+  const Index span = std::clamp<Index>((1 << 27) / (weights.rows * weights.cols), 64, 1 << 14);
+  const Index affordable =
+      std::clamp<Index>((1 << 21) / (totals[0].rows() * ballot.width()), 1, 16);
+  const Index stripes = std::min(affordable, core::ceil_div(n_rows, span));
+  while (std::ssize(totals) < stripes) totals.push_back(ballot.blank_totals());
+
+  for (Index wave = 0; wave < n_rows; wave += stripes * span) {
+    core::checkpoint(execution, "voting", wave, n_rows);
+    const Index busy = std::min(stripes, core::ceil_div(n_rows - wave, span));
+    core::parallel_for(execution, busy, [&](Index stripe, int worker) {
+      const auto fill = [&](Index first, View<double> tile) {
+        if (worker == 0) core::checkpoint(execution);
+        losses.write(ballot.rows().subspan(first, tile.rows), tile);
+      };
+      const Index begin = wave + stripe * span;
+      ballot.add(begin, std::min(n_rows, begin + span), fill, totals[stripe]);
+    });
+  }
+  core::checkpoint(execution, "voting", n_rows, n_rows);
+  for (Index stripe = 1; stripe < stripes; ++stripe) {
+    for (Index i = 0; i < totals[0].rows() * totals[0].cols(); ++i) {
+      totals[0].data()[i] += totals[stripe].data()[i];
+    }
+  }
+  return std::move(totals[0]);
+}
+
+// Sums the squared losses of one vote at a time.
+class VoteSums {
+ public:
+  VoteSums(const RowLosses& losses, MatrixView candidates)
+      : losses_(losses), label_(losses.design.n_features()), offsets_(candidates) {
+    // The median of each weight lies near most candidates, however wild the others are.
+    Matrix by_weight = core::transpose(candidates);
+    for (Index k = 0; k < candidates.cols; ++k) {
+      reference_.push_back(core::select(by_weight.row(k), candidates.rows / 2));
+      for (Index j = 0; j < candidates.rows; ++j) offsets_(j, k) -= reference_[k];
+    }
+  }
+
+  void write(Rows rows, std::span<double> totals, const Execution& execution) const {
+    if (!from_gram(gram_of(rows, execution), totals)) from_rows(rows, totals, execution);
+  }
+
+ private:
+  static constexpr Index kRowsInBlock = 256;
+
+  // Of the rows z, with e in place of the label.
+  Matrix gram_of(Rows rows, const Execution& execution) const {
+    const Index width = losses_.design.width();
+    const Index size = offsets_.cols();
+    Matrix gram(width, width);
+    Matrix z(kRowsInBlock, width);
+    Vector residuals(kRowsInBlock);
+    for (Index done = 0; done < std::ssize(rows); done += kRowsInBlock) {
+      core::checkpoint(execution);
+      const Index count = std::min(kRowsInBlock, std::ssize(rows) - done);
+      losses_.design.write_rows(rows.subspan(done, count), z.data());
+      kernels::rows().dots({z.data(), count, size, width}, reference_.data(), residuals.data());
+      for (Index i = 0; i < count; ++i) z(i, label_) = residuals[i];
+      kernels::tiles().add_gram(z.data(), count, width, gram.data(), {});
+    }
+    for (Index i = 0; i < size; ++i) {
+      for (Index k = 0; k < i; ++k) gram(k, i) = gram(i, k);
+    }
+    return Matrix(gram.view().block(0, 0, size, size));
+  }
+
+  // False if some gap may have fewer than six correct digits.
+  bool from_gram(const Matrix& gram, std::span<double> totals) const {
+    constexpr double kRounding = 1e-14;
+    constexpr double kMostError = 1e-6;
+    Vector lengths(gram.rows());
+    for (Index k = 0; k < gram.rows(); ++k) lengths[k] = std::sqrt(gram(k, k));
+    const Matrix pushed = core::product(core::Product::ab, offsets_, gram);
+    Vector errors(totals.size());
+    for (Index j = 0; j < offsets_.rows(); ++j) {
+      // The label's own offset is 0.
+      totals[j] = 2 * pushed(j, label_) + core::dot(pushed.row(j), offsets_.row(j));
+      double reach = 0;
+      for (Index k = 0; k < gram.rows(); ++k) reach += std::abs(offsets_(j, k)) * lengths[k];
+      errors[j] = kRounding * reach * (reach + 2 * lengths[label_]);
+    }
+    if (!core::all_finite(totals)) return false;
+    const Index best = std::ranges::min_element(totals) - totals.begin();
+    for (Index j = 0; j < offsets_.rows(); ++j) {
+      if (j != best && !(errors[j] + errors[best] <= kMostError * (totals[j] - totals[best])))
+        return false;
+    }
+    return true;
+  }
+
+  void from_rows(Rows rows, std::span<double> totals, const Execution& execution) const {
+    std::ranges::fill(totals, 0.0);
+    Matrix tile(kRowsInBlock, losses_.weights.cols());
+    for (Index done = 0; done < std::ssize(rows); done += kRowsInBlock) {
+      core::checkpoint(execution);
+      const Index count = std::min(kRowsInBlock, std::ssize(rows) - done);
+      losses_.write(rows.subspan(done, count), tile.view().middle_rows(0, count));
+      for (Index i = 0; i < count; ++i)
+        std::ranges::transform(totals, tile.row(i), totals.begin(), std::plus{});
+    }
+  }
+
+  const RowLosses& losses_;
+  Index label_;
+  Vector reference_;
+  // δ, by candidate.
+  Matrix offsets_;
+};
+
+// Compares the multiplications of the two ways. Fetching a row out of order counts as 400.
+bool grams_are_cheaper(const RovePlan& plan, Index width, Index n_candidates) {
+  const auto vote_size = static_cast<double>(plan.votes().sizes()[0]);
+  const double draws = vote_size * (plan.votes().count() + plan.calibration().count());
+  const double by_rows =
+      std::min<double>(draws, plan.votes().n_rows()) * n_candidates * (width + 8);
+  const double by_grams = draws * (400 + width * width * (0.5 + 4 * n_candidates / vote_size));
+  return vote_size >= 256 && by_grams < by_rows;
+}
+
+}  // namespace
+
+Matrix total_losses(const Design& design, const RovePlan& plan, MatrixView candidates, bool squared,
+                    const Execution& execution) {
+  const Index n_votes = plan.votes().count();
+  if (n_votes == 0) return {};
+  const RowLosses losses{design, padded_columns(candidates), squared};
+  if (!squared || !grams_are_cheaper(plan, design.width(), candidates.rows))
+    return totals_by_rows(losses, Ballot(plan, candidates.rows, execution), execution);
+  const VoteSums sums(losses, candidates);
+  Matrix totals(n_votes + plan.calibration().count(), candidates.rows);
+  const auto sum_vote = [&](Index vote, int, const Execution& inner) {
+    const Subsamples& source = vote < n_votes ? plan.votes() : plan.calibration();
+    sums.write(source.rows(vote % n_votes), totals.row(vote), inner);
+  };
+  core::parallel_polling(execution, totals.rows(), sum_vote, "voting");
+  return totals;
+}
+
+}  // namespace leaveout::voting
