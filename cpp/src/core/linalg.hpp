@@ -51,6 +51,11 @@ inline kernels::RowBlock block_of(MatrixView rows) {
   return {rows.data, rows.rows, rows.cols, rows.stride};
 }
 
+// Some of the rows, in a pass that goes on to those after them.
+inline kernels::RowBlock block_of(MatrixView rows, Index first, Index count) {
+  return {rows.row(first).data(), count, rows.cols, rows.stride, rows.rows - first - count};
+}
+
 // The memory of these rows, or none if they lie far apart.
 inline kernels::Ahead ahead_of(MatrixView rows) {
   return {rows.data, rows.stride == rows.cols ? rows.rows * rows.cols : 0};

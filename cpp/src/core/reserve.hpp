@@ -15,4 +15,13 @@ void reserve_large(std::vector<T>& values, Index size) {
   prefer_huge_pages(values.data(), size * sizeof(T));
 }
 
+// So many zeros, with fewer page faults.
+template <class T>
+std::vector<T> large_vector(Index size) {
+  std::vector<T> values;
+  reserve_large(values, size);
+  values.resize(size);
+  return values;
+}
+
 }  // namespace leaveout::core

@@ -11,17 +11,22 @@ EIGEN_ALWAYS_INLINE std::uint64_t bits_of(double value) {
   return Eigen::numext::bit_cast<std::uint64_t>(value);
 }
 
-// Asks for the memory that follows a row at some distance. The address is never read, so it may lie
-// beyond the rows.
-EIGEN_ALWAYS_INLINE void fetch_beyond(const double* row, Index cols) {
-  constexpr std::uintptr_t kDistance = 4096;
-  constexpr Index kLine = 8;
-  for (Index k = 0; k < cols; k += kLine) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    Eigen::internal::prefetch(
-        reinterpret_cast<const double*>(reinterpret_cast<std::uintptr_t>(row + k) + kDistance));
+// Asks for the row that lies about a page after the one in use.
+class RowFetcher {
+ public:
+  explicit RowFetcher(const RowBlock& x) : x_(x), lead_(1 + 512 / (x.cols + 1)) {}
+
+  EIGEN_ALWAYS_INLINE void fetch_after(Index row) const {
+    constexpr Index kLine = 8;
+    if (row + lead_ >= x_.count + x_.following) return;
+    const double* next = x_.first + (row + lead_) * x_.stride;
+    for (Index k = 0; k < x_.cols; k += kLine) Eigen::internal::prefetch(next + k);
   }
-}
+
+ private:
+  RowBlock x_;
+  Index lead_;
+};
 
 bool all_finite(const double* values, Index count) {
   // An exponent of all ones carries into the sign bit. Unlike isfinite, this loop vectorises.
@@ -42,9 +47,10 @@ EIGEN_ALWAYS_INLINE void cover_with_packs(Index cols, const Visit& visit) {
 template <class Value>
 EIGEN_ALWAYS_INLINE bool write_finite(const RowBlock& x, double* out, Index out_stride,
                                       const Value& value) {
-  const auto [first, count, cols, stride] = x;
+  const auto [first, count, cols, stride, following] = x;
   // Zero times a value is zero, unless the value is infinite or NaN.
   Pack all_zeros = Pack::Zero();
+  const RowFetcher fetcher(x);
   for (Index i = 0; i < count; ++i, out += out_stride) {
     const double* row = first + i * stride;
     Pack zeros = Pack::Zero();
@@ -54,7 +60,7 @@ EIGEN_ALWAYS_INLINE bool write_finite(const RowBlock& x, double* out, Index out_
         zero += 0.0 * (out[k] = value(row, [k](const double* source) { return source[k]; }));
       zeros.setConstant(zero);
     } else {
-      fetch_beyond(row, cols);
+      fetcher.fetch_after(i);
       cover_with_packs(cols, [&](Index k) {
         const Pack values = value(row, [k](const double* source) { return load(source + k); });
         store(out + k, values);
@@ -81,10 +87,11 @@ bool standardize(const RowBlock& x, const double* center, const double* scale, c
 }
 
 bool may_exceed(const RowBlock& x, const double* center, const double* reach) {
-  const auto [first, count, cols, stride] = x;
+  const auto [first, count, cols, stride, following] = x;
   // Collects the sign bits of the room that each value has left.
   Pack signs = Pack::Zero();
   std::uint64_t bits = 0;
+  const RowFetcher fetcher(x);
   for (Index i = 0; i < count; ++i) {
     const double* row = first + i * stride;
     if (cols < kLanes) {
@@ -92,7 +99,7 @@ bool may_exceed(const RowBlock& x, const double* center, const double* reach) {
         bits |= bits_of(reach[k] - Eigen::numext::abs(row[k] - center[k]));
       continue;
     }
-    fetch_beyond(row, cols);
+    fetcher.fetch_after(i);
     cover_with_packs(cols, [&](Index k) {
       const Pack room = load(reach + k) - (load(row + k) - load(center + k)).abs();
       for (int lane = 0; lane < kLanes; ++lane) {
@@ -116,7 +123,6 @@ EIGEN_ALWAYS_INLINE void some_dots(const double* first, Index cols, Index stride
   }
   for (int i = 0; i < Count; ++i) {
     const double* row = first + i * stride;
-    fetch_beyond(row, cols);
     double sum = sums[i].sum();
     for (Index rest = k; rest < cols; ++rest)
       sum = Eigen::internal::pmadd(row[rest], weights[rest], sum);
@@ -125,9 +131,13 @@ EIGEN_ALWAYS_INLINE void some_dots(const double* first, Index cols, Index stride
 }
 
 void dots(const RowBlock& x, const double* weights, double* out) {
-  const auto [first, count, cols, stride] = x;
+  const auto [first, count, cols, stride, following] = x;
   Index i = 0;
-  for (; i + 4 <= count; i += 4) some_dots<4>(first + i * stride, cols, stride, weights, out + i);
+  const RowFetcher fetcher(x);
+  for (; i + 4 <= count; i += 4) {
+    for (Index row = i; row < i + 4; ++row) fetcher.fetch_after(row);
+    some_dots<4>(first + i * stride, cols, stride, weights, out + i);
+  }
   for (; i < count; ++i) some_dots<1>(first + i * stride, cols, stride, weights, out + i);
 }
 
@@ -135,7 +145,7 @@ void dots(const RowBlock& x, const double* weights, double* out) {
 template <int Packs>
 void add_scaled_packs(const RowBlock& x, Index left, Index skipped, const double* factors,
                       double* sum) {
-  const auto [first, count, cols, stride] = x;
+  const auto [first, count, cols, stride, following] = x;
   Pack sums[Packs];
   for (Pack& part : sums) part.setZero();
   for (Index i = 0; i < count; ++i) {
@@ -172,7 +182,7 @@ EIGEN_ALWAYS_INLINE void write_scaled(const double* row, Index cols, double fact
 }
 
 void copy(const RowBlock& x, double* out, Index out_stride) {
-  const auto [first, count, cols, stride] = x;
+  const auto [first, count, cols, stride, following] = x;
   for (Index i = 0; i < count; ++i) write_scaled(first + i * stride, cols, 1, out + i * out_stride);
 }
 

@@ -12,6 +12,8 @@ struct RowBlock {
   Index count;
   Index cols;
   Index stride;
+  // How many more rows lie after these in the same array, and may be fetched ahead.
+  Index following = 0;
 };
 
 struct Rows {

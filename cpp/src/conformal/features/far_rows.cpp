@@ -5,15 +5,15 @@
 
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
+#include "core/reserve.hpp"
 
 namespace leaveout::conformal {
 
 namespace {
 
-bool may_be_far(const Scaling& scaling, MatrixView rows) {
+bool may_be_far(const Scaling& scaling, const kernels::RowBlock& rows) {
   return !scaling.reach.empty() &&
-         kernels::rows().may_exceed(core::block_of(rows), scaling.fill.data(),
-                                    scaling.reach.data());
+         kernels::rows().may_exceed(rows, scaling.fill.data(), scaling.reach.data());
 }
 
 }  // namespace
@@ -21,7 +21,7 @@ bool may_be_far(const Scaling& scaling, MatrixView rows) {
 // The square makes a row's pull fade as it moves away. By 1,000 reaches hardly any is left, and
 // from there the scale only keeps pace with the row.
 double distance_scale(const Scaling& scaling, VectorView row) {
-  if (!may_be_far(scaling, {row.data(), 1, std::ssize(scaling.reach)})) return 1;
+  if (!may_be_far(scaling, {row.data(), 1, std::ssize(scaling.reach), 0})) return 1;
   double reaches = 1;
   for (Index j = 0; j < std::ssize(scaling.reach); ++j) {
     const double distance = std::abs(row[j] - scaling.fill[j]);
@@ -38,7 +38,7 @@ std::vector<Index> find_far_rows(const Scaling& scaling, MatrixView x, const Exe
     constexpr Index kTogether = 16;
     for (Index first = begin; first < end; first += kTogether) {
       const Index count = std::min(kTogether, end - first);
-      if (!may_be_far(scaling, x.middle_rows(first, count))) continue;
+      if (!may_be_far(scaling, core::block_of(x, first, count))) continue;
       for (Index i = first; i < first + count; ++i) {
         if (distance_scale(scaling, x.row(i)) > 1) found[begin / block].push_back(i);
       }
@@ -51,9 +51,11 @@ std::vector<Index> find_far_rows(const Scaling& scaling, MatrixView x, const Exe
 
 std::vector<Index> rows_except(std::span<const Index> far_rows, Index count) {
   std::vector<Index> rows;
-  rows.reserve(count);
+  core::reserve_large(rows, count);
+  auto next = far_rows.begin();
   for (Index i = 0; i < count; ++i) {
-    if (!std::ranges::binary_search(far_rows, i)) rows.push_back(i);
+    while (next != far_rows.end() && *next < i) ++next;
+    if (next == far_rows.end() || *next != i) rows.push_back(i);
   }
   return rows;
 }

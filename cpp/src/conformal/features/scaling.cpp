@@ -23,10 +23,11 @@ double spread(VectorView values, double center) {
 }
 
 // With nothing to clip or warp, rows without NaN need no branches. False if that is not enough.
-bool scale_plainly(const Scaling& scaling, VectorView offsets, MatrixView x, View<double> out) {
+bool scale_plainly(const Scaling& scaling, VectorView offsets, const kernels::RowBlock& x,
+                   View<double> out) {
   const bool scales = !scaling.scale.empty();
   if (scales && (scaling.limit != Scaling{}.limit || !scaling.warp.empty())) return false;
-  return kernels::rows().standardize(core::block_of(x), scaling.center.data(),
+  return kernels::rows().standardize(x, scaling.center.data(),
                                      scales ? scaling.scale.data() : nullptr, offsets.data(),
                                      out.data, out.stride);
 }
@@ -127,7 +128,9 @@ void require_scaling(const Scaling& scaling, MatrixView x) {
 
 void scale_row(const Scaling& scaling, VectorView offsets, MatrixView x, Index row,
                std::span<double> out) {
-  if (scale_plainly(scaling, offsets, x.middle_rows(row, 1), {out.data(), 1, x.cols})) return;
+  if (scale_plainly(scaling, offsets, core::block_of(x.middle_rows(row, 1)),
+                    {out.data(), 1, x.cols}))
+    return;
   const VectorView values = x.row(row);
   if (!scaling.scale.empty()) {
     for (Index j = 0; j < x.cols; ++j) {
@@ -155,7 +158,8 @@ void scale_rows(const Scaling& scaling, VectorView offsets, MatrixView x, Index 
   constexpr Index kTogether = 32;
   for (Index begin = 0; begin < out.rows; begin += kTogether) {
     const View<double> some = out.middle_rows(begin, std::min(kTogether, out.rows - begin));
-    if (scale_plainly(scaling, offsets, x.middle_rows(first + begin, some.rows), some)) continue;
+    if (scale_plainly(scaling, offsets, core::block_of(x, first + begin, some.rows), some))
+      continue;
     for (Index i = 0; i < some.rows; ++i)
       scale_row(scaling, offsets, x, first + begin + i, some.row(i));
   }

@@ -19,6 +19,7 @@
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/memo.hpp"
+#include "core/reserve.hpp"
 #include "core/statistics.hpp"
 
 namespace leaveout::conformal {
@@ -32,6 +33,11 @@ double norm(VectorView values) {
   double length = 0;
   for (const double value : values) length = std::hypot(length, value);
   return length;
+}
+
+// How much of a row's plain norm the nugget adds to its curved one.
+double nugget_share(const HuberProblem& problem) {
+  return std::sqrt(problem.nugget / problem.alpha);
 }
 
 // NaN comes only from overflow, where nothing is known.
@@ -137,7 +143,7 @@ double prove_kappa(const Matrix& h, const Matrix& root, const Matrix& metric,
 // factored.
 BallCurvature curvature_within(const HuberProblem& problem, const HuberSolution& solution,
                                double radius, const Execution& execution) {
-  Vector weights(solution.residuals.size());
+  Vector weights = core::large_vector<double>(std::ssize(solution.residuals));
   for (Index i = 0; i < std::ssize(weights); ++i) {
     const double room = problem.epsilon - std::abs(solution.residuals[i]);
     const double share = room / (radius * solution.metric_norms[i]);
@@ -180,8 +186,8 @@ TrainFactors plain_factors(const HuberProblem& problem, const HuberSolution& sol
     std::ranges::transform(norms, norms.begin(), map);
     return norms;
   };
-  return {problem.features.rows + bystanders.count,
-          [all](std::span<const Index> rows) { return core::gather<double>(all(), rows); }, all};
+  return {all, [all](std::span<const Index> rows) { return core::gather<double>(all(), rows); },
+          all};
 }
 
 }  // namespace
@@ -203,40 +209,54 @@ std::shared_ptr<const KeptBounds> keep_bounds(Index most_bytes) {
 namespace {
 
 // The training factors within one radius.
-TrainFactors curved_factors(const HuberProblem& problem, const HuberSolution& solution,
-                            const Bystanders& bystanders, const BallCurvature& ball,
-                            const Execution& execution) {
-  const Index n = problem.features.rows;
-  const double share = std::sqrt(problem.nugget / problem.alpha);
-  const auto of_bystanders = [&, share] {
-    Norms norms = measure_bystanders(problem, bystanders, ball.whitener, execution);
-    for (Index k = 0; k < bystanders.count && share > 0; ++k)
-      norms.curved[k] += share * norms.plain[k];
-    return std::move(norms.curved);
-  };
-  const auto of = [&, n, share, of_bystanders](std::span<const Index> rows) {
+struct CurvedFactors {
+  const HuberProblem& problem;
+  const HuberSolution& solution;
+  const Bystanders& bystanders;
+  const BallCurvature& ball;
+  const Execution& execution;
+
+  Vector all() const { return then_bystanders(of_fitted(all_rows(problem.features.rows))); }
+
+  Vector of(std::span<const Index> rows) const {
+    const Index n = problem.features.rows;
     std::vector<Index> fitted;
     std::ranges::copy_if(rows, std::back_inserter(fitted), [n](Index row) { return row < n; });
-    const Vector curved =
-        measure_rows(problem, training_panels(problem), fitted, ball.whitener, execution).curved;
-    const Vector beside = fitted.size() < rows.size() ? of_bystanders() : Vector();
+    const Vector own = of_fitted(fitted);
+    const Vector beside = fitted.size() < rows.size() ? then_bystanders({}) : Vector();
     Vector factors;
     factors.reserve(rows.size());
-    auto next = curved.begin();
-    for (const Index row : rows)
-      factors.push_back(row < n ? *next++ + share * solution.plain_norms[row] : beside[row - n]);
+    auto next = own.begin();
+    for (const Index row : rows) factors.push_back(row < n ? *next++ : beside[row - n]);
     return factors;
-  };
+  }
+
   // M ⪯ κ²H gives ‖x‖_{H⁻¹} ≤ κ·‖x‖_{M⁻¹}. That is doubled, to be far from any rounding.
-  const auto at_most = [&, n, share, of_bystanders] {
-    Vector factors(n + bystanders.count);
-    for (Index i = 0; i < n; ++i)
-      factors[i] = 2 * ball.kappa * solution.metric_norms[i] + share * solution.plain_norms[i];
-    std::ranges::copy(of_bystanders(), factors.begin() + n);
+  Vector at_most() const {
+    Vector factors = solution.metric_norms;
+    const double share = nugget_share(problem);
+    for (Index i = 0; i < std::ssize(factors); ++i)
+      factors[i] = 2 * ball.kappa * factors[i] + share * solution.plain_norms[i];
+    return then_bystanders(std::move(factors));
+  }
+
+  Vector of_fitted(std::span<const Index> rows) const {
+    Vector factors =
+        measure_rows(problem, training_panels(problem), rows, ball.whitener, execution).curved;
+    const double share = nugget_share(problem);
+    for (Index k = 0; k < std::ssize(rows); ++k)
+      factors[k] += share * solution.plain_norms[rows[k]];
     return factors;
-  };
-  return {n + bystanders.count, of, at_most};
-}
+  }
+
+  Vector then_bystanders(Vector factors) const {
+    const Norms norms = measure_bystanders(problem, bystanders, ball.whitener, execution);
+    const double share = nugget_share(problem);
+    for (Index k = 0; k < bystanders.count; ++k)
+      factors.push_back(norms.curved[k] + (share > 0 ? share * norms.plain[k] : 0));
+    return factors;
+  }
+};
 
 void curvature_bounds(const HuberProblem& problem, const HuberSolution& solution,
                       const PanelSource& source, Index n_test, double weight,
@@ -244,7 +264,7 @@ void curvature_bounds(const HuberProblem& problem, const HuberSolution& solution
                       const KeptBounds& kept, const BlockSink& sink) {
   const PenaltyBound& penalty =
       kept.penalty.get([&] { return PenaltyBound(problem, solution, weight); });
-  const double nugget_share = std::sqrt(problem.nugget / problem.alpha);
+  const double share = nugget_share(problem);
   // A row that fails waits for a radius above its κ·b_j, since that value grows with the radius.
   std::vector<std::pair<Index, double>> waiting;
   std::vector<Index> rows = all_rows(n_test);
@@ -275,7 +295,7 @@ void curvature_bounds(const HuberProblem& problem, const HuberSolution& solution
     Index passed = 0;
     for (Index k = 0; k < std::ssize(rows); ++k) {
       const double test = weight * problem.epsilon * norms.curved[k] + error;
-      const double own = test * (norms.curved[k] + nugget_share * norms.plain[k]);
+      const double own = test * (norms.curved[k] + share * norms.plain[k]);
       // Once the penalty alone bounds the row's own prediction better, larger radii will not help.
       const bool useful =
           own <= penalty.least_own(norms.plain[k]) || own <= penalty.own(norms.plain[k]);
@@ -295,7 +315,10 @@ void curvature_bounds(const HuberProblem& problem, const HuberSolution& solution
     bound.rows.resize(passed);
     bound.test.resize(passed);
     bound.own.resize(passed);
-    sink(step, std::move(bound), curved_factors(problem, solution, bystanders, ball, execution));
+    const CurvedFactors train{problem, solution, bystanders, ball, execution};
+    sink(step, std::move(bound),
+         {[&] { return train.all(); }, [&](std::span<const Index> some) { return train.of(some); },
+          [&] { return train.at_most(); }});
   }
 
   for (const auto& [row, needed] : waiting) rest.push_back(row);

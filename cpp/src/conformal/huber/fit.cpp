@@ -101,11 +101,16 @@ HuberFit fit_all_rows(MatrixView x, VectorView y, const HuberOptions& options,
 Vector place_far_rows(const HuberFit& fit, Vector factors) {
   if (fit.all_rows_far) std::ranges::fill(factors, kInfinity);
   if (fit.far_rows.empty()) return factors;
-  std::vector<Index> places = rows_except(fit.far_rows, std::ssize(factors));
-  places.insert(places.end(), fit.far_rows.begin(), fit.far_rows.end());
-  Vector train(places.size());
-  for (Index k = 0; k < std::ssize(places); ++k) train[places[k]] = factors[k];
-  return train;
+  const Vector far(factors.end() - std::ssize(fit.far_rows), factors.end());
+  auto end = factors.end();
+  for (Index k = std::ssize(far) - 1; k >= 0; --k) {
+    // The fitted rows after far row k move up by k + 1 places.
+    const auto place = factors.begin() + fit.far_rows[k];
+    std::copy_backward(place - k, end - k - 1, end);
+    *place = far[k];
+    end = place;
+  }
+  return factors;
 }
 
 // The positions of these training rows when the far ones come last.
@@ -218,12 +223,13 @@ void visit_bounds(const HuberFit& fit, MatrixView x, HuberBound bound, const Exe
     bystanders = {{std::cref(far.emplace(fit, fit.far_x))}, fit.far_x.rows()};
   const auto place = [&](Index number, StabilityBound block, const TrainFactors& train) {
     if (fit.all_rows_far) std::ranges::fill(block.own, kInfinity);
+    const auto all = [&] { return place_far_rows(fit, train.all()); };
     const auto at_most = [&] { return place_far_rows(fit, train.at_most()); };
     const auto of = [&](std::span<const Index> rows) {
       return fit.all_rows_far ? Vector(rows.size(), kInfinity)
                               : train.of(with_far_rows_last(fit, rows));
     };
-    sink(number, std::move(block), {train.count, of, at_most});
+    sink(number, std::move(block), {all, of, at_most});
   };
   visit_bounds(problem_of(fit), fit.solution, bound, {std::cref(map), x}, x.rows, 1, execution,
                bystanders, kept, place);

@@ -18,6 +18,7 @@
 #include "conformal/ridge/form.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
+#include "core/reserve.hpp"
 #include "kernels/tiles.hpp"
 
 namespace leaveout::conformal {
@@ -32,7 +33,7 @@ Index rows_per_pass(const HuberProblem& problem) { return 1 + 400'000 / problem.
 
 Vector row_products(const HuberProblem& problem, VectorView direction, const Execution& execution) {
   const MatrixView x = problem.features;
-  Vector values(x.rows);
+  Vector values = core::large_vector<double>(x.rows);
   core::parallel_blocks(execution, x.rows, rows_per_pass(problem),
                         [&](Index begin, Index end, int) {
                           kernels::rows().dots(core::block_of(x.middle_rows(begin, end - begin)),
@@ -69,8 +70,7 @@ void differentiate(const HuberProblem& problem, HuberSolution& at, VectorView ta
     const std::span<double> sum = sums.row(begin / block);
     std::array<double, kCached> forces{};
     for (Index first = begin; first < end; first += kCached) {
-      const kernels::RowBlock rows =
-          core::block_of(x.middle_rows(first, std::min(kCached, end - first)));
+      const kernels::RowBlock rows = core::block_of(x, first, std::min(kCached, end - first));
       double* residuals = &at.residuals[first];
       if (!targets.empty()) {
         kernels::rows().dots(rows, at.weights.data(), residuals);
@@ -128,7 +128,7 @@ double line_search(const HuberProblem& problem, const HuberSolution& at, VectorV
 // raised until the factoring succeeds.
 Matrix factor_hessian(const HuberProblem& problem, HuberSolution& at, double damping,
                       const Execution& execution) {
-  Vector weights(at.residuals.size());
+  Vector weights = core::large_vector<double>(std::ssize(at.residuals));
   std::ranges::transform(at.residuals, weights.begin(), [&](double residual) {
     const double size = std::max(std::abs(residual), problem.epsilon);
     return std::max(static_cast<double>(size == problem.epsilon),
@@ -262,7 +262,7 @@ Vector rough_weights(const HuberProblem& problem, VectorView targets, const Exec
 
 Matrix curvature(const HuberProblem& problem, VectorView weights, const Execution& execution) {
   const MatrixView x = problem.features;
-  std::vector<Index> rows(x.rows);
+  std::vector<Index> rows = core::large_vector<Index>(x.rows);
   Index count = 0;
   // This has no branch, since the rows without weight lie anywhere.
   for (Index i = 0; i < x.rows; ++i) {
@@ -311,7 +311,8 @@ Norms measure_rows(const HuberProblem& problem, const PanelSource& source,
                    std::span<const Index> rows, MatrixView whitener, const Execution& execution) {
   const Index size = problem.features.cols;
   const MatrixView stored = source.stored;
-  Norms norms{Vector(rows.size()), Vector(rows.size())};
+  Norms norms{core::large_vector<double>(std::ssize(rows)),
+              core::large_vector<double>(std::ssize(rows))};
   const auto root = [](double square) {
     return std::isnan(square) ? kInfinity : std::sqrt(square);
   };
@@ -345,7 +346,7 @@ Norms measure_rows(const HuberProblem& problem, const PanelSource& source,
 }
 
 std::vector<Index> all_rows(Index count) {
-  std::vector<Index> rows(count);
+  std::vector<Index> rows = core::large_vector<Index>(count);
   std::iota(rows.begin(), rows.end(), 0);
   return rows;
 }

@@ -8,6 +8,7 @@
 #include "conformal/calibration/strata.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
+#include "core/reserve.hpp"
 #include "core/statistics.hpp"
 
 namespace leaveout::conformal {
@@ -15,6 +16,7 @@ namespace {
 
 struct DistinctRows {
   std::vector<Index> rows;
+  Vector scores;
   std::vector<Index> copies;
 };
 
@@ -35,13 +37,22 @@ DistinctRows sort_by_score(const RidgeFit& fit, std::span<const Index> null_rows
                   fit.rows.rows(), " rows");
   }
   // Sorting puts identical rows side by side.
-  std::vector<Index> sorted(null_rows.begin(), null_rows.end());
-  std::ranges::stable_sort(sorted, {}, [&](Index row) { return null_score(fit, row); });
+  std::vector<std::pair<double, Index>> sorted;
+  core::reserve_large(sorted, std::ssize(null_rows));
+  for (const Index row : null_rows) sorted.emplace_back(null_score(fit, row), row);
+  core::require(
+      std::ranges::none_of(sorted, [](const auto& null) { return std::isnan(null.first); }),
+      "the ridge model is damaged: a residual is NaN; fit it again");
+  std::ranges::sort(sorted);
   DistinctRows distinct;
-  for (const Index row : sorted) {
-    if (distinct.rows.empty() ||
+  core::reserve_large(distinct.rows, std::ssize(sorted));
+  core::reserve_large(distinct.scores, std::ssize(sorted));
+  core::reserve_large(distinct.copies, std::ssize(sorted));
+  for (const auto& [score, row] : sorted) {
+    if (distinct.rows.empty() || score != distinct.scores.back() ||
         !std::ranges::equal(fit.rows.row(row), fit.rows.row(distinct.rows.back()))) {
       distinct.rows.push_back(row);
+      distinct.scores.push_back(score);
       distinct.copies.push_back(0);
     }
     ++distinct.copies.back();
@@ -74,6 +85,22 @@ int band_of(double value, double usual) {
   return value > usual ? 1 + std::ilogb(value / usual) / 3 : 0;
 }
 
+// Moves `place` to the lower bound of `value`, in growing steps, and returns it.
+Index move_to(VectorView sorted, double value, Index& place) {
+  Index low = place;
+  Index high = place;
+  for (Index step = 1; low > 0 && !(sorted[low - 1] < value); step *= 4) {
+    high = low - 1;
+    low = std::max<Index>(low - step, 0);
+  }
+  for (Index step = 1; high < std::ssize(sorted) && sorted[high] < value; step *= 4) {
+    low = high + 1;
+    high = std::min(high + step, std::ssize(sorted));
+  }
+  return place =
+             std::lower_bound(sorted.begin() + low, sorted.begin() + high, value) - sorted.begin();
+}
+
 }  // namespace
 
 NullBands::NullBands(const RidgeFit& fit, const RidgeForm& form, std::span<const Index> null_rows,
@@ -98,23 +125,26 @@ NullBands::NullBands(const RidgeFit& fit, const RidgeForm& form, std::span<const
 
   const double usual_leverage = 2 * std::max(1 - core::mean(fit.residual_variances), 1e-15);
   const double usual_distance = std::max(3 * core::median(distances), 1e-15);
+  // The rows lie anywhere, and arrive sooner in a loop that does nothing else.
+  Vector leverages(count);
+  for (Index k = 0; k < count; ++k) leverages[k] = null_leverage(fit, distinct.rows[k]);
   std::map<std::pair<int, int>, Band> bands;
   for (Index k = 0; k < count; ++k) {
-    const Index row = distinct.rows[k];
-    const double leverage = null_leverage(fit, row);
+    const double leverage = leverages[k];
     Band& band = bands[{band_of(leverage, usual_leverage), band_of(distances[k], usual_distance)}];
     const double overlap = core::dot(directions_.row(k), center_) - center_square;
     band.root_leverage = std::max(band.root_leverage, std::sqrt(leverage));
     band.distance = std::max(band.distance, distances[k]);
     band.overlap = std::max(band.overlap, std::abs(overlap));
-    band.scores.push_back(null_score(fit, row));
+    band.scores.push_back(distinct.scores[k]);
     band.lines.push_back(k);
     band.before.push_back(band.before.back() + distinct.copies[k]);
   }
   for (auto& [key, band] : bands) bands_.push_back(std::move(band));
 }
 
-Index NullBands::count_reaching(VectorView z, double leverage, double u, double level) const {
+Index NullBands::count_reaching(VectorView z, double leverage, double u, double level,
+                                std::span<Index> places) const {
   const double common_shift = core::dot(center_, z) * u;
   const double distance = distance_between(z, center_);
   const double root_leverage = std::sqrt(leverage);
@@ -127,7 +157,8 @@ Index NullBands::count_reaching(VectorView z, double leverage, double u, double 
     const bool centred = by_distance < by_leverage;
     const double low = level + (centred ? common_shift - by_distance : -by_leverage);
     const double high = level + (centred ? common_shift + by_distance : by_leverage);
-    Index i = std::ranges::lower_bound(band.scores, low) - band.scores.begin();
+    Index i = places.empty() ? std::ranges::lower_bound(band.scores, low) - band.scores.begin()
+                             : move_to(band.scores, low, places[&band - bands_.data()]);
     for (; i < std::ssize(band.scores) && band.scores[i] < high; ++i) {
       const double score = band.scores[i] - core::dot(directions_.row(band.lines[i]), z) * u;
       if (!(score < level)) count += band.before[i + 1] - band.before[i];

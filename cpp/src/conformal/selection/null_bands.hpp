@@ -25,8 +25,11 @@ class NullBands {
   NullBands(const RidgeFit& fit, const RidgeForm& form, std::span<const Index> null_rows,
             const Execution& execution);
 
-  // How many nulls score at least `level` after the update for one test row.
-  Index count_reaching(VectorView z, double leverage, double u, double level) const;
+  // How many nulls score at least `level` after the update for one test row. If `places` has an
+  // entry for each band, the search starts there and leaves where it ended.
+  Index count_reaching(VectorView z, double leverage, double u, double level,
+                       std::span<Index> places) const;
+  Index n_bands() const { return std::ssize(bands_); }
 
  private:
   // Distinct nulls, in ascending order of ŷ.

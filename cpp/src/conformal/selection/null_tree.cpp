@@ -8,16 +8,13 @@
 #include <algorithm>
 
 namespace leaveout::conformal {
-namespace {
 
-// A node with at most this many nulls is not cut.
-constexpr Index kLeaf = 16;
-
-}  // namespace
-
-NullTree::NullTree(VectorView scores, VectorView bounds, double typical_factor) {
-  for (Index i = 0; i < std::ssize(scores); ++i) nulls_.push_back({scores[i], bounds[i]});
-  boxes_.resize(4 * nulls_.size() / kLeaf + 2);
+// A level of the tree costs about as much as reading all nulls 30 times, and a count reads a few
+// leaves. So few counts are better served by large leaves.
+NullTree::NullTree(VectorView scores, VectorView bounds, double typical_factor, Index n_counts)
+    : leaf_(std::max<Index>(32, 16 * std::ssize(scores) / (n_counts + 1))), nulls_(scores.size()) {
+  for (Index i = 0; i < std::ssize(scores); ++i) nulls_[i] = {scores[i], bounds[i]};
+  boxes_.resize(4 * nulls_.size() / leaf_ + 2);
   if (!nulls_.empty()) build(1, 0, std::ssize(nulls_), typical_factor);
 }
 
@@ -27,11 +24,13 @@ Index NullTree::count(double factor, double level) const {
 
 void NullTree::build(Index node, Index begin, Index end, double factor) {
   const std::span<Null> part(nulls_.begin() + begin, nulls_.begin() + end);
-  const auto scores = std::ranges::minmax(part, {}, &Null::score);
-  const auto bounds = std::ranges::minmax(part, {}, &Null::bound);
-  const Box box =
-      boxes_[node] = {{scores.min.score, bounds.min.bound}, {scores.max.score, bounds.max.bound}};
-  if (end - begin <= kLeaf) return;
+  Box box{part[0], part[0]};
+  for (const Null null : part) {
+    box.low = {std::min(box.low.score, null.score), std::min(box.low.bound, null.bound)};
+    box.high = {std::max(box.high.score, null.score), std::max(box.high.bound, null.bound)};
+  }
+  boxes_[node] = box;
+  if (end - begin <= leaf_) return;
   const bool by_bound = (box.high.bound - box.low.bound) * factor > box.high.score - box.low.score;
   const Index half = (end - begin) / 2;
   std::ranges::nth_element(part, part.begin() + half, {}, by_bound ? &Null::bound : &Null::score);
@@ -42,7 +41,7 @@ void NullTree::build(Index node, Index begin, Index end, double factor) {
 Index NullTree::count(Index node, Index begin, Index end, double factor, double level) const {
   if (boxes_[node].low.reaches(factor, level)) return end - begin;
   if (!boxes_[node].high.reaches(factor, level)) return 0;
-  if (end - begin <= kLeaf) {
+  if (end - begin <= leaf_) {
     return std::count_if(nulls_.begin() + begin, nulls_.begin() + end,
                          [&](const Null& null) { return null.reaches(factor, level); });
   }

@@ -12,8 +12,8 @@ namespace leaveout::conformal {
 
 class NullTree {
  public:
-  // `typical_factor` affects only the speed.
-  NullTree(VectorView scores, VectorView bounds, double typical_factor);
+  // The typical factor and the number of counts to come affect only the speed.
+  NullTree(VectorView scores, VectorView bounds, double typical_factor, Index n_counts);
 
   Index count(double factor, double level) const;
 
@@ -33,6 +33,8 @@ class NullTree {
   void build(Index node, Index begin, Index end, double factor);
   Index count(Index node, Index begin, Index end, double factor, double level) const;
 
+  // A node with at most this many nulls is not cut.
+  Index leaf_;
   std::vector<Null> nulls_;
   std::vector<Box> boxes_;
 };

@@ -4,7 +4,9 @@
 
 #include "conformal/calibration/sorted_scores.hpp"
 #include "conformal/selection/null_tree.hpp"
+#include "conformal/selection/search_order.hpp"
 #include "core/parallel.hpp"
+#include "core/reserve.hpp"
 #include "core/statistics.hpp"
 #include "leaveout/conformal/selection.hpp"
 
@@ -44,13 +46,25 @@ Vector stable_p_values(const StableScores& scores, Index n_scored, const Executi
   require_bounds("null_bounds", scores.null_bounds, scores.null_scores);
   require_bounds("test_bounds", scores.test_bounds, scores.test_scores);
   require_bounds("own_bounds", scores.own_bounds, scores.test_scores);
-  const NullTree tree(scores.null_scores, scores.null_bounds, core::median(scores.test_bounds));
-  Vector p_values(scores.test_scores.size());
-  core::parallel_blocks(execution, std::ssize(p_values), 2048, [&](Index begin, Index end, int) {
-    for (Index j = begin; j < end; ++j) {
-      const double level = scores.test_scores[j] - scores.own_bounds[j] - kTieTolerance;
-      p_values[j] = p_value(tree.count(scores.test_bounds[j], level), n_scored);
+  const Index n_test = std::ssize(scores.test_scores);
+  const NullTree tree(scores.null_scores, scores.null_bounds, core::median(scores.test_bounds),
+                      n_test);
+  const std::vector<Index> order = ordering_pays(n_test, std::ssize(scores.null_scores))
+                                       ? nearly_ascending(scores.test_scores, execution)
+                                       : std::vector<Index>();
+  Vector p_values = core::large_vector<double>(n_test);
+  core::parallel_blocks(execution, n_test, 2048, [&](Index begin, Index end, int) {
+    const auto row = [&](Index k) { return order.empty() ? begin + k : order[begin + k]; };
+    // Rows that are read or written out of order take less time in loops that do nothing else.
+    Vector levels(end - begin);
+    Vector factors(end - begin);
+    for (Index k = 0; k < end - begin; ++k) {
+      levels[k] = scores.test_scores[row(k)] - scores.own_bounds[row(k)] - kTieTolerance;
+      factors[k] = scores.test_bounds[row(k)];
     }
+    std::vector<Index> counts(end - begin);
+    for (Index k = 0; k < end - begin; ++k) counts[k] = tree.count(factors[k], levels[k]);
+    for (Index k = 0; k < end - begin; ++k) p_values[row(k)] = p_value(counts[k], n_scored);
   });
   return p_values;
 }
