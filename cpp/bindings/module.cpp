@@ -1,4 +1,6 @@
 #include <chrono>
+#include <cmath>
+#include <optional>
 
 #include "convert.hpp"
 #include "core/machine.hpp"
@@ -38,6 +40,21 @@ class Throttle {
  private:
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };
+
+// NaN for None. Gives nothing unless every cell is that, or exactly a float, an int or a bool.
+std::optional<py::array_t<double>> read_plain_numbers(const py::sequence& cells) {
+  Vector numbers;
+  numbers.reserve(cells.size());
+  for (const py::handle cell : py::tuple(cells)) {
+    PyObject* object = cell.ptr();
+    const bool is_number =
+        PyFloat_CheckExact(object) || PyLong_CheckExact(object) || PyBool_Check(object);
+    if (!is_number && !cell.is_none()) return std::nullopt;
+    numbers.push_back(is_number ? PyFloat_AsDouble(object) : std::nan(""));
+    if (numbers.back() == -1 && PyErr_Occurred() != nullptr) throw py::error_already_set();
+  }
+  return to_numpy(std::move(numbers));
+}
 
 // `progress` is held as a borrowed handle, so that the result can be copied without the GIL.
 Execution make_execution(int threads, py::handle progress) {
@@ -84,6 +101,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("require_no_infinity", [](std::string_view name, const Array& values) {
     core::require_no_infinity(name, matrix(values));
   });
+  module.def("read_plain_numbers", &read_plain_numbers);
   module.def("write_ones", &write_ones);
   module.def("draw_subset", [](Index size, Index count, std::uint64_t seed) {
     return to_numpy(core::Random(seed).subset(size, count));

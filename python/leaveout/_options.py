@@ -19,7 +19,9 @@ def is_auto(value: object) -> bool:
 
 
 def is_sequence(value: object) -> bool:
-    return np.iterable(value) and not isinstance(value, str | bytes)
+    return (
+        type(value) not in PLAIN_TYPES and np.iterable(value) and not isinstance(value, str | bytes)
+    )
 
 
 def _shown(value: object) -> str:
@@ -87,13 +89,15 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
 
 
 def check_flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, (bool, np.bool_)):
         raise ValueError(f"{name}={_shown(value)} must be True or False")
     return bool(value)
 
 
 def draw_seed(random_state: RandomState) -> int:
     """The engine's 64-bit seed for a `random_state`."""
+    if type(random_state) is int and 0 <= random_state < 2**64:
+        return random_state
     if random_state is None:
         random_state = np.random.default_rng()
     if isinstance(random_state, np.random.Generator | np.random.RandomState):

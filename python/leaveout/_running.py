@@ -1,7 +1,5 @@
 """Threads, workers and progress bars."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
@@ -32,8 +30,8 @@ def cpu_level() -> str:
 
 
 def check_n_jobs(n_jobs: Any) -> int | None:
-    if n_jobs is None:
-        return None
+    if n_jobs is None or (type(n_jobs) is int and 0 < n_jobs <= MOST_JOBS):
+        return n_jobs
     if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs={n_jobs!r} must be None, a positive count, or -1 for all cores")
     return check_count("n_jobs", n_jobs, -MOST_JOBS, MOST_JOBS)
@@ -75,21 +73,33 @@ class Progress:
             self._bar = None
 
 
-@contextmanager
-def explaining_memory_errors() -> Iterator[None]:
-    """Turn a failed allocation into an error that gives a remedy."""
-    try:
-        yield
-    except OutOfMemoryError:
-        raise
-    except MemoryError as error:
-        raise OutOfMemoryError(
-            "this call reached the process's memory limit; use fewer rows, columns or threads"
-        ) from error
+class explaining_memory_errors:
+    """Turn a failed allocation into an error that gives a remedy.
+
+    This and `engine` are classes, since generators would be a twentieth of a small fit.
+    """
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, MemoryError) and not isinstance(error, OutOfMemoryError):
+            raise OutOfMemoryError(
+                "this call reached the process's memory limit; use fewer rows, columns or threads"
+            ) from error
 
 
-@contextmanager
-def engine(n_jobs: int | None = None, verbose: bool | int = False) -> Iterator[_core.Execution]:
+class engine:
     """The `Execution` for calls into the engine: threads, Ctrl-C and progress."""
-    with Progress(verbose) as progress, explaining_memory_errors():
-        yield _core.Execution(thread_count(n_jobs), progress if verbose else None)
+
+    def __init__(self, n_jobs: int | None = None, verbose: bool | int = False) -> None:
+        self._n_jobs, self._progress = n_jobs, Progress(verbose) if verbose else None
+
+    def __enter__(self) -> _core.Execution:
+        return _core.Execution(thread_count(self._n_jobs), self._progress)
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if self._progress is not None:
+            self._progress.__exit__()
+        if error is not None:
+            explaining_memory_errors().__exit__(kind, error, traceback)

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 from narwhals.stable.v2 import dependencies as libraries
 
+from leaveout import _core
 from leaveout._data._categories import Key
 from leaveout._data._frames import is_arrow_frame, is_pandas_frame, is_polars_frame
 from leaveout._types import Floats, Table
 
 # Beyond this many, whole columns are quicker.
 MOST_ROWS = 16
-_NUMBERS = frozenset({float, int, bool, type(None)})
 
 
 class CellEncoder:
@@ -58,13 +58,15 @@ class CellEncoder:
     def _read(self, rows: Sequence[Sequence[Any]]) -> Floats | None:
         encoded = np.zeros((len(rows), self._width))
         for cells, out in zip(rows, encoded, strict=True):
-            numbers = list(compress(cells, self._is_number)) if self._coded else cells
-            if not _NUMBERS.issuperset(map(type, numbers)):
-                return None
             try:
-                out[self._number_places] = np.array(numbers, float)
+                numbers = _core.read_plain_numbers(
+                    list(compress(cells, self._is_number)) if self._coded else cells
+                )
             except OverflowError:
                 return None
+            if numbers is None:
+                return None
+            out[self._number_places] = numbers
             for position, known, unseen in self._coded:
                 place = _place_of(cells[position], known, unseen)
                 if place is None:
@@ -94,11 +96,13 @@ def _rows_of(X: Any, *, as_numbers: bool) -> np.ndarray | Sequence[Sequence[Any]
 
 
 def _arrow_rows(X: Any, as_numbers: bool) -> np.ndarray | Sequence[Sequence[Any]] | None:
-    batches = X.to_batches() if hasattr(X, "to_batches") else [X]
-    if as_numbers and len(batches) == 1:
-        # Arrow refuses other types than integers and floats, and before version 16 has no tensors.
+    if as_numbers:
+        # Arrow refuses other types than integers and floats. Its batches have had tensors since
+        # version 16, and its tables got them later.
         with suppress(TypeError, NotImplementedError, AttributeError):
-            return batches[0].to_tensor(null_to_nan=True).to_numpy()
+            batches = [X] if hasattr(X, "to_tensor") else X.to_batches()
+            if len(batches) == 1:
+                return batches[0].to_tensor(null_to_nan=True).to_numpy()
     try:
         return list(zip(*[column.to_pylist() for column in X.columns], strict=True))
     except (ValueError, OverflowError):  # A date that Python cannot hold.

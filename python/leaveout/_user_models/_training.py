@@ -68,10 +68,11 @@ def warn_if_trained(name: str, model: Any, *, can_freeze: bool = True) -> None:
 
 def _is_blank(model: Any) -> bool:
     """No model, or one of ours with only plain settings. To search it would slow a small fit."""
-    return model is None or (
-        is_ours(model)
-        and all(k[-1] != "_" and type(value) in PLAIN_TYPES for k, value in vars(model).items())
-    )
+    if model is None or not is_ours(model):
+        return model is None
+    settings = vars(model)
+    is_plain = PLAIN_TYPES.issuperset(map(type, settings.values()))
+    return is_plain and "_" not in [name[-1] for name in settings]
 
 
 def _is_fitted(part: Any) -> bool:

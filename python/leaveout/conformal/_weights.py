@@ -60,7 +60,9 @@ class Weights:
 
     def proven_among(self, methods: Sequence[Recipe], name: Any) -> list[Recipe]:
         """The methods whose proofs allow these weights. The one that the user named must."""
-        proven = [m for m in methods if self.kind == "none" or self.kind in m.weightings]
+        if self.kind == "none":
+            return list(methods)
+        proven = [m for m in methods if self.kind in m.weightings]
         lost = {method.name for method in methods} - {method.name for method in proven}
         if isinstance(name, str) and name != "auto" and name in lost:
             given = "groups" if self.kind == "groups" else "shift_weights"

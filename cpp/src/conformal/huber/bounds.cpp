@@ -114,16 +114,21 @@ struct BallCurvature {
 };
 
 // Power iteration estimates the largest eigenvalue of H⁻¹M, but from below. So the estimate is
-// raised until H − M/κ² has a Cholesky factor, which proves M ⪯ κ²H. `root` is the factor of H.
-// Returns infinity if no attempt succeeds.
-double prove_kappa(const Matrix& h, const Matrix& root, const Matrix& metric,
-                   const Execution& execution) {
+// raised until H − M/κ² has a Cholesky factor, which proves M ⪯ κ²H. `root` is the factor of H,
+// and `whitener` its inverse. Returns infinity if no attempt succeeds.
+double prove_kappa(const Matrix& h, const Matrix& root, const Matrix& whitener,
+                   const Matrix& metric, const Execution& execution) {
   Vector vector(h.rows());
   for (Index k = 0; k < h.rows(); ++k) vector[k] = (2 + std::sin(k)) / root(k, k);
   double square = 1;
+  Vector pushed(h.rows());
+  Vector whitened(h.rows());
+  Vector next(h.rows());
   for (int step = 0; step < 12; ++step) {
-    const Vector pushed = core::times(metric, vector);
-    const Vector next = core::solve_cholesky(root, pushed);
+    kernels::rows().dots(core::block_of(metric), vector.data(), pushed.data());
+    kernels::rows().dots(core::block_of(whitener), pushed.data(), whitened.data());
+    std::ranges::fill(next, 0.0);
+    kernels::rows().add_scaled(core::block_of(whitener), whitened.data(), next.data());
     square = core::dot(next, pushed) / core::dot(vector, pushed);
     std::ranges::transform(next, vector.begin(), [&](double value) { return value / square; });
   }
@@ -154,8 +159,9 @@ BallCurvature curvature_within(const HuberProblem& problem, const HuberSolution&
   for (Index k = 0; k < h.rows(); ++k) h(k, k) *= 1 - rounding_margin(problem);
   Matrix root = h;
   if (!core::cholesky(root, execution)) return {};
-  return BallCurvature{invert_lower(root, execution),
-                       prove_kappa(h, root, solution.metric, execution)};
+  BallCurvature ball{invert_lower(root, execution)};
+  ball.kappa = prove_kappa(h, root, ball.whitener, solution.metric, execution);
+  return ball;
 }
 
 // The larger of two radii. One is about what a test row of typical norm needs. The other costs only

@@ -22,12 +22,18 @@
 namespace leaveout::conformal {
 namespace {
 
-// The k-th smallest value of the lines at one factor, counting repeats. Without repeats it lies at
-// position k − 1, so the lines are cut near there, but each round drops at least a quarter of them.
+// The k-th smallest value of the lines at one factor, counting repeats. With few repeats it lies
+// near position k − 1, so the lines are cut there, but each round drops at least a quarter of them.
 double select_line(std::span<Line> lines, Index k, double factor) {
   Index rank = k - 1;
   lines = core::near_rank(
       lines, rank, [&](const Line& line) { return line.at(factor); }, std::mem_fn(&Line::count));
+  if (std::ranges::all_of(lines, [](const Line& line) { return line.count == 1; })) {
+    Vector values(lines.size());
+    std::ranges::transform(lines, values.begin(),
+                           [&](const Line& line) { return line.at(factor); });
+    return core::select(values, rank);
+  }
   k = rank + 1;
   while (true) {
     const Index middle = std::clamp<Index>(k - 1, std::ssize(lines) / 4, 3 * std::ssize(lines) / 4);

@@ -26,7 +26,8 @@ namespace {
 
 // A range is the doubles that differ only in this many last bits.
 constexpr int kRangeBits = 51;
-// More queries than this get a band of their own, which then costs little for each.
+// More queries than this, or than one for every 64 lines, get a band of their own, which then costs
+// little for each.
 constexpr Index kMostQueriesByBand = 1000;
 
 struct Factors {
@@ -74,7 +75,8 @@ class BlockSolver {
 
   // The radii are infinite if the stratum has fewer than k finite lines.
   void solve(Index stratum, Index k, std::span<LineQuery> queries) {
-    if (std::ssize(queries) > kMostQueriesByBand) {
+    const Index n_scored = std::ssize(kept_.scored.at(stratum));
+    if (std::ssize(queries) > std::min(kMostQueriesByBand, 1 + n_scored / 64)) {
       const auto [first, last] = range_of_factors(queries);
       return find_radii(band_of(stratum, k, first, last), queries, execution_);
     }

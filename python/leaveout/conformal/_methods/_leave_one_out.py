@@ -32,7 +32,8 @@ class LeaveOneOut(Method):
             self.rows = training.rows.copy()
 
     def scores_in_order(self, n_jobs: int | None) -> Floats:
-        return self._scores()[self.fit.partition.scored]
+        partition, scores = self.fit.partition, self._scores()
+        return scores[partition.scored] if partition.has_learning_rows else scores
 
     def _scores(self) -> Floats:
         return over_scales(self.y - self.predictions, self.noise_scales)
@@ -79,21 +80,28 @@ class LeaveOneOut(Method):
                 known[level] = radii
         return radii
 
+    def _is_tight(self, half_widths: Floats, level: float) -> bool:
+        """A quick proof that no interval is twice as wide as it would be without the bound."""
+        if len(half_widths) * 64 < len(self.y):  # The radius is kept, and so cheaper for few rows.
+            return False
+        sizes = np.abs(self.scores_in_order(None))
+        return bool(np.count_nonzero(sizes < half_widths.max() / 2) < level * len(sizes))
+
     def _warn_if_loose(self, ends: Floats, query: Query, noise_scales: Floats | None) -> None:
         levels = query.levels
         level = levels.index(max(levels))
-        radii = self._bare_radii(levels[level])
-        bare = (
-            radii[:1] if query.strata is None else radii[np.minimum(query.strata, len(radii) - 1)]
-        )
-        if noise_scales is not None:
-            bare = bare * noise_scales
         half = ends[:, len(levels) + level] / 2
         half -= ends[:, level] / 2
-        with np.errstate(over="ignore"):
-            loose = np.flatnonzero((half > 2 * bare) & (half < np.inf))
+        if query.strata is None and noise_scales is None and self._is_tight(half, levels[level]):
+            return
+        radii = self._bare_radii(levels[level])
+        strata = np.zeros(len(ends), np.int64) if query.strata is None else query.strata
+        bare = radii[np.minimum(strata, len(radii) - 1)]
+        if noise_scales is not None:
+            bare *= noise_scales
+        loose = np.flatnonzero(np.isfinite(half) & (half / 2 > bare))
         if len(loose) > 0:
-            share = np.median(1 - np.broadcast_to(bare, half.shape)[loose] / half[loose])
+            share = np.median(1 - bare[loose] / half[loose])
             warn(
                 f"the stability bound makes up most of the width (typically {share:.0%}) of "
                 f"{len(loose)} of {len(ends)} intervals, the first at row {loose[0]}; "

@@ -70,12 +70,12 @@ class Split(Method):
         return self.scores.signed_scores()
 
     def ask(self, X: Table) -> Outputs:
-        return self.fit.learner.ask(self.fit.inputs.transform(X))
+        return self.fit.learner.ask(self.fit.for_learner(self.fit.inputs.transform(X)))
 
     def answer(self, query: Query) -> tuple[Outputs, dict[str, Any]]:
         """The model's outputs, and the engine's description of them with their noise scales."""
         table = self.fit.inputs.transform(query.X)
-        outputs, noise = self.fit.learner.ask(table), {}
+        outputs, noise = self.fit.learner.ask(self.fit.for_learner(table)), {}
         if self.error_noise is not None:
             noise = self.error_noise.predict(self.score.describe(outputs, {}), query.X)
         elif (of_rows := self.fit.inputs.noise) is not None:  # A split of the first saved format.

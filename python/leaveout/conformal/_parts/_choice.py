@@ -11,12 +11,12 @@ from leaveout.conformal._weights import Recipe
 
 def choose(name: str, recipes: Sequence[Recipe], learner: Learner) -> Recipe:
     """The first recipe of this name that the learner can serve; for "auto", the first of all."""
-    check_choice("method", name, dict.fromkeys(["auto", *(recipe.name for recipe in recipes)]))
     offers = learner.offers
-    possible = [recipe for recipe in recipes if recipe.needs <= offers]
-    for recipe in possible:
-        if name in ("auto", recipe.name):
+    for recipe in recipes if isinstance(name, str) else ():
+        if name in ("auto", recipe.name) and recipe.needs <= offers:
             return recipe
+    check_choice("method", name, dict.fromkeys(["auto", *(recipe.name for recipe in recipes)]))
+    possible = [recipe for recipe in recipes if recipe.needs <= offers]
     names = dict.fromkeys(recipe.name for recipe in possible if recipe.name != "auto")
     raise ValueError(
         f"method={name!r} does not work with {learner.name}; use " + " or ".join(map(repr, names))

@@ -42,12 +42,18 @@ class Fit(Saved):
     # A `Learner` of the class that goes with what its method needs.
     learner: Any
 
+    def for_learner(self, table: Table, run: _core.Execution | None = None) -> Table:
+        """Transformed test rows. The user's own have had their columns checked already."""
+        is_own = self.inputs.preprocessor is None
+        return self.learner.skip_column_check(table, run) if is_own else table
+
     def rows(self, X: Table) -> Rows:
-        return self.learner.read(self.inputs.transform(X))
+        return self.learner.read(self.for_learner(self.inputs.transform(X)))
 
     def batch(self, X: Table, run: _core.Execution) -> Batch:
         table = self.inputs.transform(X)
-        return Batch(self.learner.read(table, run), self.inputs.noise_scales(table, run))
+        rows = self.learner.read(self.for_learner(table, run), run)
+        return Batch(rows, self.inputs.noise_scales(table, run))
 
 
 def fit_on_all_rows(

@@ -83,6 +83,10 @@ class Learner(Saved):
         """One that answers `ask` alike, and may hold less."""
         return self
 
+    def skip_column_check(self, table: Table, run: _core.Execution | None) -> Table:
+        """Rows with the right columns, in a form whose names the model does not compare again."""
+        return table
+
     def ask(self, table: Table) -> Outputs:
         try:
             return Outputs(*predict_with_epsilon(self.model, table, self.may_write))

@@ -7,6 +7,8 @@ import numpy as np
 from leaveout import _core
 from leaveout._core import selection as _selection
 from leaveout._data._encoded import Encoded, encode
+from leaveout._data._frames import has_columns
+from leaveout._saving import is_ours
 from leaveout._types import Floats, Integers, Table
 from leaveout._user_models import seeded_clone, warn_if_trained
 from leaveout.conformal._bound import Block
@@ -110,6 +112,13 @@ class BuiltInLearner(Learner):
         model._adopt_columns(table, rows.encoder)
         model._fit_tuned(rows, y, model, run, *extra)
         return type(self)(model), rows.values
+
+    def skip_column_check(self, table: Table, run: _core.Execution | None) -> Table:
+        model = self.model
+        # A subclass's own `predict` may expect the frame.
+        if not has_columns(table) or not is_ours(model) or model._encoder_.has_categories:
+            return table
+        return encode(table, model._encoder_, allow_nan=model._imputes(), run=run).values
 
     def read(self, table: Table, run: _core.Execution | None = None) -> Floats:
         return self.model._encode_new(table, run)

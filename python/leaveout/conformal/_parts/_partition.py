@@ -164,7 +164,7 @@ class Partition(Saved):
 
     @property
     def has_learning_rows(self) -> bool:
-        return not self.scored.all()
+        return self.n_scored < len(self.scored)
 
     @property
     def assumptions(self) -> tuple[str, ...]:
