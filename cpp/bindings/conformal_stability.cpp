@@ -1,5 +1,6 @@
 // Intervals from stability bounds or from refits, and bagging.
 #include "conformal.hpp"
+#include "conformal/stability/intervals.hpp"
 #include "leaveout/conformal/refitting.hpp"
 
 namespace leaveout::bindings {
@@ -30,6 +31,10 @@ void bind_intervals(py::module_& module) {
                               read<IntervalRequest>(request), vector_or_empty(scales), run);
     }));
   });
+  module.def("are_tight",
+             [](const Array& intervals, Index level, double confidence_level, const Array& scores) {
+               return are_tight(matrix(intervals), level, confidence_level, vector(scores));
+             });
   module.def("replace_one_intervals",
              [](const py::function& refit, const Array& y, const Array& training_predictions,
                 const Array& predictions, const Record& half_bounds, const Record& request,

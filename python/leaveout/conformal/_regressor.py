@@ -313,9 +313,11 @@ class ConformalRegressor(RegressorMixin, CoverageWrapper):
         levels = check_fractions("confidence_level", confidence_level)
         check_choice("side", side, ("both", "lower", "upper"))
         rows, method = check_columns(self, X), self._method_
-        query = self._query(X, levels, match_strata(strata, rows, self.strata_))
+        codes = match_strata(strata, rows, self.strata_)
         weights = weights_of_test_rows(self._weighting_, shift_weights, rows, "predict_interval")
-        query = replace(query, side=side, weights=weights)
+        query = Query(
+            X, check_n_jobs(self.n_jobs), self.verbose, levels, codes, side=side, weights=weights
+        )
         ends = method.intervals(query) if rows > 0 else np.empty((0, 2 * len(levels)))
         explain_infinite(ends, method, query, strata, self._weighting_)
         shape = (rows, 2, len(levels)) if is_sequence(confidence_level) else (rows, 2)

@@ -313,15 +313,13 @@ Norms measure_rows(const HuberProblem& problem, const PanelSource& source,
   const MatrixView stored = source.stored;
   Norms norms{core::large_vector<double>(std::ssize(rows)),
               core::large_vector<double>(std::ssize(rows))};
-  const auto root = [](double square) {
-    return std::isnan(square) ? kInfinity : std::sqrt(square);
-  };
   const auto pass = [&](Index begin, Index end, int) {
     Matrix panel = Matrix::uninitialized(size, kPanel);
     Matrix whitened = Matrix::uninitialized(size, kPanel);
     std::array<double, kPanel> outside{};
     std::array<double, kPanel> curved{};
     std::array<double, kPanel> plain{};
+    std::array<double, kPanel> roots{};
     for (Index first = begin; first < end; first += kPanel) {
       const Index count = std::min(kPanel, end - first);
       source.write(rows.subspan(first, count), panel.data(), outside.data());
@@ -334,9 +332,15 @@ Norms measure_rows(const HuberProblem& problem, const PanelSource& source,
                                 core::ahead_of(ahead));
         kernels::panels().squared_norms(whitened.data(), size, curved.data());
       }
+      // Loops of a fixed length and without branches can use vector instructions.
+      for (Index j = 0; j < kPanel; ++j) {
+        roots[j] = std::sqrt(curved[j] + outside[j] / problem.alpha);
+        plain[j] = std::sqrt(plain[j] + outside[j]);
+      }
+      // NaN comes from overflow. It compares as false, and so leaves the infinity.
       for (Index j = 0; j < count; ++j) {
-        norms.curved[first + j] = root(curved[j] + outside[j] / problem.alpha);
-        norms.plain[first + j] = root(plain[j] + outside[j]);
+        norms.curved[first + j] = std::min(kInfinity, roots[j]);
+        norms.plain[first + j] = std::min(kInfinity, plain[j]);
       }
     }
   };

@@ -76,6 +76,15 @@ void write_intervals(const StabilityBound& block, std::span<const LineQuery> que
   }
 }
 
+bool are_tight(MatrixView intervals, Index level, double confidence_level, VectorView scores) {
+  core::require_count("level", level, 0, intervals.cols / 2 - 1);
+  double widest = 0;
+  for (Index j = 0; j < intervals.rows; ++j)
+    widest = std::max(widest, intervals(j, intervals.cols / 2 + level) - intervals(j, level));
+  const auto is_small = [&](double score) { return std::abs(score) < widest / 4; };
+  return std::ranges::count_if(scores, is_small) < confidence_level * std::ssize(scores);
+}
+
 Vector residuals_of(VectorView y, VectorView predictions) {
   core::require_same_rows("y", std::ssize(y), "X", std::ssize(predictions));
   core::require_finite("y", y);

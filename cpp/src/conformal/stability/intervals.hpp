@@ -39,4 +39,8 @@ void write_intervals(const StabilityBound& block, std::span<const LineQuery> que
                      VectorView predictions, double least_training_scale,
                      const IntervalRequest& request, Index level, Matrix& intervals);
 
+// A quick proof that no interval at this position among the levels is over twice as wide as the
+// signed scores alone would make it. False if there is none.
+bool are_tight(MatrixView intervals, Index level, double confidence_level, VectorView scores);
+
 }  // namespace leaveout::conformal

@@ -80,25 +80,19 @@ class LeaveOneOut(Method):
                 known[level] = radii
         return radii
 
-    def _is_tight(self, half_widths: Floats, level: float) -> bool:
-        """A quick proof that no interval is twice as wide as it would be without the bound."""
-        if len(half_widths) * 64 < len(self.y):  # The radius is kept, and so cheaper for few rows.
-            return False
-        sizes = np.abs(self.scores_in_order(None))
-        return bool(np.count_nonzero(sizes < half_widths.max() / 2) < level * len(sizes))
-
     def _warn_if_loose(self, ends: Floats, query: Query, noise_scales: Floats | None) -> None:
         levels = query.levels
         level = levels.index(max(levels))
-        half = ends[:, len(levels) + level] / 2
-        half -= ends[:, level] / 2
-        if query.strata is None and noise_scales is None and self._is_tight(half, levels[level]):
+        # The radii are kept, and so for a few rows cheaper than this pass over the scores.
+        is_plain = query.strata is None and noise_scales is None and 64 * len(ends) >= len(self.y)
+        if is_plain and _engine.are_tight(ends, level, levels[level], self.scores_in_order(None)):
             return
         radii = self._bare_radii(levels[level])
         strata = np.zeros(len(ends), np.int64) if query.strata is None else query.strata
         bare = radii[np.minimum(strata, len(radii) - 1)]
         if noise_scales is not None:
             bare *= noise_scales
+        half = ends[:, len(levels) + level] / 2 - ends[:, level] / 2
         loose = np.flatnonzero(np.isfinite(half) & (half / 2 > bare))
         if len(loose) > 0:
             share = np.median(1 - bare[loose] / half[loose])

@@ -89,7 +89,7 @@ class KernelModel(BuiltInModel):
 
     def _length_scales(self, rows: Encoded) -> Floats:
         if self.kernel == "linear":
-            return np.ones(1)
+            return np.array([1.0])
         if not is_sequence(self.length_scale):
             return np.full(1, float(self.length_scale))
         lengths = as_vector("length_scale", self.length_scale)

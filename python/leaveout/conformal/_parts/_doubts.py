@@ -27,9 +27,8 @@ def warn_after_fit(problem: Problem, fit: Fit) -> None:
     if problem.learner.needs_table and problem.preprocessor is None:
         warn_if_columns_moved(problem.learner.model, problem.X)
     # A model that is frozen as a whole is checked where its scores are made.
-    if "refits" in problem.learner.offers and (
-        frozen_parts(problem.learner.model) or frozen_parts(problem.preprocessor)
-    ):
+    has_frozen_parts = frozen_parts(problem.learner.model) or frozen_parts(problem.preprocessor)
+    if has_frozen_parts and "refits" in problem.learner.offers:
         _warn_if_leaked(problem, fit)
 
 
