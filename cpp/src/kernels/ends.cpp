@@ -62,8 +62,8 @@ template <class T>
 void select_both(const T* below_values, const T* above_values, Index size, Index rank, T* below,
                  T* above) {
   // A value seldom lies more than about √size places from its sorted position.
-  Index max_offset = 6;
-  while ((max_offset - 5) * (max_offset - 5) < 2 * size) ++max_offset;
+  Index max_offset = 5;
+  while ((max_offset - 4) * (max_offset - 4) < size) ++max_offset;
   for (Index lane = 0; lane < kPanel; lane += kLanesOf<T>) {
     select_near(below_values + lane, size, rank, max_offset, below + lane);
     select_near(above_values + lane, size, rank, max_offset, above + lane);

@@ -21,11 +21,13 @@ EIGEN_ALWAYS_INLINE Index square_at(Index next, Index depth) {
   return next + kSide > depth ? depth - kSide : next;
 }
 
-template <class T>
-void load_rows(const double* const* rows, Index depth, T* panel) {
+// Loads map(value, k), where the value is a double or a Native that starts at column k.
+template <class T, class Map>
+EIGEN_ALWAYS_INLINE void load_mapped(const double* const* rows, Index depth, T* panel,
+                                     const Map& map) {
   if (depth < kSide) {
     for (Index k = 0; k < depth; ++k) {
-      for (Index j = 0; j < kPanel; ++j) panel[k * kPanel + j] = static_cast<T>(rows[j][k]);
+      for (Index j = 0; j < kPanel; ++j) panel[k * kPanel + j] = static_cast<T>(map(rows[j][k], k));
     }
     return;
   }
@@ -35,7 +37,8 @@ void load_rows(const double* const* rows, Index depth, T* panel) {
     for (Index next = 0; next < depth; next += kSide) {
       const Index k = square_at(next, depth);
       Square square;
-      for (int s = 0; s < kSide; ++s) square.packet[s] = packets::ploadu<Native>(sources[s] + k);
+      for (int s = 0; s < kSide; ++s)
+        square.packet[s] = map(packets::ploadu<Native>(sources[s] + k), k);
       packets::ptranspose(square);
       for (int s = 0; s < kSide; ++s) {
         double line[kSide];
@@ -45,6 +48,34 @@ void load_rows(const double* const* rows, Index depth, T* panel) {
       }
     }
   }
+}
+
+template <class T>
+void load_rows(const double* const* rows, Index depth, T* panel) {
+  load_mapped(rows, depth, panel, [](auto value, Index) { return value; });
+}
+
+bool load_standardized(const double* const* rows, Index depth, const double* center,
+                       const double* scale, const double* offset, double* panel) {
+  if (scale == nullptr) {
+    load_mapped(rows, depth, panel, [=]<class V>(V value, Index k) {
+      return packets::psub(value, packets::ploadu<V>(offset + k));
+    });
+  } else {
+    load_mapped(rows, depth, panel, [=]<class V>(V value, Index k) {
+      const V centered = packets::psub(value, packets::ploadu<V>(center + k));
+      return packets::psub(packets::pdiv(centered, packets::ploadu<V>(scale + k)),
+                           packets::ploadu<V>(offset + k));
+    });
+  }
+  // Zero times a value is zero, unless the value is infinite or NaN.
+  Pack zeros[kPacks];
+  for (Pack& zero : zeros) zero.setZero();
+  for (Index k = 0; k < depth; ++k) {
+    for (int p = 0; p < kPacks; ++p) zeros[p] += 0.0 * load(panel + k * kPanel + p * kLanes);
+  }
+  for (int p = 1; p < kPacks; ++p) zeros[0] += zeros[p];
+  return zeros[0].sum() == 0;
 }
 
 void store_rows(const double* panel, Index depth, const double* factors, double* const* rows) {
@@ -226,8 +257,9 @@ void squared_norms(const double* panel, Index depth, double* out) {
 
 }  // namespace
 
-const Panels panels = {load_rows<double>, load_rows<float>, store_rows, squared_distances,
-                       box_distance,      radial,           make_ramps, add_overlaps,
-                       sum_overlaps,      squared_norms};
+const Panels panels = {
+    load_rows<double>, load_rows<float>, load_standardized, store_rows,   squared_distances,
+    box_distance,      radial,           make_ramps,        add_overlaps, sum_overlaps,
+    squared_norms};
 
 }  // namespace leaveout::kernels::LEAVEOUT_LEVEL

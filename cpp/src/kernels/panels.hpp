@@ -15,6 +15,10 @@ struct Panels {
   // out. Spare lanes may share one row.
   void (*load_rows)(const double* const* rows, Index depth, double* panel);
   void (*load_rows_rounded)(const double* const* rows, Index depth, float* panel);
+  // load_rows for (row − center)/scale − offset, or row − offset if `scale` is null. Returns
+  // whether all of it is finite.
+  bool (*load_standardized)(const double* const* rows, Index depth, const double* center,
+                            const double* scale, const double* offset, double* panel);
   void (*store_rows)(const double* panel, Index depth, const double* factors, double* const* rows);
   // out (rows × kPanel) = squared distances between `points` (rows × depth) and the panel's rows.
   void (*squared_distances)(const double* points, Index rows, Index depth, const double* panel,

@@ -70,16 +70,16 @@ Left<double> columns_at(const double* first, Index width) {
   return {{first, first + 1, first + 2, first + 3}, width};
 }
 
-// Fetches the part that goes with the rows of a triangle so far, in proportion to their area.
+// Fetches in step with the work on a triangle, whose whole area counts as size².
 class Fetcher {
  public:
   Fetcher(Ahead ahead, Index size)
       : ahead_(ahead), per_area_(static_cast<double>(ahead.count) / (size * size)) {}
 
-  EIGEN_ALWAYS_INLINE void up_to(Index row) {
+  EIGEN_ALWAYS_INLINE void fetch_share([[maybe_unused]] Index area) {
 #ifdef __GNUC__
     constexpr Index kLine = 8;
-    const auto end = static_cast<Index>(per_area_ * (row * row));
+    const auto end = static_cast<Index>(per_area_ * static_cast<double>(area));
     for (; done_ < end; done_ += kLine) __builtin_prefetch(ahead_.first + done_, 0, 2);
 #endif
   }
@@ -93,7 +93,7 @@ class Fetcher {
 void add_gram(const double* block, Index rows, Index width, double* sum, Ahead ahead) {
   Fetcher fetcher(ahead, width);
   for (Index i = 0; i < width; i += kTileRows) {
-    fetcher.up_to(i + kTileRows);
+    fetcher.fetch_share((i + kTileRows) * (i + kTileRows));
     const Index cols = (i + kTileRows + kLanes - 1) / kLanes * kLanes;
     strip<kTileRows, 1>(columns_at(block + i, width), rows, block, width, cols, sum + i * width);
   }
@@ -150,18 +150,20 @@ EIGEN_ALWAYS_INLINE void panel_product(const T* a, Index rows, Index depth, bool
                                        const T* panel, T* out, Ahead ahead) {
   constexpr int kRows = 3;
   Fetcher fetcher(ahead, rows);
-  // The odd rows come first, where a triangle is narrow.
-  Index i = rows % kRows;
-  if (i == 1) panel_strip<1>(a, depth, lower ? i : depth, panel, out);
-  if (i == 2) panel_strip<2>(a, depth, lower ? i : depth, panel, out);
-  for (; i < rows; i += kRows) {
-    fetcher.up_to(i + kRows);
-    panel_strip<kRows>(a + i * depth, depth, lower ? i + kRows : depth, panel, out + i * kPanel);
+  // From the last row up, so that a triangle may overwrite what no later strip reads. The odd rows
+  // are left for the top, where it is narrow.
+  Index end = rows;
+  for (; end >= kRows; end -= kRows) {
+    const Index i = end - kRows;
+    fetcher.fetch_share(rows * rows - i * i);
+    panel_strip<kRows>(a + i * depth, depth, lower ? end : depth, panel, out + i * kPanel);
   }
+  if (end == 1) panel_strip<1>(a, depth, lower ? end : depth, panel, out);
+  if (end == 2) panel_strip<2>(a, depth, lower ? end : depth, panel, out);
 }
 
-void whiten(const double* a, Index size, const double* panel, double* out, Ahead ahead) {
-  panel_product(a, size, size, true, panel, out, ahead);
+void whiten(const double* a, Index size, double* panel, Ahead ahead) {
+  panel_product(a, size, size, true, panel, panel, ahead);
 }
 
 void picked_product(const double* const* picks, Index rows, Index depth, const double* b,

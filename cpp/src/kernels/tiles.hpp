@@ -22,8 +22,8 @@ struct Tiles {
   // with zeros above the diagonal, and most of those are skipped. No aliasing.
   void (*product)(const double* a, Index a_stride, Index rows, Index depth, bool lower,
                   const double* b, Index width, double* c);
-  // The same for a lower triangular `a` (size × size) and a panel; see panels.hpp.
-  void (*whiten)(const double* a, Index size, const double* panel, double* out, Ahead ahead);
+  // The same in place, for a lower triangular `a` (size × size) and a panel; see panels.hpp.
+  void (*whiten)(const double* a, Index size, double* panel, Ahead ahead);
   // The same for a left factor whose rows lie anywhere.
   void (*picked_product)(const double* const* picks, Index rows, Index depth, const double* b,
                          Index width, double* c);

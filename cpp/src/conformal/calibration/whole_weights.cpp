@@ -121,8 +121,14 @@ Index TrainingWeights::beyond_first(Index stratum, double confidence_level, Vect
 double select_weighted(std::span<Weighted> values, Index rank) {
   values =
       core::near_rank(values, rank, std::mem_fn(&Weighted::value), std::mem_fn(&Weighted::copies));
+  const auto is_single = [](const Weighted& item) { return item.copies == 1; };
+  if (rank >= 0 && rank < std::ssize(values) && std::ranges::all_of(values, is_single)) {
+    Vector plain(values.size());
+    std::ranges::transform(values, plain.begin(), &Weighted::value);
+    return core::select(plain, rank);
+  }
   for (bool first_try = true; values.size() > 1; first_try = false) {
-    // Without copies the rank is the position, and the first try ends the search.
+    // With few copies the rank is near the position.
     const Index middle =
         first_try ? std::min(rank, std::ssize(values) - 1) : std::ssize(values) / 2;
     std::ranges::nth_element(values, values.begin() + middle, {}, &Weighted::value);

@@ -1,9 +1,11 @@
 #include "conformal/features/scaling.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
+#include "conformal/features/kernel_values.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/statistics.hpp"
@@ -22,14 +24,21 @@ double spread(VectorView values, double center) {
   return largest * std::sqrt(sum / static_cast<double>(values.size()));
 }
 
-// With nothing to clip or warp, rows without NaN need no branches. False if that is not enough.
+// With nothing to clip or warp, rows without NaN need no branches.
+bool is_plain(const Scaling& scaling) {
+  return scaling.scale.empty() || (scaling.limit == Scaling{}.limit && scaling.warp.empty());
+}
+
+const double* scales_or_null(const Scaling& scaling) {
+  return scaling.scale.empty() ? nullptr : scaling.scale.data();
+}
+
+// False if that is not enough.
 bool scale_plainly(const Scaling& scaling, VectorView offsets, const kernels::RowBlock& x,
                    View<double> out) {
-  const bool scales = !scaling.scale.empty();
-  if (scales && (scaling.limit != Scaling{}.limit || !scaling.warp.empty())) return false;
-  return kernels::rows().standardize(x, scaling.center.data(),
-                                     scales ? scaling.scale.data() : nullptr, offsets.data(),
-                                     out.data, out.stride);
+  return is_plain(scaling) &&
+         kernels::rows().standardize(x, scaling.center.data(), scales_or_null(scaling),
+                                     offsets.data(), out.data, out.stride);
 }
 
 }  // namespace
@@ -171,6 +180,21 @@ void scale_rows(const Scaling& scaling, VectorView offsets, MatrixView x,
     while (end < std::ssize(rows) && rows[end] == rows[end - 1] + 1) ++end;
     scale_rows(scaling, offsets, x, rows[begin], out.middle_rows(begin, end - begin));
   }
+}
+
+void scale_into_panel(const Scaling& scaling, VectorView offsets, MatrixView x,
+                      std::span<const Index> rows, double* panel) {
+  std::array<const double*, kPanel> sources{};
+  for (Index j = 0; j < kPanel; ++j)
+    sources[j] = x.row(rows[std::min(j, std::ssize(rows) - 1)]).data();
+  if (is_plain(scaling) &&
+      kernels::panels().load_standardized(sources.data(), x.cols, scaling.center.data(),
+                                          scales_or_null(scaling), offsets.data(), panel)) {
+    return;
+  }
+  Matrix scaled = Matrix::uninitialized(std::ssize(rows), x.cols);
+  scale_rows(scaling, offsets, x, rows, scaled);
+  load_panel(scaled, panel);
 }
 
 Vector median_offsets(const Scaling& scaling, MatrixView x) {

@@ -20,6 +20,10 @@ void scale_rows(const Scaling& scaling, VectorView offsets, MatrixView x, Index 
 void scale_rows(const Scaling& scaling, VectorView offsets, MatrixView x,
                 std::span<const Index> rows, View<double> out);
 
+// The same for at most kPanel rows, as a panel; see kernels/panels.hpp.
+void scale_into_panel(const Scaling& scaling, VectorView offsets, MatrixView x,
+                      std::span<const Index> rows, double* panel);
+
 // Values to subtract from the scaled columns, so that a large common part does not cost them their
 // digits. With an intercept, such a shift changes nothing but the rounding. Each is the median of a
 // few evenly spaced rows, which is close enough and which one wild row cannot spoil.

@@ -315,7 +315,6 @@ Norms measure_rows(const HuberProblem& problem, const PanelSource& source,
               core::large_vector<double>(std::ssize(rows))};
   const auto pass = [&](Index begin, Index end, int) {
     Matrix panel = Matrix::uninitialized(size, kPanel);
-    Matrix whitened = Matrix::uninitialized(size, kPanel);
     std::array<double, kPanel> outside{};
     std::array<double, kPanel> curved{};
     std::array<double, kPanel> plain{};
@@ -328,9 +327,8 @@ Norms measure_rows(const HuberProblem& problem, const PanelSource& source,
       if (whitener.rows > 0) {
         const Index next = std::min(rows[first + count - 1] + 1, stored.rows);
         const MatrixView ahead = stored.middle_rows(next, std::min(kPanel, stored.rows - next));
-        kernels::tiles().whiten(whitener.data, size, panel.data(), whitened.data(),
-                                core::ahead_of(ahead));
-        kernels::panels().squared_norms(whitened.data(), size, curved.data());
+        kernels::tiles().whiten(whitener.data, size, panel.data(), core::ahead_of(ahead));
+        kernels::panels().squared_norms(panel.data(), size, curved.data());
       }
       // Loops of a fixed length and without branches can use vector instructions.
       for (Index j = 0; j < kPanel; ++j) {

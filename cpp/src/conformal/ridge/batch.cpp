@@ -77,15 +77,12 @@ void BatchSolver::project_rows_alone(const Execution& execution) {
 void BatchSolver::project(const Execution& execution) {
   const auto pass = [&](Index begin, Index end, int worker) {
     RidgePanel& panel = panel_of(scratch_[worker]);
-    Matrix scaled = Matrix::uninitialized(kPanel, call_.x.cols);
     std::array<double, kPanel> shrink{};
     for (Index first = begin; first < end; first += kPanel) {
       const Index count = std::min(kPanel, end - first);
-      scale_rows(fit_.options.scaling, fit_.column_offsets, call_.x, batch_.subspan(first, count),
-                 scaled);
       const Index next = batch_[first + count - 1] + 1;
       panel.next_rows = call_.x.middle_rows(next, std::min(kPanel, call_.x.rows - next));
-      call_.form->project(scaled.view().middle_rows(0, count), panel);
+      call_.form->scale_and_project(call_.x, batch_.subspan(first, count), panel);
       note_rows(first, std::span(panel.predictions).first(count),
                 std::span(panel.leverages).first(count), shrink.data());
       unload_panel(panel.z.data(), z_.view().middle_rows(first, count), shrink.data());

@@ -36,6 +36,15 @@ class DualForm final : public RidgeForm {
     for (double& prediction : panel.predictions) prediction += fit_.coefficients.back();
   }
 
+  RidgePanel make_panel() const override {
+    return {Matrix(size(), kPanel), Matrix(size(), kPanel)};
+  }
+
+  void scale_and_project(MatrixView x, std::span<const Index> rows,
+                         RidgePanel& panel) const override {
+    project(scaled_copy(fit_, x, rows), panel);
+  }
+
   void project(MatrixView rows, RidgePanel& panel) const override {
     predict(rows, panel);
     kernels::tiles().product(fit_.whitener.data(), size(), size(), size(), true,

@@ -22,6 +22,7 @@ namespace leaveout::conformal {
 
 // One worker's panels, and what the last call found for each of its rows.
 struct RidgePanel {
+  // The primal form has its features in z, and whitens them there.
   Matrix features;
   Matrix z;
   std::array<double, kPanel> predictions{};
@@ -41,10 +42,13 @@ class RidgeForm {
   virtual void predict(MatrixView rows, RidgePanel& panel) const = 0;
   // Also finds z and the leverages.
   virtual void project(MatrixView rows, RidgePanel& panel) const = 0;
+  // The same for these rows of x, which it scales.
+  virtual void scale_and_project(MatrixView x, std::span<const Index> rows,
+                                 RidgePanel& panel) const = 0;
   // One line of `out` for each of these training rows, with their σ taken into account.
   virtual void directions(std::span<const Index> rows, View<double> out) const = 0;
 
-  RidgePanel make_panel() const { return {Matrix(size(), kPanel), Matrix(size(), kPanel)}; }
+  virtual RidgePanel make_panel() const = 0;
 };
 
 // In terms of explicit features: linear in the number of rows.
@@ -72,6 +76,9 @@ std::unique_ptr<RidgeForm> checked_form(const RidgeFit& fit, MatrixView x);
 
 // Scales `count` rows of x from `first` on into `buffer`, and returns them.
 MatrixView scale_rows(const RidgeFit& fit, MatrixView x, Index first, Index count, Matrix& buffer);
+
+// A copy of these rows of x, scaled.
+Matrix scaled_copy(const RidgeFit& fit, MatrixView x, std::span<const Index> rows);
 
 // Whole panels that take a few milliseconds to whiten, for z of this length.
 inline Index rows_per_task(Index size) {

@@ -36,16 +36,26 @@ class PrimalForm final : public RidgeForm {
   const Features& features() const { return features_; }
   Index size() const override { return features_.size(); }
 
+  RidgePanel make_panel() const override { return {.z = Matrix(size(), kPanel)}; }
+
   void predict(MatrixView rows, RidgePanel& panel) const override {
-    features_.fill_panel(rows, panel.features.data());
-    kernels::tiles().product(fit_.coefficients.data(), 0, 1, size(), false, panel.features.data(),
-                             kPanel, panel.predictions.data());
+    features_.fill_panel(rows, panel.z.data());
+    weigh_features(panel);
   }
 
   void project(MatrixView rows, RidgePanel& panel) const override {
-    predict(rows, panel);
-    whiten(panel, rows.rows);
-    kernels::panels().squared_norms(panel.z.data(), size(), panel.leverages.data());
+    features_.fill_panel(rows, panel.z.data());
+    project_features(panel, rows.rows);
+  }
+
+  void scale_and_project(MatrixView x, std::span<const Index> rows,
+                         RidgePanel& panel) const override {
+    if (fit_.options.kernel.type != KernelType::linear)
+      return project(scaled_copy(fit_, x, rows), panel);
+    const Index ones = (size() - x.cols) * kPanel;
+    std::fill_n(panel.z.data(), ones, 1.0);
+    scale_into_panel(fit_.options.scaling, fit_.column_offsets, x, rows, panel.z.data() + ones);
+    project_features(panel, std::ssize(rows));
   }
 
   void directions(std::span<const Index> rows, View<double> out) const override {
@@ -53,7 +63,7 @@ class PrimalForm final : public RidgeForm {
     for (Index first = 0; first < out.rows; first += kPanel) {
       const Index count = std::min(kPanel, out.rows - first);
       features_.fill_panel(core::gather_rows(fit_.rows, rows.subspan(first, count)),
-                           panel.features.data());
+                           panel.z.data());
       whiten(panel, count);
       unload_panel(panel.z.data(), out.middle_rows(first, count));
     }
@@ -64,15 +74,25 @@ class PrimalForm final : public RidgeForm {
   }
 
  private:
+  void weigh_features(RidgePanel& panel) const {
+    kernels::tiles().product(fit_.coefficients.data(), 0, 1, size(), false, panel.z.data(), kPanel,
+                             panel.predictions.data());
+  }
+
+  void project_features(RidgePanel& panel, Index count) const {
+    weigh_features(panel);
+    whiten(panel, count);
+    kernels::panels().squared_norms(panel.z.data(), size(), panel.leverages.data());
+  }
+
   void whiten(RidgePanel& panel, Index count) const {
     const auto product = [&](const double* features, Index width, double* z) {
       const double* whitener = fit_.whitener.data();
       if (width == kPanel)
-        return kernels::tiles().whiten(whitener, size(), features, z,
-                                       core::ahead_of(panel.next_rows));
+        return kernels::tiles().whiten(whitener, size(), z, core::ahead_of(panel.next_rows));
       kernels::tiles().product(whitener, size(), size(), size(), true, features, width, z);
     };
-    product_with_used_lanes(panel.features.data(), size(), count, size(), panel.z.data(), product);
+    product_with_used_lanes(panel.z.data(), size(), count, size(), panel.z.data(), product);
   }
 
   const RidgeFit& fit_;

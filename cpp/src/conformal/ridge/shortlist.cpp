@@ -31,13 +31,6 @@ double reach_of(Index tier) { return std::exp2(-0.25 * static_cast<double>(tier)
 
 }  // namespace
 
-int Shortlister::tier_for(double leverage) {
-  // The tier is ⌊log₂(1/reach⁴)⌋, which is the binary exponent of (1 + 1/h)².
-  const double inverse = 1 + 1 / leverage;
-  const auto exponent = std::bit_cast<std::uint64_t>(inverse * inverse) >> 52;
-  return static_cast<int>(std::min<std::uint64_t>(exponent - 1023, kTiers - 1));
-}
-
 Shortlister::Shortlister(const RidgeFit& fit, std::span<const Index> scored,
                          std::span<const Index> copies, RankRange ranks, Side side)
     : fit_(&fit), side_(side), has_weights_(!copies.empty()), spread_(ranks.last - ranks.first) {
@@ -45,17 +38,16 @@ Shortlister::Shortlister(const RidgeFit& fit, std::span<const Index> scored,
   const Index n = std::ssize(scored);
   // An infinite score ranks above all others, so it need not be kept.
   Vector scores(n);
+  double least_variance = 1;
   // The square roots have a loop of their own, so that it can use vector instructions.
   for (Index i = 0; i < n; ++i) scores[i] = fit.residual_variances[scored[i]];
-  double least_variance = 1;
-  for (const double variance : scores)
-    least_variance = std::min(least_variance, variance >= kLeastVariance ? variance : 1);
   for (double& score : scores) score = 1 / std::sqrt(score);
   for (Index i = 0; i < n; ++i) {
+    const double variance = fit.residual_variances[scored[i]];
     const double score = toward(side, fit.residuals[scored[i]] * scores[i] - shift);
-    const bool is_finite =
-        fit.residual_variances[scored[i]] >= kLeastVariance && std::isfinite(score);
+    const bool is_finite = variance >= kLeastVariance && std::isfinite(score);
     scores[i] = is_finite ? score : kInfinity;
+    if (variance < least_variance && is_finite) least_variance = variance;
   }
   Survivors all{.rank = ranks.first - 1};
   const Bracket near = scores_near_rank(scores, all.rank, rho_limit_of(least_variance));

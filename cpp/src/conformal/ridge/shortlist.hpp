@@ -30,6 +30,9 @@
 //              so each tier's rows are picked from those of the tier before.
 #pragma once
 
+#include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -78,7 +81,12 @@ class Shortlister {
  public:
   static constexpr int kTiers = 64;
   // The last valid tier for a test row of this leverage, which has the shortest list.
-  static int tier_for(double leverage);
+  static int tier_for(double leverage) {
+    // The tier is ⌊log₂(1/reach⁴)⌋, which is the binary exponent of (1 + 1/h)².
+    const double inverse = 1 + 1 / leverage;
+    const auto exponent = std::bit_cast<std::uint64_t>(inverse * inverse) >> 52;
+    return static_cast<int>(std::min<std::uint64_t>(exponent - 1023, kTiers - 1));
+  }
 
   Shortlister() = default;
   // `copies` are by training row. Empty means one each.
