@@ -55,6 +55,13 @@ void load_rows(const double* const* rows, Index depth, T* panel) {
   load_mapped(rows, depth, panel, [](auto value, Index) { return value; });
 }
 
+void round_lanes(const double* panel, Index depth, const double* factors, float* out) {
+  for (Index k = 0; k < depth; ++k) {
+    for (Index j = 0; j < kPanel; ++j)
+      out[k * kPanel + j] = static_cast<float>(factors[j] * panel[k * kPanel + j]);
+  }
+}
+
 bool load_standardized(const double* const* rows, Index depth, const double* center,
                        const double* scale, const double* offset, double* panel) {
   if (scale == nullptr) {
@@ -257,9 +264,8 @@ void squared_norms(const double* panel, Index depth, double* out) {
 
 }  // namespace
 
-const Panels panels = {
-    load_rows<double>, load_rows<float>, load_standardized, store_rows,   squared_distances,
-    box_distance,      radial,           make_ramps,        add_overlaps, sum_overlaps,
-    squared_norms};
+const Panels panels = {load_rows<double>, load_rows<float>,  round_lanes,  load_standardized,
+                       store_rows,        squared_distances, box_distance, radial,
+                       make_ramps,        add_overlaps,      sum_overlaps, squared_norms};
 
 }  // namespace leaveout::kernels::LEAVEOUT_LEVEL

@@ -15,6 +15,8 @@ struct Panels {
   // out. Spare lanes may share one row.
   void (*load_rows)(const double* const* rows, Index depth, double* panel);
   void (*load_rows_rounded)(const double* const* rows, Index depth, float* panel);
+  // out = the panel's lanes, each times its factor.
+  void (*round_lanes)(const double* panel, Index depth, const double* factors, float* out);
   // load_rows for (row − center)/scale − offset, or row − offset if `scale` is null. Returns
   // whether all of it is finite.
   bool (*load_standardized)(const double* const* rows, Index depth, const double* center,

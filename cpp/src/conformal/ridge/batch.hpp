@@ -15,7 +15,9 @@
 // is done in single precision; see rounded_list.hpp.
 #pragma once
 
-#include "conformal/ridge/candidates.hpp"
+#include <map>
+
+#include "conformal/ridge/end_selector.hpp"
 
 namespace leaveout::conformal {
 
@@ -46,39 +48,21 @@ class BatchSolver {
   };
   struct Scratch {
     RidgePanel panel;
-    Vector below_values;
-    Vector above_values;
-    // The panel and the same values, for rounded lists.
-    std::vector<float> rounded_z;
-    std::vector<float> rounded_below;
-    std::vector<float> rounded_above;
-    std::vector<Weighted> weighted;
-    // How many more groups the middles of shortlists have served than failed.
-    Index middle_credit = 0;
+    EndSelector selector;
   };
-  // One value for each lane.
-  struct Ends {
-    std::array<double, kPanel> below{};
-    std::array<double, kPanel> above{};
-  };
+  // Of a row that needs no group.
+  static constexpr int kNoTier = -1;
 
-  RidgePanel& panel_of(Scratch& scratch) const;
   void note_rows(Index first, VectorView predictions, VectorView leverages, double* shrink);
   void project_rows_alone(const Execution& execution);
+  const Candidates* rounded_candidates(Index level, int tier);
+  bool solve_panel(Index first, Index count, const double* shrink);
   void project(const Execution& execution);
   std::vector<Group> group_by_tier();
   void solve_level(const std::vector<Group>& groups, Index level, const Execution& execution);
-  void solve_group(const Group& group, const Candidates& candidates, Index level, Scratch& scratch);
-  void load_group(const Group& group, const Candidates& candidates, Scratch& scratch) const;
-  void find_rho(const Group& group, const Candidates& candidates, Index first, Index count,
-                Scratch& scratch) const;
-  Ends select_both(const Group& group, const Candidates& candidates, Index first, Index count,
-                   Index level, Scratch& scratch) const;
-  Ends select_rounded(const Group& group, const Candidates& candidates, Index first, Index count,
-                      Scratch& scratch) const;
-  void select_one_side(const Group& group, const Candidates& candidates, Index level,
-                       Scratch& scratch);
-  void write(const Group& group, Index level, const Ends& values);
+  void solve_group(const Group& group, const Candidates& candidates, Index level,
+                   EndSelector& selector);
+  void write(std::span<const Index> members, Index level, const EndValues& values);
 
   const RidgeCall& call_;
   const RidgeFit& fit_;
@@ -93,7 +77,10 @@ class BatchSolver {
   Vector leverages_;
   // σ·√(1 + h), which is infinite for a row that overflowed.
   Vector stretches_;
+  std::vector<int> tiers_;
   std::array<std::vector<Index>, Shortlister::kTiers> in_tier_;
+  // By level and tier.
+  std::map<std::pair<Index, int>, Candidates> rounded_;
 };
 
 }  // namespace leaveout::conformal
