@@ -93,6 +93,13 @@ void bind_huber(py::module_& module) {
   bind_fit<HuberFit>(module, "FittedHuber")
       .def("predictor", [](const HuberFit& fit) { return predictor_of(fit); })
       .def("linear_model", &linear_model_of<HuberFit>)
+      // A kernel's residuals count its nugget, and far rows have none.
+      .def("residuals_of_all_rows",
+           [](const HuberFit& fit) -> std::optional<py::array> {
+             if (fit.options.kernel.type != KernelType::linear || !fit.far_rows.empty())
+               return std::nullopt;
+             return to_numpy(fit.solution.residuals);
+           })
       .def_property_readonly("iterations",
                              [](const HuberFit& fit) { return fit.solution.iterations; })
       .def_property_readonly("converged",

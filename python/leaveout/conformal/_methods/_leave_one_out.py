@@ -26,7 +26,7 @@ class LeaveOneOut(Method):
     def __init__(self, problem: Problem) -> None:
         with problem.settings.engine() as run:
             self.fit, training = fit_on_all_rows(problem, run)
-            self.predictions = self.fit.learner.predict(training.rows, run)
+            self.predictions = self.fit.learner.predict_training(training.rows, problem.y, run)
         self.y, self.noise_scales = problem.y.copy(), training.noise_scales
         if self.keeps_rows:
             self.rows = training.rows.copy()

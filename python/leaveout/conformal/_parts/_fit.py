@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from leaveout import _core
 from leaveout._core import conformal as _engine
 from leaveout._data._encoded import Encoded, encode
@@ -70,11 +72,17 @@ def fit_on_all_rows(
     partition = _pilot_if(learns, problem)
     inputs = _learn_preprocessor(problem, learner, partition)
     table = inputs.transform(problem.X)
-    surveyed = learner.survey(table, check=learns)
+    checks_later = not problem.adaptive and learner.fit_checks_many_rows(len(y))
+    surveyed = learner.survey(table, check=learns and not checks_later)
     if tunes := learner.needs_pilot(surveyed):
         if not learns:
             partition, surveyed = _pilot_if(tunes, problem), learner.survey(table, check=True)
-        learner = learner.tune(partition.learning_rows(surveyed, y), run)
+        pilot = partition.learning_rows(surveyed, y)
+        if checks_later and not np.isfinite(pilot.X.values).all():
+            learner.survey(
+                table, check=True
+            )  # Tuning would name a bad row by its place in the pilot.
+        learner = learner.tune(pilot, run)
     if problem.adaptive:
         pilot = partition.learning_rows(surveyed if weigh_by_noise else _encoded(table), y)
         ridge = learner.options(pilot.X) if weigh_by_noise else None

@@ -113,6 +113,14 @@ class Learner(Saved):
 
     # A fit on all rows, which treats them alike.
 
+    def fit_checks_many_rows(self, n_rows: int) -> bool:
+        """Whether `fit_all` names a bad value by its row, and an earlier check would be costly."""
+        return False
+
+    def predict_training(self, rows: Rows, y: Floats, run: _core.Execution) -> Floats:
+        """For the rows and labels that `fit_all` took."""
+        return self.predict(rows, run)
+
     def for_all_rows(self, settings: Settings) -> "Learner":
         return Learner(seeded_clone(self.model, settings.seed))
 

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from leaveout import _core
+from leaveout._core import conformal as _engine
 from leaveout._core import selection as _selection
 from leaveout._data._encoded import Encoded, encode
 from leaveout._data._frames import has_columns
@@ -13,12 +14,16 @@ from leaveout._types import Floats, Integers, Table
 from leaveout._user_models import seeded_clone, warn_if_trained
 from leaveout.conformal._bound import Block
 from leaveout.conformal._inspection import is_built_in, is_pair, members_of, offers_of, require_tune
+from leaveout.conformal._models._kernel import KernelModel
 from leaveout.conformal._models._own import OwnModel
 from leaveout.conformal._parts._learner import Learner
 from leaveout.conformal._parts._partition import LearningRows
 from leaveout.conformal._parts._problem import Settings
 from leaveout.conformal._parts._quantile_learner import QuantileLearner
 from leaveout.conformal._scores import Score
+
+# From here on, a pass over the training rows is worth sparing.
+_MANY_ROWS = 20_000
 
 
 def learner_for(estimator: Any) -> Learner:
@@ -85,6 +90,15 @@ class BuiltInLearner(Learner):
 
     def predictor(self) -> Learner:
         return Learner(self.model._predictor())
+
+    def fit_checks_many_rows(self, n_rows: int) -> bool:
+        return n_rows >= _MANY_ROWS and isinstance(self.model, KernelModel) and is_ours(self.model)
+
+    def predict_training(self, rows: Floats, y: Floats, run: _core.Execution) -> Floats:
+        fit = self.engine_fit
+        has_residuals = isinstance(fit, _engine.FittedHuber) and len(y) >= _MANY_ROWS
+        residuals = fit.residuals_of_all_rows() if has_residuals else None
+        return self.predict(rows, run) if residuals is None else y - residuals
 
     def for_all_rows(self, settings: Settings) -> Learner:
         model = self.model._for_all_rows(settings.seed, settings.n_jobs, settings.verbose)
