@@ -14,7 +14,6 @@ from leaveout._types import Floats, Integers, Table
 from leaveout._user_models import seeded_clone, warn_if_trained
 from leaveout.conformal._bound import Block
 from leaveout.conformal._inspection import is_built_in, is_pair, members_of, offers_of, require_tune
-from leaveout.conformal._models._kernel import KernelModel
 from leaveout.conformal._models._own import OwnModel
 from leaveout.conformal._parts._learner import Learner
 from leaveout.conformal._parts._partition import LearningRows
@@ -92,7 +91,9 @@ class BuiltInLearner(Learner):
         return Learner(self.model._predictor())
 
     def fit_checks_many_rows(self, n_rows: int) -> bool:
-        return n_rows >= _MANY_ROWS and isinstance(self.model, KernelModel) and is_ours(self.model)
+        return (
+            n_rows >= _MANY_ROWS and bool(self.offers & {"exact", "walks"}) and is_ours(self.model)
+        )
 
     def predict_training(self, rows: Floats, y: Floats, run: _core.Execution) -> Floats:
         fit = self.engine_fit
