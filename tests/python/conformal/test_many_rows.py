@@ -50,3 +50,18 @@ def test_p_values_found_in_order_are_those_of_small_batches(model):
     selector = ConformalSelector(model, method="loo").fit(X, X[:, 0] + rng.normal(size=ROWS) > 1)
     apart = [selector.p_values(part) for part in np.split(X_test, [3, 100, 4000])]
     np.testing.assert_array_equal(selector.p_values(X_test), np.concatenate(apart))
+
+
+@pytest.mark.parametrize("unit", [1e-45, 5e39, 1e45])
+@pytest.mark.parametrize("shape", [(100, 3000), (ROWS, 20)], ids=["dual", "primal"])
+def test_units_beyond_single_precision_change_no_interval(shape, unit):
+    rng = np.random.default_rng(0)
+    X, X_test = rng.normal(size=shape), rng.normal(size=(50, shape[1]))
+    # A strong penalty makes every correction tiny, and these labels make the lists long.
+    y, alpha = np.sign(rng.normal(size=len(X))) + 1e-4 * rng.normal(size=len(X)), 1e7
+
+    def intervals(unit):
+        ridge = StableRidge(alpha * unit**2, kernel="linear", fit_intercept=False)
+        return ConformalRegressor(ridge).fit(X * unit, y).predict_interval(X_test * unit, 0.8)
+
+    np.testing.assert_allclose(intervals(unit), intervals(1.0), rtol=1e-11)

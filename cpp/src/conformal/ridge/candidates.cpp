@@ -23,7 +23,8 @@ void CandidateFinder::find(Index level, int tier, Candidates& found, const Execu
   if (form_ == nullptr) return;
   const Shortlist& shortlist = *found.shortlist;
   const double shift = kept_.fit.options.score_offset;
-  if (request_.side == Side::both && can_be_rounded(shortlist, shift, form_->size())) {
+  if (request_.side == Side::both && !kept_.fit.dual &&
+      can_be_rounded(shortlist, shift, form_->size())) {
     found.rounded = &kept_.rounded_lists.get(key(level, tier), found.spare_rounded, [&] {
       return round_list(shortlist, shift, directions_of(shortlist.rows, execution), form_->size());
     });

@@ -32,8 +32,8 @@ struct RoundedList {
   Index bytes() const { return core::bytes_of(curves) + core::bytes_of(directions); }
 };
 
-// For both ends, and z of this length. It depends on the fit and the list alone, so a test row gets
-// the same interval in any batch.
+// For both ends, and z of this length in the primal form; only there is ‖z‖² the leverage. It
+// depends on the fit and the list alone, so a test row gets the same interval in any batch.
 bool can_be_rounded(const Shortlist& shortlist, double shift, Index size);
 
 RoundedList round_list(const Shortlist& shortlist, double shift,
