@@ -16,9 +16,10 @@ std::shared_ptr<const KeptBounds> keep_bounds(Index most_bytes);
 // Works out a block's training factors on demand.
 struct TrainFactors {
   std::function<Vector()> all;
-  std::function<Vector(std::span<const Index> rows)> of;
-  // For every row, a number that its factor is not above. This reads no features.
-  std::function<Vector()> at_most;
+  // Both are empty where `all` is cheap. The second gives every row a number that its factor is not
+  // above, and reads no features.
+  std::function<Vector(std::span<const Index> rows)> of = {};
+  std::function<Vector()> at_most = {};
 };
 
 // Takes a block that lacks its training factors. Blocks of the same number have the same ones.

@@ -181,19 +181,12 @@ Norms measure_bystanders(const HuberProblem& problem, const Bystanders& bystande
   return measure_rows(problem, bystanders.source, all_rows(bystanders.count), whitener, execution);
 }
 
-// Training factors that are `map` of the plain norms.
-TrainFactors plain_factors(const HuberProblem& problem, const HuberSolution& solution,
-                           const Bystanders& bystanders, const Execution& execution,
-                           const std::function<double(double)>& map) {
-  const auto all = [&, map] {
-    Vector norms = solution.plain_norms;
-    const Vector beside = measure_bystanders(problem, bystanders, {}, execution).plain;
-    norms.insert(norms.end(), beside.begin(), beside.end());
-    std::ranges::transform(norms, norms.begin(), map);
-    return norms;
-  };
-  return {all, [all](std::span<const Index> rows) { return core::gather<double>(all(), rows); },
-          all};
+Vector all_plain_norms(const HuberProblem& problem, const HuberSolution& solution,
+                       const Bystanders& bystanders, const Execution& execution) {
+  Vector norms = solution.plain_norms;
+  const Vector beside = measure_bystanders(problem, bystanders, {}, execution).plain;
+  norms.insert(norms.end(), beside.begin(), beside.end());
+  return norms;
 }
 
 }  // namespace
@@ -335,9 +328,12 @@ void curvature_bounds(const HuberProblem& problem, const HuberSolution& solution
   for (Index k = 0; k < std::ssize(rest); ++k) {
     add_row(last, rest[k], penalty.test(plain[k]), penalty.own(plain[k]));
   }
-  sink(kMostRadii, std::move(last),
-       plain_factors(problem, solution, bystanders, execution,
-                     [&](double norm) { return penalty.train(norm); }));
+  const auto train = [&] {
+    Vector factors = all_plain_norms(problem, solution, bystanders, execution);
+    for (double& factor : factors) factor = penalty.train(factor);
+    return factors;
+  };
+  sink(kMostRadii, std::move(last), {train});
 }
 
 }  // namespace
@@ -373,7 +369,7 @@ void visit_bounds(const HuberProblem& problem, const HuberSolution& solution, Hu
     add_row(block, j, test, test * plain[j]);
   }
   sink(0, std::move(block),
-       plain_factors(problem, solution, bystanders, execution, std::identity{}));
+       {[&] { return all_plain_norms(problem, solution, bystanders, execution); }});
 }
 
 }  // namespace leaveout::conformal

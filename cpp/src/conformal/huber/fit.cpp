@@ -224,10 +224,10 @@ void visit_bounds(const HuberFit& fit, MatrixView x, HuberBound bound, const Exe
   const auto place = [&](Index number, StabilityBound block, const TrainFactors& train) {
     if (fit.all_rows_far) std::ranges::fill(block.own, kInfinity);
     const auto all = [&] { return place_far_rows(fit, train.all()); };
+    if (!train.of || fit.all_rows_far) return sink(number, std::move(block), {all});
     const auto at_most = [&] { return place_far_rows(fit, train.at_most()); };
     const auto of = [&](std::span<const Index> rows) {
-      return fit.all_rows_far ? Vector(rows.size(), kInfinity)
-                              : train.of(with_far_rows_last(fit, rows));
+      return train.of(with_far_rows_last(fit, rows));
     };
     sink(number, std::move(block), {all, of, at_most});
   };

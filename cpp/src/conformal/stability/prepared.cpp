@@ -119,7 +119,7 @@ class BlockSolver {
   bool screen(std::span<const Index> scored, double last, Index& k, std::vector<Line>& lines) {
     constexpr Index kLeastRows = 2048;
     const Index n = std::ssize(scored);
-    if (n < kLeastRows || k > n) return false;
+    if (!train_.of || n < kLeastRows || k > n) return false;
     if (steepest_.empty()) steepest_ = train_.at_most();
     const auto steep_line = [&](Index row) {
       return line_of(kept_.residuals, kept_.noise_scales, row, steepest_[row], side_);
