@@ -174,12 +174,14 @@ void scale_rows(const Scaling& scaling, VectorView offsets, MatrixView x, Index 
   }
 }
 
-void scale_rows(const Scaling& scaling, VectorView offsets, MatrixView x,
-                std::span<const Index> rows, View<double> out) {
+Matrix scaled_rows(const Scaling& scaling, VectorView offsets, MatrixView x,
+                   std::span<const Index> rows) {
+  Matrix scaled = Matrix::uninitialized(std::ssize(rows), x.cols);
   for (Index begin = 0, end = 1; begin < std::ssize(rows); begin = end++) {
     while (end < std::ssize(rows) && rows[end] == rows[end - 1] + 1) ++end;
-    scale_rows(scaling, offsets, x, rows[begin], out.middle_rows(begin, end - begin));
+    scale_rows(scaling, offsets, x, rows[begin], scaled.view().middle_rows(begin, end - begin));
   }
+  return scaled;
 }
 
 void scale_into_panel(const Scaling& scaling, VectorView offsets, MatrixView x,
@@ -192,9 +194,7 @@ void scale_into_panel(const Scaling& scaling, VectorView offsets, MatrixView x,
                                           scales_or_null(scaling), offsets.data(), panel)) {
     return;
   }
-  Matrix scaled = Matrix::uninitialized(std::ssize(rows), x.cols);
-  scale_rows(scaling, offsets, x, rows, scaled);
-  load_panel(scaled, panel);
+  load_panel(scaled_rows(scaling, offsets, x, rows), panel);
 }
 
 Vector median_offsets(const Scaling& scaling, MatrixView x) {

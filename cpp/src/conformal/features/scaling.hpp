@@ -14,11 +14,12 @@ void require_scaling(const Scaling& scaling, MatrixView x);
 void scale_row(const Scaling& scaling, VectorView offsets, MatrixView x, Index row,
                std::span<double> out);
 
-// The same for each row of `out`, from row `first` of x on, or from these rows.
+// The same for each row of `out`, from row `first` of x on.
 void scale_rows(const Scaling& scaling, VectorView offsets, MatrixView x, Index first,
                 View<double> out);
-void scale_rows(const Scaling& scaling, VectorView offsets, MatrixView x,
-                std::span<const Index> rows, View<double> out);
+// A scaled copy of these rows.
+Matrix scaled_rows(const Scaling& scaling, VectorView offsets, MatrixView x,
+                   std::span<const Index> rows);
 
 // The same for at most kPanel rows, as a panel; see kernels/panels.hpp.
 void scale_into_panel(const Scaling& scaling, VectorView offsets, MatrixView x,

@@ -125,12 +125,6 @@ FeatureMap::FeatureMap(const HuberFit& fit, MatrixView x, std::span<double> pred
       predictions_(predictions),
       raw_weights_(predictions.empty() ? Vector() : raw_weights(fit)) {}
 
-Matrix FeatureMap::scaled_rows(std::span<const Index> rows) const {
-  Matrix scaled = Matrix::uninitialized(std::ssize(rows), x_.cols);
-  scale_rows(fit_.options.scaling, fit_.column_offsets, x_, rows, scaled);
-  return scaled;
-}
-
 void FeatureMap::fill_raw(const Matrix& scaled, double* panel) const {
   if (!is_dual(fit_.options)) return explicit_.fill_panel(scaled, panel);
   const Index ones = fit_.options.fit_intercept ? kPanel : 0;
@@ -161,7 +155,7 @@ void FeatureMap::predict(std::span<const Index> rows, const Matrix& scaled,
 }
 
 void FeatureMap::predict(std::span<const Index> rows) const {
-  const Matrix scaled = scaled_rows(rows);
+  const Matrix scaled = scaled_rows(fit_.options.scaling, fit_.column_offsets, x_, rows);
   if (is_linear(fit_.options)) return predict(rows, scaled, nullptr);
   Matrix raw(std::ssize(raw_weights_), kPanel);
   fill_raw(scaled, raw.data());
@@ -173,7 +167,7 @@ void FeatureMap::operator()(std::span<const Index> rows, double* panel, double* 
   const Index size = fit_.whitener.rows();
   const Index raw_size = fit_.whitener.cols();
   Matrix raw(raw_size, kPanel);
-  const Matrix scaled = scaled_rows(rows);
+  const Matrix scaled = scaled_rows(fit_.options.scaling, fit_.column_offsets, x_, rows);
   fill_raw(scaled, size == 0 ? panel : raw.data());
   if (!predictions_.empty()) predict(rows, scaled, raw.data());
   if (size == 0) return;

@@ -61,7 +61,6 @@ class FeatureMap {
   void operator()(std::span<const Index> rows, double* panel, double* outside) const;
 
  private:
-  Matrix scaled_rows(std::span<const Index> rows) const;
   // Before whitening: the intercept's 1, and then columns or kernel values.
   void fill_raw(const Matrix& scaled, double* panel) const;
   // The linear kernel needs no `raw` panel.

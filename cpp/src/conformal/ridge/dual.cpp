@@ -12,6 +12,7 @@
 #include <cmath>
 
 #include "conformal/calibration/strata.hpp"
+#include "conformal/features/scaling.hpp"
 #include "conformal/ridge/form.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
@@ -42,7 +43,7 @@ class DualForm final : public RidgeForm {
 
   void scale_and_project(MatrixView x, std::span<const Index> rows,
                          RidgePanel& panel) const override {
-    project(scaled_copy(fit_, x, rows), panel);
+    project(scaled_rows(fit_.options.scaling, fit_.column_offsets, x, rows), panel);
   }
 
   void project(MatrixView rows, RidgePanel& panel) const override {

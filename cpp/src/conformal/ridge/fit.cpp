@@ -189,12 +189,6 @@ MatrixView scale_rows(const RidgeFit& fit, MatrixView x, Index first, Index coun
   return scaled;
 }
 
-Matrix scaled_copy(const RidgeFit& fit, MatrixView x, std::span<const Index> rows) {
-  Matrix scaled = Matrix::uninitialized(std::ssize(rows), x.cols);
-  scale_rows(fit.options.scaling, fit.column_offsets, x, rows, scaled);
-  return scaled;
-}
-
 Vector leave_one_out_predictions(const RidgeFit& fit, VectorView y) {
   require_ridge(fit, fit.rows);
   core::require_same_rows("y", std::ssize(y), "the fit", fit.rows.rows());

@@ -77,9 +77,6 @@ std::unique_ptr<RidgeForm> checked_form(const RidgeFit& fit, MatrixView x);
 // Scales `count` rows of x from `first` on into `buffer`, and returns them.
 MatrixView scale_rows(const RidgeFit& fit, MatrixView x, Index first, Index count, Matrix& buffer);
 
-// A copy of these rows of x, scaled.
-Matrix scaled_copy(const RidgeFit& fit, MatrixView x, std::span<const Index> rows);
-
 // Whole panels that take a few milliseconds to whiten, for z of this length.
 inline Index rows_per_task(Index size) {
   return kPanel * std::clamp<Index>(200'000 / (size * size), 1, 32);

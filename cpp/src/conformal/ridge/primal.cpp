@@ -51,7 +51,7 @@ class PrimalForm final : public RidgeForm {
   void scale_and_project(MatrixView x, std::span<const Index> rows,
                          RidgePanel& panel) const override {
     if (fit_.options.kernel.type != KernelType::linear)
-      return project(scaled_copy(fit_, x, rows), panel);
+      return project(scaled_rows(fit_.options.scaling, fit_.column_offsets, x, rows), panel);
     const Index ones = (size() - x.cols) * kPanel;
     std::fill_n(panel.z.data(), ones, 1.0);
     scale_into_panel(fit_.options.scaling, fit_.column_offsets, x, rows, panel.z.data() + ones);
