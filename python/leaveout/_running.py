@@ -73,20 +73,24 @@ class Progress:
             self._bar = None
 
 
+def _explain_memory_error(error: BaseException | None) -> None:
+    if isinstance(error, MemoryError) and not isinstance(error, OutOfMemoryError):
+        raise OutOfMemoryError(
+            "this call reached the process's memory limit; use fewer rows, columns or threads"
+        ) from error
+
+
 class explaining_memory_errors:
     """Turn a failed allocation into an error that gives a remedy.
 
-    This and `engine` are classes, since generators would be a twentieth of a small fit.
+    This and `engine` are classes, since generators would slow a small fit.
     """
 
     def __enter__(self) -> None:
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, MemoryError) and not isinstance(error, OutOfMemoryError):
-            raise OutOfMemoryError(
-                "this call reached the process's memory limit; use fewer rows, columns or threads"
-            ) from error
+        _explain_memory_error(error)
 
 
 class engine:
@@ -101,5 +105,4 @@ class engine:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if self._progress is not None:
             self._progress.__exit__()
-        if error is not None:
-            explaining_memory_errors().__exit__(kind, error, traceback)
+        _explain_memory_error(error)

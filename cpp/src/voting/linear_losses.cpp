@@ -1,6 +1,6 @@
 // One matrix product gives every candidate's residual on a run of rows, and a Ballot sums their
-// losses. For squared losses on large votes, the vote's own Gram matrix is a cheaper way to the
-// same sums.
+// losses. For squared losses on large votes, the vote's own Gram matrix is a cheaper way to
+// their differences.
 //
 // Let e be the residual of a reference model, and δ a candidate's weights less the reference's. The
 // candidate's squared losses then exceed the reference's by 2·δᵀ·Σ z·e + δᵀ·(Σ z·zᵀ)·δ. This has no

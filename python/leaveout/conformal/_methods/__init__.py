@@ -33,7 +33,7 @@ METHODS: list[type[Method]] = [
 def choose_method(name: str, learner: Learner, score: Score, weights: Weights) -> type[Method]:
     allowed = weights.proven_among(METHODS, name)
     proven = [method for method in allowed if method.takes(score)]
-    for method in allowed if len(proven) < len(allowed) else ():
+    for method in allowed:
         if isinstance(name, str) and name == method.name and method not in proven:
             scores = " or ".join(repr(other.name) for other in SCORES if method.takes(other()))
             methods = " or ".join(repr(m.name) for m in proven if m.needs <= learner.offers)

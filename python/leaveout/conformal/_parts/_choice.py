@@ -12,8 +12,8 @@ from leaveout.conformal._weights import Recipe
 def choose(name: str, recipes: Sequence[Recipe], learner: Learner) -> Recipe:
     """The first recipe of this name that the learner can serve; for "auto", the first of all."""
     offers = learner.offers
-    for recipe in recipes if isinstance(name, str) else ():
-        if name in ("auto", recipe.name) and recipe.needs <= offers:
+    for recipe in recipes:
+        if isinstance(name, str) and name in ("auto", recipe.name) and recipe.needs <= offers:
             return recipe
     check_choice("method", name, dict.fromkeys(["auto", *(recipe.name for recipe in recipes)]))
     possible = [recipe for recipe in recipes if recipe.needs <= offers]

@@ -78,10 +78,9 @@ def fit_on_all_rows(
         if not learns:
             partition, surveyed = _pilot_if(tunes, problem), learner.survey(table, check=True)
         pilot = partition.learning_rows(surveyed, y)
+        # Tuning would name a bad row by its place in the pilot.
         if checks_later and not np.isfinite(pilot.X.values).all():
-            learner.survey(
-                table, check=True
-            )  # Tuning would name a bad row by its place in the pilot.
+            learner.survey(table, check=True)
         learner = learner.tune(pilot, run)
     if problem.adaptive:
         pilot = partition.learning_rows(surveyed if weigh_by_noise else _encoded(table), y)

@@ -118,7 +118,7 @@ class Learner(Saved):
         return False
 
     def predict_training(self, rows: Rows, y: Floats, run: _core.Execution) -> Floats:
-        """For the rows and labels that `fit_all` took."""
+        """For the rows and labels that `fit_all` took. Each may be off by its label's rounding."""
         return self.predict(rows, run)
 
     def for_all_rows(self, settings: Settings) -> "Learner":
