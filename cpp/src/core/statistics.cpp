@@ -116,7 +116,7 @@ double mean(VectorView values) {
 }
 
 Matrix gather_rows(MatrixView values, std::span<const Index> rows) {
-  Matrix picked(std::ssize(rows), values.cols);
+  Matrix picked = Matrix::uninitialized(std::ssize(rows), values.cols);
   for (Index i = 0; i < picked.rows(); ++i) {
     std::ranges::copy(values.row(rows[i]), picked.row(i).begin());
   }

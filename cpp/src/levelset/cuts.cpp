@@ -6,9 +6,9 @@
 
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
+#include "core/radix_sort.hpp"
 #include "levelset/ballot.hpp"
 #include "levelset/grid.hpp"
-#include "levelset/radix_sort.hpp"
 
 namespace leaveout::levelset {
 namespace {
@@ -35,8 +35,8 @@ class Cutter {
     }
     double* const of_zeros = values_.data();
     double* const of_ones = of_zeros + negatives + 1;
-    radix_sort({of_zeros, of_zeros + negatives}, spare_);
-    radix_sort({of_ones, of_ones + positives}, spare_);
+    core::radix_sort({of_zeros, of_zeros + negatives}, spare_);
+    core::radix_sort({of_ones, of_ones + positives}, spare_);
 
     cuts_.resize(x.rows);
     Index count = 0;

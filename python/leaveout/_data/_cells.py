@@ -51,9 +51,10 @@ class CellEncoder:
         encoded = (
             np.array(rows, float, order="C") if isinstance(rows, np.ndarray) else self._read(rows)
         )
-        if encoded is None or (np.isinf(encoded) if allow_nan else ~np.isfinite(encoded)).any():
+        if encoded is None:
             return None
-        return encoded
+        is_bad = np.isinf(encoded) if allow_nan else ~np.isfinite(encoded)
+        return None if np.count_nonzero(is_bad) else encoded
 
     def _read(self, rows: Sequence[Sequence[Any]]) -> Floats | None:
         encoded = np.zeros((len(rows), self._width))

@@ -21,11 +21,13 @@ from leaveout._types import Table
 
 
 def column_names(X: Table) -> list[Any] | None:
+    if isinstance(X, np.ndarray):
+        return None
+    if is_arrow_frame(X) or is_polars_frame(X):  # Their names can only be text.
+        return names_of(X)
     if not has_columns(X):
         return None
     names = names_of(X)
-    if is_polars_frame(X) or is_arrow_frame(X):  # Their names can only be text.
-        return names
     return names if set(map(type, names)) <= {str} else [_comparable(name) for name in names]
 
 

@@ -11,6 +11,9 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "core/radix_sort.hpp"
+#include "core/reserve.hpp"
+
 namespace leaveout::conformal {
 namespace {
 
@@ -43,7 +46,7 @@ std::vector<Tally> pools_of_a_positive(const std::vector<Tally>& totals) {
   for (Index i = std::ssize(totals) - 1; i >= 0; --i) extend_to_the_left(hull, totals[i]);
   extend_to_the_left(hull, totals[0] - kTestRow);
   std::vector<Tally> pools;
-  pools.reserve(totals.size());
+  core::reserve_large(pools, std::ssize(totals));
   for (Index i = 1; i < std::ssize(totals); ++i) {
     const Tally left = hull.back();
     const Tally right = hull[hull.size() - 2];
@@ -75,24 +78,34 @@ VennAbersSteps without_flat_steps(const VennAbersSteps& all) {
 
 }  // namespace
 
-VennAbersSteps venn_abers_steps(std::vector<std::pair<double, bool>> rows) {
-  std::ranges::sort(rows, {}, &std::pair<double, bool>::first);
+VennAbersSteps venn_abers_steps(Vector negatives, Vector positives) {
+  Vector spare;
+  core::radix_sort(negatives, spare);
+  core::radix_sort(positives, spare);
+  const Index count = std::ssize(negatives) + std::ssize(positives);
   VennAbersSteps steps;
+  for (Vector* part : {&steps.scores, &steps.lower, &steps.upper})
+    core::reserve_large(*part, count + 1);
   std::vector<Tally> totals(1);
-  for (const auto& [score, is_positive] : rows) {
+  core::reserve_large(totals, count + 1);
+  for (Tally seen; seen.rows < count; totals.back() = seen) {
+    const Index seen_negatives = seen.rows - seen.positives;
+    const bool is_positive = seen_negatives == std::ssize(negatives) ||
+                             (seen.positives < std::ssize(positives) &&
+                              positives[seen.positives] < negatives[seen_negatives]);
+    const double score = is_positive ? positives[seen.positives] : negatives[seen_negatives];
     if (steps.scores.empty() || score != steps.scores.back()) {
       steps.scores.push_back(score);
-      totals.push_back(totals.back());
+      totals.emplace_back();
     }
-    totals.back().rows += 1;
-    totals.back().positives += is_positive ? 1 : 0;
+    seen = {seen.rows + 1, seen.positives + (is_positive ? 1 : 0)};
   }
   for (const Tally pool : pools_of_a_positive(totals)) {
     steps.upper.push_back(quotient(pool.positives, pool.rows));
   }
   // From the top down, with the negatives counted as positives.
   std::vector<Tally> mirrored;
-  mirrored.reserve(totals.size());
+  core::reserve_large(mirrored, std::ssize(totals));
   for (Index i = std::ssize(totals) - 1; i >= 0; --i) {
     const Tally above = totals.back() - totals[i];
     mirrored.push_back({above.rows, above.rows - above.positives});

@@ -10,6 +10,7 @@
 #include "conformal/probabilities/steps.hpp"
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
+#include "core/reserve.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -72,9 +73,14 @@ VennAbersFit fit_venn_abers(MatrixView scores, std::span<const Index> labels, do
   fit.columns.resize(scores.cols);
   core::parallel_for(execution, scores.cols, [&](Index column, int /*worker*/) {
     const Index positive = scores.cols == 1 ? 1 : column;
-    std::vector<std::pair<double, bool>> rows(scores.rows);
-    for (Index i = 0; i < scores.rows; ++i) rows[i] = {score_at(i, column), labels[i] == positive};
-    fit.columns[column] = venn_abers_steps(std::move(rows));
+    const Index count = std::ranges::count(labels, positive);
+    Vector negatives;
+    Vector positives;
+    core::reserve_large(negatives, scores.rows - count);
+    core::reserve_large(positives, count);
+    for (Index i = 0; i < scores.rows; ++i)
+      (labels[i] == positive ? positives : negatives).push_back(score_at(i, column));
+    fit.columns[column] = venn_abers_steps(std::move(negatives), std::move(positives));
   });
   return fit;
 }

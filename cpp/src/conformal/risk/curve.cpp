@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "conformal/calibration/strata.hpp"
+#include "core/reserve.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -38,7 +39,9 @@ RiskCurve risk_curve(const RowLosses& losses, const std::function<bool(Index row
   for (Index i = 0; i < std::ssize(losses.unflagged); ++i) {
     if (!takes || takes(i)) running.change(losses.unflagged[i], 1);
   }
-  RiskCurve curve = {running.at(kInfinity)};
+  RiskCurve curve;
+  core::reserve_large(curve, std::ssize(losses.steps) + 1);
+  curve.push_back(running.at(kInfinity));
   for (const LossStep& step : losses.steps) {
     if (takes && !takes(step.row)) continue;
     running.change(step.before, -1);

@@ -7,6 +7,7 @@
 #include "conformal/calibration/strata.hpp"
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
+#include "core/reserve.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -73,6 +74,7 @@ RowLosses precision_losses(MatrixView scores, LabelFlags labels) {
   require_label_flags(scores, labels);
   RowLosses losses{.is_binary = scores.cols == 1};
   losses.unflagged.assign(scores.rows, kNotANumber);
+  core::reserve_large(losses.steps, scores.rows * scores.cols);
   std::vector<std::pair<double, bool>> ranked(scores.cols);
   for (Index i = 0; i < scores.rows; ++i) {
     for (Index k = 0; k < scores.cols; ++k) ranked[k] = {scores(i, k), labels(i, k) != 0};

@@ -11,10 +11,12 @@
 // The same holds upward, and the pilot alone chooses the direction.
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "conformal/risk/search.hpp"
 #include "core/parallel.hpp"
 #include "core/random.hpp"
+#include "core/reserve.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -53,8 +55,9 @@ Vector choose_starts(const RowLosses& losses, const std::vector<bool>& in_pilot,
 }
 
 bool rises_on_pilot(const RowLosses& losses, const std::vector<bool>& in_pilot) {
-  std::vector<LossStep> steps = losses.steps;
-  std::erase_if(steps, [&](const LossStep& step) { return !in_pilot[step.row]; });
+  std::vector<LossStep> steps;
+  std::ranges::copy_if(losses.steps, std::back_inserter(steps),
+                       [&](const LossStep& step) { return in_pilot[step.row]; });
   return trend_of(steps) == LossTrend::rising;
 }
 
@@ -73,6 +76,7 @@ Vector search_by_walks(const RowLosses& losses, std::uint64_t seed, bool may_wal
 
   // The starts and the curve's points, from the top down.
   Vector stops = starts;
+  core::reserve_large(stops, std::ssize(starts) + std::ssize(curve));
   for (const RiskPoint& point : curve) stops.push_back(point.threshold);
   std::inplace_merge(stops.begin(), stops.begin() + std::ssize(starts), stops.end(),
                      std::greater{});

@@ -7,12 +7,15 @@
 
 #include <algorithm>
 
+#include "core/reserve.hpp"
+
 namespace leaveout::conformal {
 
 // A level of the tree costs about as much as reading all nulls 30 times, and a count reads a few
 // leaves. So few counts are better served by large leaves.
 NullTree::NullTree(VectorView scores, VectorView bounds, double typical_factor, Index n_counts)
-    : leaf_(std::max<Index>(32, 16 * std::ssize(scores) / (n_counts + 1))), nulls_(scores.size()) {
+    : leaf_(std::max<Index>(32, 16 * std::ssize(scores) / (n_counts + 1))),
+      nulls_(core::large_vector<Null>(std::ssize(scores))) {
   for (Index i = 0; i < std::ssize(scores); ++i) nulls_[i] = {scores[i], bounds[i]};
   boxes_.resize(4 * nulls_.size() / leaf_ + 2);
   if (!nulls_.empty()) build(1, 0, std::ssize(nulls_), typical_factor);

@@ -1,4 +1,4 @@
-// Sorting of finite doubles in linear time.
+// Sorting of doubles without NaN in linear time.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +10,7 @@
 
 #include "leaveout/matrix.hpp"
 
-namespace leaveout::levelset {
+namespace leaveout::core {
 
 // Three counting passes of 11 bits each order the values by their leading 33 bits. Values that
 // share those bits form a run, which is usually short. A long run gets three more passes, on the
@@ -53,4 +53,4 @@ inline void radix_sort(std::span<double> values, Vector& spare, int lowest_bit =
   }
 }
 
-}  // namespace leaveout::levelset
+}  // namespace leaveout::core
