@@ -1,6 +1,7 @@
 #include <chrono>
 #include <cmath>
 #include <optional>
+#include <variant>
 
 #include "convert.hpp"
 #include "core/machine.hpp"
@@ -75,11 +76,18 @@ Execution make_execution(int threads, py::handle progress) {
   return execution;
 }
 
-void write_ones(const std::vector<std::pair<ArrayOf<Index>, ArrayOf<Index>>>& coded, Array out,
+// Any other type is converted to the first.
+using Codes = std::variant<ArrayOf<Index>, ArrayOf<std::int8_t>, ArrayOf<std::int32_t>,
+                           ArrayOf<std::uint32_t>>;
+
+void write_ones(const std::vector<std::pair<ArrayOf<Index>, Codes>>& coded, Array out,
                 const Execution& run) {
   std::vector<core::CodedColumn> columns;
   columns.reserve(coded.size());
-  for (const auto& [places, codes] : coded) columns.push_back({vector(places), vector(codes)});
+  for (const auto& column : coded) {
+    std::visit([&](const auto& codes) { columns.push_back({vector(column.first), vector(codes)}); },
+               column.second);
+  }
   const MatrixView shape = matrix(out);
   const View<double> target(out.mutable_data(), shape.rows, shape.cols);
   without_gil([&] { core::write_ones(columns, target, run); });

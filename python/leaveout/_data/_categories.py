@@ -72,9 +72,12 @@ def _distinct_polars_categories(series: Any) -> tuple[NDArray[Any], NDArray[Any]
     physical = series.to_physical()
     if physical.has_nulls():
         physical = physical.cast(int).fill_null(-1)
-    first_rows = physical.arg_unique()
     codes = physical.to_numpy()
-    used = codes[first_rows.to_numpy()]
+    # The first rows often hold every code from the least to the greatest.
+    used, first_rows = np.unique(codes[: 2 * MOST_CATEGORIES], return_index=True)
+    if len(codes) > 0 and len(used) <= int(codes.max()) - int(codes.min()):
+        first_rows = physical.arg_unique().to_numpy()
+        used = codes[first_rows]
     texts = np.array(series.gather(first_rows).to_list(), dtype=object)
     if len(used) > 0 and used.min() >= 0 and used.max() <= MOST_CATEGORIES:
         # Small codes serve as they are. Those in no row repeat the first row's category.

@@ -34,12 +34,23 @@ def has_columns(data: Any) -> bool:
     """Whether `Frame` reads it: a frame, or an Arrow record batch."""
     if isinstance(data, _PLAIN):
         return False
-    return _is_common_frame(data) or libraries.is_into_dataframe(_native(data))
+    if _is_common_frame(data):
+        return True
+    native = _native(data)
+    return not _is_common_series(native) and libraries.is_into_dataframe(native)
 
 
 def _is_common_frame(native: Any) -> bool:
     """These tests are quicker than narwhals' general one, and a prediction makes many."""
     return is_pandas_frame(native) or is_polars_frame(native) or is_arrow_frame(native)
+
+
+def _is_common_series(native: Any) -> bool:
+    return (
+        libraries.is_pyarrow_chunked_array(native)
+        or libraries.is_pandas_series(native)
+        or libraries.is_polars_series(native)
+    )
 
 
 def is_pandas_frame(data: Any) -> bool:
@@ -116,7 +127,7 @@ def without_views(data: Any) -> Any:
             return arrow.dictionary(kind.index_type, plain(kind.value_type), kind.ordered)
         return arrow.large_string() if str(kind) == "string_view" else kind
 
-    if not has_columns(data):
+    if not is_arrow_frame(data):
         return data.cast(plain(data.type))
     fields = [field.with_type(plain(field.type)) for field in data.schema]
     schema = arrow.schema(fields, data.schema.metadata)

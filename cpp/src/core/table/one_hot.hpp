@@ -1,7 +1,9 @@
 // One-hot columns from categories that a frame has numbered already.
 #pragma once
 
+#include <cstdint>
 #include <span>
+#include <variant>
 
 #include "leaveout/execution.hpp"
 #include "leaveout/matrix.hpp"
@@ -11,8 +13,10 @@ namespace leaveout::core {
 struct CodedColumn {
   // The column of the output for each code. The last is for the code −1.
   std::span<const Index> places;
-  // One for each row.
-  std::span<const Index> codes;
+  // One for each row, in the types that frames keep them in.
+  std::variant<std::span<const Index>, std::span<const std::int8_t>, std::span<const std::int32_t>,
+               std::span<const std::uint32_t>>
+      codes;
 };
 
 // Writes each row's ones, and leaves the rest of `out` as it is.
