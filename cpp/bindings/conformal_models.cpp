@@ -1,7 +1,9 @@
 // Tuning, fitting and using the built-in models.
+#include "coded_columns.hpp"
 #include "conformal.hpp"
 #include "conformal/features/target_map.hpp"
 #include "conformal/ridge/predictor.hpp"
+#include "core/parallel.hpp"
 #include "leaveout/conformal/exact_huber.hpp"
 
 namespace leaveout::bindings {
@@ -15,6 +17,15 @@ py::class_<Fit> bind_fit(const py::module_& module, const char* name) {
       .def("predict", [](const Fit& fit, const Array& x, const Execution& run) {
         return to_numpy(without_gil([&] { return predict(fit, matrix(x), run); }));
       });
+}
+
+template <class Fit>
+py::array predict_coded(const Fit& fit, const Array& numbers, const Indices& number_places,
+                        const CodedColumns& coded, Index width, const Execution& run) {
+  const std::vector<core::CodedColumn> columns = views_of(coded);
+  const core::CodedRows rows{matrix(numbers), vector(number_places), columns, width};
+  const auto map = [&](MatrixView block) { return predict(fit, block, core::serial()); };
+  return to_numpy(without_gil([&] { return core::map_blocks(rows, map, run); }));
 }
 
 template <class Fit>
@@ -53,6 +64,7 @@ void bind_scaling(py::module_& module) {
 void bind_ridge(py::module_& module) {
   bind_fit<RidgeFit>(module, "FittedRidge")
       .def("predictor", [](const RidgeFit& fit) { return predictor_of(fit); })
+      .def("predict_coded", &predict_coded<RidgeFit>)
       .def("linear_model", &linear_model_of<RidgeFit>)
       .def_property_readonly(
           "target_transform",
@@ -92,6 +104,7 @@ void bind_noise(py::module_& module) {
 void bind_huber(py::module_& module) {
   bind_fit<HuberFit>(module, "FittedHuber")
       .def("predictor", [](const HuberFit& fit) { return predictor_of(fit); })
+      .def("predict_coded", &predict_coded<HuberFit>)
       .def("linear_model", &linear_model_of<HuberFit>)
       // A kernel's residuals count its nugget, and far rows have none.
       .def("residuals_of_all_rows",

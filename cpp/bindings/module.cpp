@@ -1,12 +1,10 @@
 #include <chrono>
 #include <cmath>
 #include <optional>
-#include <variant>
 
-#include "convert.hpp"
+#include "coded_columns.hpp"
 #include "core/machine.hpp"
 #include "core/random.hpp"
-#include "core/table/one_hot.hpp"
 
 namespace leaveout::bindings {
 
@@ -76,18 +74,8 @@ Execution make_execution(int threads, py::handle progress) {
   return execution;
 }
 
-// Any other type is converted to the first.
-using Codes = std::variant<ArrayOf<Index>, ArrayOf<std::int8_t>, ArrayOf<std::int32_t>,
-                           ArrayOf<std::uint32_t>>;
-
-void write_ones(const std::vector<std::pair<ArrayOf<Index>, Codes>>& coded, Array out,
-                const Execution& run) {
-  std::vector<core::CodedColumn> columns;
-  columns.reserve(coded.size());
-  for (const auto& column : coded) {
-    std::visit([&](const auto& codes) { columns.push_back({vector(column.first), vector(codes)}); },
-               column.second);
-  }
+void write_ones(const CodedColumns& coded, Array out, const Execution& run) {
+  const std::vector<core::CodedColumn> columns = views_of(coded);
   const MatrixView shape = matrix(out);
   const View<double> target(out.mutable_data(), shape.rows, shape.cols);
   without_gil([&] { core::write_ones(columns, target, run); });

@@ -95,6 +95,15 @@ class FittedNoise(_Held):
     def predict(self, x: Floats, run: Execution, /) -> Floats: ...
 
 class FittedRidge(_Held):
+    def predict_coded(
+        self,
+        numbers: Floats,
+        places: Integers,
+        coded: list[tuple[Integers, Integers]],
+        width: int,
+        run: Execution,
+        /,
+    ) -> Floats: ...
     # A much smaller fit that can only predict.
     def predictor(self) -> FittedRidge: ...
     def predict(self, x: Floats, run: Execution, /) -> Floats: ...
@@ -122,6 +131,15 @@ class FittedLocal(_Held):
     ) -> Distribution: ...
 
 class FittedHuber(_Held):
+    def predict_coded(
+        self,
+        numbers: Floats,
+        places: Integers,
+        coded: list[tuple[Integers, Integers]],
+        width: int,
+        run: Execution,
+        /,
+    ) -> Floats: ...
     def residuals_of_all_rows(self) -> Floats | None: ...
     def predictor(self) -> FittedRidge: ...
     @property

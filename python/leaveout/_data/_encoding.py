@@ -120,6 +120,20 @@ class Encoder(Saved, Keeper):
             )
         return encoded
 
+    def in_parts(
+        self, X: Table, allow_nan: bool
+    ) -> tuple[Floats, Integers, list[tuple[Integers, Integers]], int]:
+        """What the engine makes encoded rows from, for an X that has the right columns.
+
+        These are the numbers and their places, the columns of categories, and the encoded width.
+        """
+        columns, sources = Columns(X), self.sources
+        is_number = np.array([found is None for found in self.categories])
+        starts = np.searchsorted(sources, np.arange(len(is_number)))
+        numbers = np.empty((columns.shape[0], is_number.sum()))
+        self._write_numbers(columns, numbers, np.cumsum(is_number) - 1, allow_nan)
+        return numbers, starts[is_number], self._coded_columns(columns, starts), len(sources)
+
     def _write_numbers(
         self, columns: Columns, encoded: Floats, starts: Integers, allow_nan: bool
     ) -> None:

@@ -1,7 +1,11 @@
 """What only many training rows bring into play gives the answers and errors of the plain way."""
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
+from sklearn.base import clone
 
 from leaveout import ConformalRegressor, ConformalSelector, StableHuber, StableRidge
 
@@ -65,3 +69,35 @@ def test_units_beyond_single_precision_change_no_interval(shape, unit):
         return ConformalRegressor(ridge).fit(X * unit, y).predict_interval(X_test * unit, 0.8)
 
     np.testing.assert_allclose(intervals(unit), intervals(1.0), rtol=1e-11)
+
+
+def mixed_frame(rows):
+    rng = np.random.default_rng(2)
+    # The last category comes late, and the first rows hold a gap between their codes.
+    kinds = np.array(["a", "c", "b"])[
+        np.minimum(rng.integers(3, size=rows), 1 + np.arange(rows) // 5000)
+    ]
+    frame = pd.DataFrame({"kind": pd.Categorical(kinds), "size": rng.normal(size=rows)})
+    frame["town"] = rng.choice(np.array(["x", "y", None]), rows)
+    frame["count"] = rng.integers(9, size=rows)
+    return frame, frame["size"] + (kinds == "b") + rng.normal(size=rows)
+
+
+@pytest.mark.parametrize("model", [StableRidge(kernel="linear"), StableRidge(1.0), StableHuber()])
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.Table.from_pandas])
+def test_a_long_frame_gets_the_predictions_of_its_parts(model, convert):
+    frame, y = mixed_frame(12_000)
+    model = clone(model).fit(convert(frame), y)
+    parts = [model.predict(convert(frame[k : k + 500])) for k in range(0, len(frame), 500)]
+    np.testing.assert_array_equal(model.predict(convert(frame)), np.concatenate(parts))
+    frame.loc[11_111, "size"] = np.inf
+    with pytest.raises(ValueError, match="inf at row 11111, column 'size'"):
+        model.predict(convert(frame))
+
+
+def test_an_overflow_in_a_long_frame_is_named_by_its_row():
+    frame, y = mixed_frame(12_000)
+    model = StableHuber(1.0, epsilon=10.0).fit(frame, 10 * y)
+    frame.loc[11_111, "size"] = 1e308
+    with pytest.raises(ValueError, match="row 11111 of X overflows"):
+        model.predict(frame)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <variant>
 
@@ -21,5 +22,19 @@ struct CodedColumn {
 
 // Writes each row's ones, and leaves the rest of `out` as it is.
 void write_ones(std::span<const CodedColumn> columns, View<double> out, const Execution& execution);
+
+// Encoded rows that need never exist all at once.
+struct CodedRows {
+  // The numeric columns, and the place of each among the `width` encoded ones.
+  MatrixView numbers;
+  std::span<const Index> number_places;
+  std::span<const CodedColumn> columns;
+  Index width;
+};
+
+// Joins what `map` gives for blocks of the encoded rows that fit the cache, one value for each row.
+// It is called from any thread.
+Vector map_blocks(const CodedRows& rows, const std::function<Vector(MatrixView)>& map,
+                  const Execution& execution);
 
 }  // namespace leaveout::core

@@ -174,8 +174,10 @@ class BuiltInModel(RegressorMixin, Estimator):
     def predict(self, X: Table) -> Floats:
         """One prediction for each row."""
         with engine(self.n_jobs, self.verbose) as run:
-            values = self._encode_new(X, run)
-            return self._predict(values, run)
+            return self._predict_table(X, run)
+
+    def _predict_table(self, X: Table, run: _core.Execution) -> Floats:
+        return self._predict(self._encode_new(X, run), run)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

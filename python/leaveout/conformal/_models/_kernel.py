@@ -6,9 +6,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
+from leaveout import _core
 from leaveout._core import conformal as _engine
 from leaveout._data._arrays import as_vector
+from leaveout._data._columns import check_columns
 from leaveout._data._encoded import Encoded
+from leaveout._data._frames import has_columns
 from leaveout._options import (
     check_choice,
     check_count,
@@ -17,10 +20,11 @@ from leaveout._options import (
     is_auto,
     is_sequence,
 )
-from leaveout._types import Floats
+from leaveout._types import Floats, Table
 from leaveout.conformal._models._base import BuiltInModel, Tuning
 
 KERNELS = ("linear", "rbf", "matern", "poly")
+_LONG_FRAME = 10_000
 
 
 class KernelModel(BuiltInModel):
@@ -46,6 +50,19 @@ class KernelModel(BuiltInModel):
         other = copy.copy(self)
         other._fit_ = self._fit_.predictor()
         return other
+
+    def _predict_table(self, X: Table, run: _core.Execution) -> Floats:
+        """Writing out the one-hot columns of many rows would take longer than a linear model."""
+        self._require_fitted()
+        is_long = has_columns(X) and len(X) >= _LONG_FRAME
+        if not (is_long and self._encoder_.has_categories and "coef_" in vars(self)):
+            return super()._predict_table(X, run)
+        check_columns(self, X)
+        parts = self._encoder_.in_parts(X, self._imputes())
+        try:
+            return self._fit_.predict_coded(*parts, run)
+        except ValueError:  # It names a row by its place in a block.
+            return super()._predict_table(X, run)
 
     def _given(self, pilot: Encoded) -> dict[str, Any]:
         """The engine's tuning options, with None for "auto"."""
