@@ -27,7 +27,8 @@
 // whether it is a training or a test row. Its pull fades, and its own interval is that much wider.
 //
 // Each end is moved outward by 1e-7 of the width, and by more if the system is ill-conditioned, so
-// that rounding loses no tied label.
+// that rounding loses no tied label. Where many rows make every ρ tiny, its effect is found in
+// single precision, which provably takes at most a quarter of that room.
 #pragma once
 
 #include <vector>

@@ -13,6 +13,7 @@
 //
 // Rows that are taken alone (lone_row.hpp) get their ρ in step 1. Where all ρ are tiny, step 3
 // is done in single precision; see rounded_list.hpp.
+// One thread may go from step 1 straight to step 3 for a panel whose rows have like leverages.
 #pragma once
 
 #include <map>
