@@ -2,11 +2,11 @@
 #include <tuple>
 
 #include "check.hpp"
+#include "core/radix_sort.hpp"
 #include "leaveout/levelset/logistic.hpp"
 #include "leaveout/levelset/mlsa.hpp"
 #include "leaveout/levelset/rules.hpp"
 #include "levelset/ball.hpp"
-#include "levelset/radix_sort.hpp"
 
 using namespace leaveout;
 using namespace leaveout::levelset;
@@ -61,7 +61,7 @@ TEST(levelset_radix_sort_agrees_with_the_standard_one) {
     for (double& value : values) value += random.below(3) * offset;
     Vector expected = values;
     std::ranges::sort(expected);
-    radix_sort(values, spare);
+    core::radix_sort(values, spare);
     CHECK(values == expected);
   }
 }
