@@ -1,11 +1,12 @@
 #include "core/checks.hpp"
 
 #include <array>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <cstdio>
 
 #include "core/resources.hpp"
-#include "kernels/rows.hpp"
 
 namespace leaveout::core {
 namespace {
@@ -26,7 +27,13 @@ void append(std::string& text, double part) {
 }
 
 bool all_finite(VectorView values) {
-  return kernels::rows().all_finite(values.data(), std::ssize(values));
+  // An exponent of all ones carries into the sign bit. Unlike isfinite, this loop vectorises.
+  constexpr std::uint64_t kExponent = 0x7ffULL << 52;
+  std::uint64_t carries = 0;
+  for (const double value : values) {
+    carries |= (std::bit_cast<std::uint64_t>(value) & kExponent) + (1ULL << 52);
+  }
+  return (carries >> 63) == 0;
 }
 
 void require_finite(std::string_view name, VectorView values) {

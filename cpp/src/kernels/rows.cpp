@@ -28,14 +28,6 @@ class RowFetcher {
   Index lead_;
 };
 
-bool all_finite(const double* values, Index count) {
-  // An exponent of all ones carries into the sign bit. Unlike isfinite, this loop vectorises.
-  constexpr std::uint64_t kExponent = 0x7ffULL << 52;
-  std::uint64_t carries = 0;
-  for (Index i = 0; i < count; ++i) carries |= (bits_of(values[i]) & kExponent) + (1ULL << 52);
-  return carries >> 63 == 0;
-}
-
 // Calls visit(k) for Packs that cover at least kLanes columns. The last may overlap the one before.
 template <class Visit>
 EIGEN_ALWAYS_INLINE void cover_with_packs(Index cols, const Visit& visit) {
@@ -195,7 +187,6 @@ void pick_scaled(const RowBlock& x, const Index* picks, const double* factors, I
 
 }  // namespace
 
-const Rows rows = {all_finite, standardize, may_exceed, dots, add_scaled_in_runs<8>,
-                   copy,       pick_scaled};
+const Rows rows = {standardize, may_exceed, dots, add_scaled_in_runs<8>, copy, pick_scaled};
 
 }  // namespace leaveout::kernels::LEAVEOUT_LEVEL

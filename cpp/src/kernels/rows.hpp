@@ -17,7 +17,6 @@ struct RowBlock {
 };
 
 struct Rows {
-  bool (*all_finite)(const double* values, Index count);
   // Each row of out = (x − center)/scale − offset, or x − offset if `scale` is null. Returns
   // whether all of it is finite.
   bool (*standardize)(const RowBlock& x, const double* center, const double* scale,

@@ -62,7 +62,6 @@ TEST(passes_over_rows_notice_one_bad_value_anywhere) {
       CHECK(kernel.may_exceed(block_of(x), zeros.data(), ones.data()));
       for (const double bad : {test::kInf, std::nan("")}) {
         value = bad;
-        CHECK(!kernel.all_finite(x.data(), 3 * cols));
         CHECK(!kernel.standardize(block_of(x), nullptr, nullptr, ones.data(), out.data(), cols));
       }
       value = 0;
