@@ -111,7 +111,8 @@ TEST(screened_huber_lines_give_the_intervals_of_all_lines) {
   Vector scales(kRows);
   for (double& scale : scales) scale = std::exp(0.3 * random.normal());
   // Far rows come last inside the fit, and some of these lie near the quantile.
-  HuberOptions options{.scaling = fit_scaling(x)};
+  HuberOptions options;
+  options.scaling = fit_scaling(x);
   options.scaling.reach = {1.5, 1.5};
   const HuberFit fit = fit_huber(x, y, options);
   CHECK(fit.far_rows.size() > 500);

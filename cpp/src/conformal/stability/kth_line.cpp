@@ -153,8 +153,9 @@ std::span<LineQuery> solve_by_cells(const LineBand& band, std::span<LineQuery> q
   for (LineQuery& query : queries) {
     const Index cell =
         std::min(static_cast<Index>((query.factor - range.first) * per_width), kCells - 1);
-    if (cells[cell] && edge(cell) <= query.factor && query.factor <= edge(cell + 1)) {
-      query.radius = std::clamp(cells[cell]->at(query.factor), range.low, range.high);
+    const std::optional<Line>& line = cells[cell];
+    if (line && edge(cell) <= query.factor && query.factor <= edge(cell + 1)) {
+      query.radius = std::clamp(line->at(query.factor), range.low, range.high);
     } else {
       std::swap(query, queries[unsolved++]);
     }
