@@ -227,3 +227,11 @@ def test_an_exact_kernel_on_a_million_rows_is_refused():
     model = StableHuber(1.0, epsilon=1.0, kernel="rbf", length_scale=1.0)
     with pytest.raises(ValueError, match="limit of 5000; let the model tune itself"):
         model.fit(np.zeros((1_000_000, 1)), np.zeros(1_000_000))
+
+
+@pytest.mark.parametrize("container", [np.array, pd.DataFrame, list])
+def test_nan_beside_categories_is_named_by_the_users_column(container):
+    frame = pd.DataFrame({"kind": pd.Categorical([1, 2, 3] * 10), "size": np.arange(30.0)})
+    model = StableRidge(1.0).fit(frame.set_axis([0, 1], axis=1), frame["size"])
+    with pytest.raises(ValueError, match="NaN at row 0, column '1'"):
+        model.predict(container([[1, np.nan]]))

@@ -5,7 +5,6 @@ import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin, clone
 
@@ -113,17 +112,11 @@ class BuiltInModel(RegressorMixin, Estimator):
     def _imputes(self) -> bool:
         return self.tuning is not None or self._needs_tuning()
 
-    def _allows_nan_in(self, X: Table) -> bool:
-        """Rows that are floats already are left for the engine to check."""
-        is_floats = isinstance(X, Encoded) or (type(X) is np.ndarray and X.dtype.kind == "f")
-        return is_floats or self._imputes()
-
     def _encode(self, X: Table) -> Encoded:
         """Encode rows to fit on; a tuned model keeps the columns that it was tuned for."""
         if self.tuning is not None and not isinstance(self.tuning, Tuning):
             raise ValueError(f"tuning={self.tuning!r} is set by tune(); leave it as None")
-        encoder = self.tuning.encoder if self.tuning else None
-        return encode(X, encoder, allow_nan=self._allows_nan_in(X))
+        return encode(X, self.tuning.encoder if self.tuning else None, allow_nan=self._imputes())
 
     def tune(self, X_pilot: Table, y_pilot: ArrayLike, *, n_samples: int) -> Self:
         """Return an unfitted copy with no "auto" left, for fitting on `n_samples` rows.
@@ -169,7 +162,7 @@ class BuiltInModel(RegressorMixin, Estimator):
     def _encode_new(self, X: Table, run: _core.Execution | None = None) -> Floats:
         self._require_fitted()
         check_columns(self, X)
-        return encode(X, self._encoder_, allow_nan=self._allows_nan_in(X), run=run).values
+        return encode(X, self._encoder_, allow_nan=self._imputes(), run=run).values
 
     def predict(self, X: Table) -> Floats:
         """One prediction for each row."""
