@@ -13,31 +13,29 @@ namespace {
 constexpr Index kTileRows = 4;
 
 // Rows of the left factor: element (i, k) is rows[i][k * depth_step].
-template <class T>
 struct Left {
-  const T* rows[kTileRows];
+  const double* rows[kTileRows];
   Index depth_step;
 };
 
 // The product is added to c if Sign is 1, subtracted if it is −1, and replaces c if it is 0.
-template <int Rows, int Packs, int Sign, class T>
-EIGEN_ALWAYS_INLINE void tile(const Left<T>& a, Index depth, const T* b, Index width, T* c) {
-  constexpr Index kStep = kLanesOf<T>;
-  PackOf<T> sums[Rows][Packs];
+template <int Rows, int Packs, int Sign>
+EIGEN_ALWAYS_INLINE void tile(const Left& a, Index depth, const double* b, Index width, double* c) {
+  Pack sums[Rows][Packs];
   for (auto& row : sums) {
-    for (PackOf<T>& sum : row) sum.setZero();
+    for (Pack& sum : row) sum.setZero();
   }
   for (Index k = 0; k < depth; ++k) {
-    PackOf<T> right[Packs];
-    for (int p = 0; p < Packs; ++p) right[p] = load(b + k * width + p * kStep);
+    Pack right[Packs];
+    for (int p = 0; p < Packs; ++p) right[p] = load(b + k * width + p * kLanes);
     for (int i = 0; i < Rows; ++i) {
-      const T left = a.rows[i][k * a.depth_step];
+      const double left = a.rows[i][k * a.depth_step];
       for (int p = 0; p < Packs; ++p) sums[i][p] += left * right[p];
     }
   }
   for (int i = 0; i < Rows; ++i) {
     for (int p = 0; p < Packs; ++p) {
-      T* target = c + i * width + p * kStep;
+      double* target = c + i * width + p * kLanes;
       if constexpr (Sign > 0) sums[i][p] += load(target);
       if constexpr (Sign < 0) sums[i][p] = load(target) - sums[i][p];
       store(target, sums[i][p]);
@@ -46,27 +44,27 @@ EIGEN_ALWAYS_INLINE void tile(const Left<T>& a, Index depth, const T* b, Index w
 }
 
 // The first `cols` columns of a strip of output rows.
-template <int Rows, int Sign, class T>
-void strip(const Left<T>& a, Index depth, const T* b, Index width, Index cols, T* c) {
-  constexpr Index kStep = kLanesOf<T>;
+template <int Rows, int Sign>
+void strip(const Left& a, Index depth, const double* b, Index width, Index cols, double* c) {
   Index j = 0;
   if constexpr (Rows == 1) {
     // One row needs more packs to hide the latency of its sums.
-    constexpr int kPacks = kStep >= 8 ? 4 : 8;
-    for (; j + kPacks * kStep <= cols; j += kPacks * kStep) {
+    constexpr int kPacks = kLanes == 8 ? 4 : 8;
+    for (; j + kPacks * kLanes <= cols; j += kPacks * kLanes) {
       tile<1, kPacks, Sign>(a, depth, b + j, width, c + j);
     }
   }
   // Four packs left are better served as two and two than as three and one.
-  for (; j + 3 * kStep <= cols && cols - j != 4 * kStep; j += 3 * kStep) {
+  for (; j + 3 * kLanes <= cols && cols - j != 4 * kLanes; j += 3 * kLanes) {
     tile<Rows, 3, Sign>(a, depth, b + j, width, c + j);
   }
-  for (; j + 2 * kStep <= cols; j += 2 * kStep) tile<Rows, 2, Sign>(a, depth, b + j, width, c + j);
+  for (; j + 2 * kLanes <= cols; j += 2 * kLanes)
+    tile<Rows, 2, Sign>(a, depth, b + j, width, c + j);
   if (j < cols) tile<Rows, 1, Sign>(a, depth, b + j, width, c + j);
 }
 
 // Four neighbouring columns of a matrix, as the rows of the left factor.
-Left<double> columns_at(const double* first, Index width) {
+Left columns_at(const double* first, Index width) {
   return {{first, first + 1, first + 2, first + 3}, width};
 }
 
@@ -99,20 +97,19 @@ void add_gram(const double* block, Index rows, Index width, double* sum, Ahead a
   }
 }
 
-template <class RowAt, class T>
-void product_of_rows(const RowAt& row, Index rows, Index depth, bool lower, const T* b, Index width,
-                     T* c) {
+template <class RowAt>
+void product_of_rows(const RowAt& row, Index rows, Index depth, bool lower, const double* b,
+                     Index width, double* c) {
   Index i = 0;
   for (; i + kTileRows <= rows; i += kTileRows) {
     const Index used = lower && i + kTileRows < depth ? i + kTileRows : depth;
-    const Left<T> left = {{row(i), row(i + 1), row(i + 2), row(i + 3)}, 1};
+    const Left left = {{row(i), row(i + 1), row(i + 2), row(i + 3)}, 1};
     strip<kTileRows, 0>(left, used, b, width, width, c + i * width);
   }
   c += i * width;
-  if (rows - i == 3)
-    strip<3, 0, T>({{row(i), row(i + 1), row(i + 2)}, 1}, depth, b, width, width, c);
-  if (rows - i == 2) strip<2, 0, T>({{row(i), row(i + 1)}, 1}, depth, b, width, width, c);
-  if (rows - i == 1) strip<1, 0, T>({{row(i)}, 1}, depth, b, width, width, c);
+  if (rows - i == 3) strip<3, 0>({{row(i), row(i + 1), row(i + 2)}, 1}, depth, b, width, width, c);
+  if (rows - i == 2) strip<2, 0>({{row(i), row(i + 1)}, 1}, depth, b, width, width, c);
+  if (rows - i == 1) strip<1, 0>({{row(i)}, 1}, depth, b, width, width, c);
 }
 
 void product(const double* a, Index a_stride, Index rows, Index depth, bool lower, const double* b,
