@@ -94,7 +94,8 @@ class ErrorScale(_Held):
 class FittedNoise(_Held):
     def predict(self, x: Floats, run: Execution, /) -> Floats: ...
 
-class FittedRidge(_Held):
+@type_check_only
+class _PredictsCoded(_Held):
     def predict_coded(
         self,
         numbers: Floats,
@@ -104,6 +105,8 @@ class FittedRidge(_Held):
         run: Execution,
         /,
     ) -> Floats: ...
+
+class FittedRidge(_PredictsCoded):
     # A much smaller fit that can only predict.
     def predictor(self) -> FittedRidge: ...
     def predict(self, x: Floats, run: Execution, /) -> Floats: ...
@@ -130,16 +133,7 @@ class FittedLocal(_Held):
         self, x: Floats, scores: Calibration, strata: Integers | None, run: Execution, /
     ) -> Distribution: ...
 
-class FittedHuber(_Held):
-    def predict_coded(
-        self,
-        numbers: Floats,
-        places: Integers,
-        coded: list[tuple[Integers, Integers]],
-        width: int,
-        run: Execution,
-        /,
-    ) -> Floats: ...
+class FittedHuber(_PredictsCoded):
     def residuals_of_all_rows(self) -> Floats | None: ...
     def predictor(self) -> FittedRidge: ...
     @property
