@@ -96,8 +96,6 @@ def check_flag(name: str, value: Any) -> bool:
 
 def draw_seed(random_state: RandomState) -> int:
     """The engine's 64-bit seed for a `random_state`."""
-    if type(random_state) is int and 0 <= random_state < 2**64:
-        return random_state
     if random_state is None:
         random_state = np.random.default_rng()
     if isinstance(random_state, np.random.Generator | np.random.RandomState):
