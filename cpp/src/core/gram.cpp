@@ -15,9 +15,8 @@ Matrix gram(Index rows, Index cols, const std::function<void(Index, View<double>
             const Execution& execution, const std::function<MatrixView(Index, Index)>& source) {
   const kernels::Tiles& tiles = kernels::tiles();
   const Index width = round_up(cols, tiles.padding);
-  // A block of narrow rows fits the first-level cache. A task has enough rows that adding its
-  // matrix to the total costs little beside forming it.
-  const Index block_rows = width <= 64 ? 64 : 128;
+  // A task has enough rows that adding its matrix to the total costs little beside forming it.
+  const Index block_rows = width <= 32 ? 64 : 128;
   const Index task_rows = width <= 128 ? 4096 : width <= 1024 ? 512 : 128;
   const Index tasks = ceil_div(rows, task_rows);
   const Index wave = std::min<Index>(tasks, worker_count(execution) * (width <= 128 ? 32 : 2));
@@ -35,7 +34,7 @@ Matrix gram(Index rows, Index cols, const std::function<void(Index, View<double>
         const Index size = std::min(block_rows, end - first);
         fill(first, block.view().block(0, 0, size, cols));
         const Index next = source ? std::min(block_rows, end - first - size) : 0;
-        tiles.add_gram(block.data(), size, width, sum.data(),
+        tiles.add_gram(block.data(), size, cols, width, sum.data(),
                        next > 0 ? ahead_of(source(first + size, next)) : kernels::Ahead{});
       }
     });

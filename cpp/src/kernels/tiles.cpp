@@ -12,15 +12,22 @@ namespace {
 
 constexpr Index kTileRows = 4;
 
-// Rows of the left factor: element (i, k) is rows[i][k * depth_step].
+// Rows of the left factor, which may lie anywhere.
 struct Left {
   const double* rows[kTileRows];
-  Index depth_step;
+  double at(int i, Index k) const { return rows[i][k]; }
+};
+
+// Neighbouring columns of a matrix, as the rows of the left factor.
+struct Columns {
+  const double* first;
+  Index width;
+  double at(int i, Index k) const { return first[k * width + i]; }
 };
 
 // The product is added to c if Sign is 1, subtracted if it is −1, and replaces c if it is 0.
 template <int Rows, int Packs, int Sign>
-EIGEN_ALWAYS_INLINE void tile(const Left& a, Index depth, const double* b, Index width, double* c) {
+EIGEN_ALWAYS_INLINE void tile(const auto& a, Index depth, const double* b, Index width, double* c) {
   Pack sums[Rows][Packs];
   for (auto& row : sums) {
     for (Pack& sum : row) sum.setZero();
@@ -29,7 +36,7 @@ EIGEN_ALWAYS_INLINE void tile(const Left& a, Index depth, const double* b, Index
     Pack right[Packs];
     for (int p = 0; p < Packs; ++p) right[p] = load(b + k * width + p * kLanes);
     for (int i = 0; i < Rows; ++i) {
-      const double left = a.rows[i][k * a.depth_step];
+      const double left = a.at(i, k);
       for (int p = 0; p < Packs; ++p) sums[i][p] += left * right[p];
     }
   }
@@ -45,7 +52,7 @@ EIGEN_ALWAYS_INLINE void tile(const Left& a, Index depth, const double* b, Index
 
 // The first `cols` columns of a strip of output rows.
 template <int Rows, int Sign>
-void strip(const Left& a, Index depth, const double* b, Index width, Index cols, double* c) {
+void strip(const auto& a, Index depth, const double* b, Index width, Index cols, double* c) {
   Index j = 0;
   if constexpr (Rows == 1) {
     // One row needs more packs to hide the latency of its sums.
@@ -61,11 +68,6 @@ void strip(const Left& a, Index depth, const double* b, Index width, Index cols,
   for (; j + 2 * kLanes <= cols; j += 2 * kLanes)
     tile<Rows, 2, Sign>(a, depth, b + j, width, c + j);
   if (j < cols) tile<Rows, 1, Sign>(a, depth, b + j, width, c + j);
-}
-
-// Four neighbouring columns of a matrix, as the rows of the left factor.
-Left columns_at(const double* first, Index width) {
-  return {{first, first + 1, first + 2, first + 3}, width};
 }
 
 // Fetches in step with the work on a triangle, whose whole area counts as size².
@@ -88,12 +90,12 @@ class Fetcher {
   Index done_ = 0;
 };
 
-void add_gram(const double* block, Index rows, Index width, double* sum, Ahead ahead) {
-  Fetcher fetcher(ahead, width);
-  for (Index i = 0; i < width; i += kTileRows) {
+void add_gram(const double* block, Index rows, Index cols, Index width, double* sum, Ahead ahead) {
+  Fetcher fetcher(ahead, (cols + kTileRows - 1) / kTileRows * kTileRows);
+  for (Index i = 0; i < cols; i += kTileRows) {
     fetcher.fetch_share((i + kTileRows) * (i + kTileRows));
-    const Index cols = (i + kTileRows + kLanes - 1) / kLanes * kLanes;
-    strip<kTileRows, 1>(columns_at(block + i, width), rows, block, width, cols, sum + i * width);
+    const Index used = (i + kTileRows + kLanes - 1) / kLanes * kLanes;
+    strip<kTileRows, 1>(Columns{block + i, width}, rows, block, width, used, sum + i * width);
   }
 }
 
@@ -103,13 +105,13 @@ void product_of_rows(const RowAt& row, Index rows, Index depth, bool lower, cons
   Index i = 0;
   for (; i + kTileRows <= rows; i += kTileRows) {
     const Index used = lower && i + kTileRows < depth ? i + kTileRows : depth;
-    const Left left = {{row(i), row(i + 1), row(i + 2), row(i + 3)}, 1};
+    const Left left = {{row(i), row(i + 1), row(i + 2), row(i + 3)}};
     strip<kTileRows, 0>(left, used, b, width, width, c + i * width);
   }
   c += i * width;
-  if (rows - i == 3) strip<3, 0>({{row(i), row(i + 1), row(i + 2)}, 1}, depth, b, width, width, c);
-  if (rows - i == 2) strip<2, 0>({{row(i), row(i + 1)}, 1}, depth, b, width, width, c);
-  if (rows - i == 1) strip<1, 0>({{row(i)}, 1}, depth, b, width, width, c);
+  if (rows - i == 3) strip<3, 0>(Left{{row(i), row(i + 1), row(i + 2)}}, depth, b, width, width, c);
+  if (rows - i == 2) strip<2, 0>(Left{{row(i), row(i + 1)}}, depth, b, width, width, c);
+  if (rows - i == 1) strip<1, 0>(Left{{row(i)}}, depth, b, width, width, c);
 }
 
 void product(const double* a, Index a_stride, Index rows, Index depth, bool lower, const double* b,
@@ -118,7 +120,8 @@ void product(const double* a, Index a_stride, Index rows, Index depth, bool lowe
 }
 
 // `Rows` rows of a·panel. A panel is a whole number of four Packs, or of two in single precision.
-template <int Rows, class T>
+// With `Lower`, the rows end on the diagonal, so that the last has `depth` values.
+template <int Rows, bool Lower, class T>
 EIGEN_ALWAYS_INLINE void panel_strip(const T* a, Index a_stride, Index depth, const T* panel,
                                      T* out) {
   constexpr Index kStep = kLanesOf<T>;
@@ -128,39 +131,41 @@ EIGEN_ALWAYS_INLINE void panel_strip(const T* a, Index a_stride, Index depth, co
     for (auto& row : sums) {
       for (PackOf<T>& sum : row) sum.setZero();
     }
-    for (Index k = 0; k < depth; ++k) {
+    const auto add_column = [&](Index k, int top) {
       T left[Rows];
-      for (int i = 0; i < Rows; ++i) left[i] = a[i * a_stride + k];
+      for (int i = top; i < Rows; ++i) left[i] = a[i * a_stride + k];
       for (int p = 0; p < kPacks; ++p) {
         const PackOf<T> right = load(panel + k * kPanel + j + p * kStep);
-        for (int i = 0; i < Rows; ++i) sums[i][p] += left[i] * right;
+        for (int i = top; i < Rows; ++i) sums[i][p] += left[i] * right;
       }
-    }
+    };
+    const Index shared = Lower ? depth - Rows + 1 : depth;
+    for (Index k = 0; k < shared; ++k) add_column(k, 0);
+    for (int top = 1; top < (Lower ? Rows : 0); ++top) add_column(shared + top - 1, top);
     for (int i = 0; i < Rows; ++i) {
       for (int p = 0; p < kPacks; ++p) store(out + i * kPanel + j + p * kStep, sums[i][p]);
     }
   }
 }
 
-template <class T>
-EIGEN_ALWAYS_INLINE void panel_product(const T* a, Index rows, Index depth, bool lower,
-                                       const T* panel, T* out, Ahead ahead) {
-  constexpr int kRows = 3;
-  Fetcher fetcher(ahead, rows);
-  // From the last row up, so that a triangle may overwrite what no later strip reads. The odd rows
-  // are left for the top, where it is narrow.
-  Index end = rows;
-  for (; end >= kRows; end -= kRows) {
-    const Index i = end - kRows;
-    fetcher.fetch_share(rows * rows - i * i);
-    panel_strip<kRows>(a + i * depth, depth, lower ? end : depth, panel, out + i * kPanel);
+// The first `end` rows, from the last up, so that a triangle may overwrite what no later strip
+// reads. The odd rows are left for the top, where it is narrow.
+template <int Rows, bool Lower, class T>
+EIGEN_ALWAYS_INLINE void panel_product(const T* a, Index end, Index depth, const T* panel, T* out,
+                                       Fetcher fetcher) {
+  for (; end >= Rows; end -= Rows) {
+    const Index i = end - Rows;
+    if constexpr (Lower) fetcher.fetch_share(depth * depth - i * i);
+    panel_strip<Rows, Lower>(a + i * depth, depth, Lower ? end : depth, panel, out + i * kPanel);
   }
-  if (end == 1) panel_strip<1>(a, depth, lower ? end : depth, panel, out);
-  if (end == 2) panel_strip<2>(a, depth, lower ? end : depth, panel, out);
+  if constexpr (Rows > 1) panel_product<(Rows + 1) / 2, Lower>(a, end, depth, panel, out, fetcher);
 }
 
+// Eight lanes come with twice the registers.
+constexpr int kPanelRows = kLanes == 8 ? 4 : 3;
+
 void whiten(const double* a, Index size, double* panel, Ahead ahead) {
-  panel_product(a, size, size, true, panel, panel, ahead);
+  panel_product<kPanelRows, true>(a, size, size, panel, panel, {ahead, size});
 }
 
 void picked_product(const double* const* picks, Index rows, Index depth, const double* b,
@@ -169,7 +174,7 @@ void picked_product(const double* const* picks, Index rows, Index depth, const d
 }
 
 void rounded_product(const float* a, Index rows, Index depth, const float* panel, float* out) {
-  panel_product(a, rows, depth, false, panel, out, {});
+  panel_product<kPanelRows, false>(a, rows, depth, panel, out, {{}, 1});
 }
 
 // Ends a forward substitution for row `row` of a strip: takes off the strip's earlier rows, each
@@ -189,7 +194,7 @@ bool factor(double* a, Index size, Index width) {
   for (Index i = 0; i < size; i += kTileRows) {
     const Index left = i / kLanes * kLanes;
     double* rows = a + i * width;
-    strip<kTileRows, -1>(columns_at(a + i, width), i, a + left, width, width - left, rows + left);
+    strip<kTileRows, -1>(Columns{a + i, width}, i, a + left, width, width - left, rows + left);
     for (Index row = 0; row < kTileRows; ++row) {
       const double* column = rows + i + row;
       double pivot = column[row * width];
@@ -209,7 +214,7 @@ void invert_factor(double* a, Index size, double* scratch) {
     const Index cols = (i + kTileRows + kLanes - 1) / kLanes * kLanes;
     double* rows = scratch + i * size;
     for (Index j = 0; j < i; j += kSpan) {
-      strip<kTileRows, -1>(columns_at(a + j * size + i, size), i - j, scratch + j * size + j, size,
+      strip<kTileRows, -1>(Columns{a + j * size + i, size}, i - j, scratch + j * size + j, size,
                            cols - j < kSpan ? cols - j : kSpan, rows + j);
     }
     for (Index row = 0; row < kTileRows; ++row) {
@@ -221,7 +226,7 @@ void invert_factor(double* a, Index size, double* scratch) {
   for (Index i = 0; i < size; i += kTileRows) {
     for (Index j = i / kLanes * kLanes; j < size; j += kSpan) {
       const double* rest = scratch + j * size;
-      strip<kTileRows, 0>(columns_at(rest + i, size), size - j, rest + j, size,
+      strip<kTileRows, 0>(Columns{rest + i, size}, size - j, rest + j, size,
                           size - j < kSpan ? size - j : kSpan, a + i * size + j);
     }
   }

@@ -16,8 +16,9 @@ struct Tiles {
   // Every `width` below is a multiple of this, and is also the row stride of its matrices.
   Index padding;
   // The lower triangle of sum (width × width) += blockᵀ·block, for block (rows × width).
-  // Some elements above the diagonal change too.
-  void (*add_gram)(const double* block, Index rows, Index width, double* sum, Ahead ahead);
+  // Only its first `cols` columns matter. Some elements above the diagonal change too.
+  void (*add_gram)(const double* block, Index rows, Index cols, Index width, double* sum,
+                   Ahead ahead);
   // c (rows × width) = a (rows × depth)·b (depth × width). With `lower`, a is lower triangular
   // with zeros above the diagonal, and most of those are skipped. No aliasing.
   void (*product)(const double* a, Index a_stride, Index rows, Index depth, bool lower,

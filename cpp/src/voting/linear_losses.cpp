@@ -114,7 +114,7 @@ class VoteSums {
       losses_.design.write_rows(rows.subspan(done, count), z.data());
       kernels::rows().dots({z.data(), count, size, width}, reference_.data(), residuals.data());
       for (Index i = 0; i < count; ++i) z(i, label_) = residuals[i];
-      kernels::tiles().add_gram(z.data(), count, width, gram.data(), {});
+      kernels::tiles().add_gram(z.data(), count, size, width, gram.data(), {});
     }
     for (Index i = 0; i < size; ++i) {
       for (Index k = 0; k < i; ++k) gram(k, i) = gram(i, k);

@@ -100,7 +100,7 @@ class Accumulator {
         kernel.add_picked_gram(block_.data(), width, &rows[done], size, &gram, 1);
       } else {
         kernel.gather(block_.data(), width, &rows[done], size, chunk_.data());
-        kernels::tiles().add_gram(chunk_.data(), size, width, gram, {});
+        kernels::tiles().add_gram(chunk_.data(), size, width, width, gram, {});
       }
     }
     for (double* sum : sums) kernel.add_lower(gram, width, sum);

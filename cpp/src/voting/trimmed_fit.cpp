@@ -127,7 +127,7 @@ void TrimmedFit::form_span(Index span, const Execution& execution) {
         value = next->factor == 0 ? 0 : value * next->factor;
       }
     }
-    kernels::tiles().add_gram(z.data(), size, width, &span_grams_(span, 0), {});
+    kernels::tiles().add_gram(z.data(), size, width, width, &span_grams_(span, 0), {});
   }
 }
 
