@@ -14,17 +14,17 @@ constexpr Index kRowsAhead = 32;
 // Each row is `Packs` whole Packs, or as many as fit if that is 0, and one more that ends with the
 // last feature and may overlap them. So there must be at least kLanes features.
 template <int Packs>
-bool standardise_by_packs(const Regression& data, const Index* rows, Index first, Index count,
-                          Index width, double* z) {
+bool standardise_by_packs(const Regression& data, const RowRun& run, Index width, double* z) {
+  const auto [rows, n_listed, first, count] = run;
   const auto [x, n_rows, stride, features, y, centres, factors] = data;
   const Index last = features - kLanes;
   const Index packs = Packs > 0 ? Packs : (features - 1) / kLanes;
   Pack total = Pack::Zero();
   for (Index i = 0; i < count; ++i, z += width) {
-    const Index row = rows != nullptr ? rows[i] : first + i;
+    const Index row = rows != nullptr ? rows[first + i] : first + i;
     const double* source = x + row * stride;
-    const bool is_listed = rows != nullptr && i + kRowsAhead < count;
-    if (const Index next = is_listed ? rows[i + kRowsAhead] : row + kRowsAhead; next < n_rows) {
+    if (const Index later = first + i + kRowsAhead; later < (rows != nullptr ? n_listed : n_rows)) {
+      const Index next = rows != nullptr ? rows[later] : later;
       Eigen::internal::prefetch(x + next * stride);
       Eigen::internal::prefetch(x + next * stride + features - 1);
       Eigen::internal::prefetch(y + next);
@@ -44,19 +44,18 @@ bool standardise_by_packs(const Regression& data, const Index* rows, Index first
   return sum > -kInfinity && sum < kInfinity;
 }
 
-bool standardise(const Regression& data, const Index* rows, Index first, Index count, Index width,
-                 double* z) {
+bool standardise(const Regression& data, const RowRun& run, Index width, double* z) {
   const auto [x, n_rows, stride, features, y, centres, factors] = data;
   if (features >= kLanes) {
     const Index packs = (features - 1) / kLanes;
-    const auto run = packs == 1   ? standardise_by_packs<1>
-                     : packs == 2 ? standardise_by_packs<2>
-                                  : standardise_by_packs<0>;
-    return run(data, rows, first, count, width, z);
+    const auto write = packs == 1   ? standardise_by_packs<1>
+                       : packs == 2 ? standardise_by_packs<2>
+                                    : standardise_by_packs<0>;
+    return write(data, run, width, z);
   }
   double total = 0;
-  for (Index i = 0; i < count; ++i, z += width) {
-    const Index row = rows != nullptr ? rows[i] : first + i;
+  for (Index i = run.first; i < run.first + run.count; ++i, z += width) {
+    const Index row = run.list != nullptr ? run.list[i] : i;
     double sum = 0;
     for (Index j = 0; j < features; ++j) {
       z[j] = (x[row * stride + j] - centres[j]) * factors[j];
@@ -116,22 +115,22 @@ void add_gram_tile(const Picked& picked, Index top, Index left) {
   }
 }
 
-void add_picked_gram(const double* block, Index width, const std::uint16_t* rows, Index count,
-                     double* const* sums, Index n_sums) {
+void add_picked_gram(const double* block, Index cols, Index width, const std::uint16_t* rows,
+                     Index count, double* const* sums, Index n_sums) {
   const Picked picked{block, width, rows, count, sums, n_sums};
   Index top = 0;
   if constexpr (kLanes >= 4) {
     // Four rows of one Pack are too few sums to hide the latency of their additions.
-    if (width >= 8) {
+    if (cols > 4) {
       add_gram_tile<1, 8 / kLanes>(picked, 0, 0);
       top = 8;
     }
   }
-  for (; top < width; top += 4) {
+  for (; top < cols; top += 4) {
     for (Index left = 0; left < top + 4; left += 3 * kLanes) {
-      const Index cols = top + 4 - left;
-      const auto add = cols > 2 * kLanes ? add_gram_tile<3, 0>
-                       : cols > kLanes   ? add_gram_tile<2, 0>
+      const Index rest = top + 4 - left;
+      const auto add = rest > 2 * kLanes ? add_gram_tile<3, 0>
+                       : rest > kLanes   ? add_gram_tile<2, 0>
                                          : add_gram_tile<1, 0>;
       add(picked, top, left);
     }

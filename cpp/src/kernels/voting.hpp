@@ -21,19 +21,26 @@ struct Regression {
   const double* factors;
 };
 
+// `count` entries of a list of rows, from `first` on. A null list stands for all rows in order.
+// Later entries are fetched ahead.
+struct RowRun {
+  const Index* list;
+  Index n_listed;
+  Index first;
+  Index count;
+};
+
 struct Voting {
   // z (count × width) gets [(x − centre)·factor, (y − centre)·factor, 1]; later columns are left
-  // alone. It reads `rows`, or the rows from `first` on if that is null. Returns false if a value
-  // of x may not be finite.
-  bool (*standardise)(const Regression& data, const Index* rows, Index first, Index count,
-                      Index width, double* z);
+  // alone. Returns false if a value of x may not be finite.
+  bool (*standardise)(const Regression& data, const RowRun& run, Index width, double* z);
   // picked (count × width) = the given rows of block.
   void (*gather)(const double* block, Index width, const std::uint16_t* rows, Index count,
                  double* picked);
   // The lower triangle of each of the sums (width × width) += the Gram matrix of the given rows of
-  // block. It rounds as Tiles::add_gram does on those rows, and is faster for a small width.
-  void (*add_picked_gram)(const double* block, Index width, const std::uint16_t* rows, Index count,
-                          double* const* sums, Index n_sums);
+  // block. It gives what Tiles::add_gram does on those rows, and is faster for a small width.
+  void (*add_picked_gram)(const double* block, Index cols, Index width, const std::uint16_t* rows,
+                          Index count, double* const* sums, Index n_sums);
   // The lower triangle of sum (width × width) += part. Some elements above the diagonal change too.
   void (*add_lower)(const double* part, Index width, double* sum);
   // In place, r² or |r| with infinity for NaN, and then as subtract_row_minima.

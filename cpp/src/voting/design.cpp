@@ -30,7 +30,7 @@ Design::Design(MatrixView x, VectorView y) : x_(x), y_(y) {
                                    " columns, above native least squares' limit of ", kMostFeatures,
                                    "; use fewer, or vote with a learner of your own");
   core::require_finite("y", y);
-  width_ = core::round_up(x.cols + 2, kernels::tiles().padding);
+  width_ = core::round_up(size(), kernels::tiles().padding);
   const auto value = [&](Index row, Index col) { return col < x.cols ? x(row, col) : y[row]; };
 
   std::vector<Index> unscaled;
@@ -59,21 +59,23 @@ Design::Design(MatrixView x, VectorView y) : x_(x), y_(y) {
   for (const int exponent : exponents_) factors_.push_back(std::ldexp(1.0, -exponent));
 }
 
-bool Design::write(const Index* rows, Index first, Index count, double* z) const {
+bool Design::write(Rows rows, Index first, Index count, double* z) const {
   return kernels::voting().standardise(
-      {x_.data, x_.rows, x_.stride, x_.cols, y_.data(), centres_.data(), factors_.data()}, rows,
-      first, count, width_, z);
+      {x_.data, x_.rows, x_.stride, x_.cols, y_.data(), centres_.data(), factors_.data()},
+      {rows.data(), std::ssize(rows), first, count}, width_, z);
 }
 
 void Design::require_finite() const { core::require_finite("X", x_); }
 
 void Design::write_block(Index first, Index count, double* z) const {
-  if (!write(nullptr, first, count, z)) {
+  if (!write({}, first, count, z)) {
     core::require_finite("X", x_.middle_rows(first, count), first);
   }
 }
 
-void Design::write_rows(Rows rows, double* z) const { write(rows.data(), 0, std::ssize(rows), z); }
+void Design::write_rows(Rows rows, Index first, Index count, double* z) const {
+  write(rows, first, count, z);
+}
 
 LinearModel Design::to_fit(VectorView weights) const {
   const Index d = n_features();

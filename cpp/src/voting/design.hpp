@@ -17,7 +17,8 @@ class Design {
 
   Index n_rows() const { return x_.rows; }
   Index n_features() const { return x_.cols; }
-  // The length of z, padded with zeros for the kernels.
+  // The length of z, and the same padded with zeros for the kernels.
+  Index size() const { return x_.cols + 2; }
   Index width() const { return width_; }
   // y's unit is 2 to this power.
   int y_exponent() const { return exponents_.back(); }
@@ -25,15 +26,16 @@ class Design {
   void require_finite() const;
   // Writes consecutive rows, and checks that they are finite.
   void write_block(Index first, Index count, double* z) const;
-  void write_rows(Rows rows, double* z) const;
+  // Writes `count` of the listed rows, from the list's entry `first` on.
+  void write_rows(Rows rows, Index first, Index count, double* z) const;
 
   // The fit in the caller's units, from weights w for which w·z is the residual.
   LinearModel to_fit(VectorView weights) const;
   Vector to_weights(const LinearModel& fit) const;
 
  private:
-  // False if a value of x may not be finite.
-  bool write(const Index* rows, Index first, Index count, double* z) const;
+  // No list means all rows. False if a value of x may not be finite.
+  bool write(Rows rows, Index first, Index count, double* z) const;
 
   MatrixView x_;
   VectorView y_;

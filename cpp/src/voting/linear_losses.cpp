@@ -9,6 +9,7 @@
 #include "voting/linear_losses.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/checks.hpp"
@@ -32,7 +33,7 @@ struct RowLosses {
     Matrix z(kTogether, design.width());
     for (Index done = 0; done < tile.rows; done += kTogether) {
       const Index size = std::min(kTogether, tile.rows - done);
-      design.write_rows(rows.subspan(done, size), z.data());
+      design.write_rows(rows, done, size, z.data());
       kernels::tiles().product(z.data(), design.width(), size, weights.rows(), false,
                                weights.data(), tile.cols, &tile(done, 0));
       kernels::voting().residuals_to_excess_losses(&tile(done, 0), size, tile.cols, squared);
@@ -81,7 +82,7 @@ Matrix totals_by_rows(const RowLosses& losses, const Ballot& ballot, const Execu
   return std::move(totals[0]);
 }
 
-// Sums the squared losses of one vote at a time.
+// Sums the squared losses of a few votes at a time.
 class VoteSums {
  public:
   VoteSums(const RowLosses& losses, MatrixView candidates)
@@ -92,34 +93,52 @@ class VoteSums {
       reference_.push_back(core::select(by_weight.row(k), candidates.rows / 2));
       for (Index j = 0; j < candidates.rows; ++j) offsets_(j, k) -= reference_[k];
     }
+    reference_.resize(losses.design.width());
   }
 
-  void write(Rows rows, std::span<double> totals, const Execution& execution) const {
-    if (!from_gram(gram_of(rows, execution), totals)) from_rows(rows, totals, execution);
+  // The votes are of one size, so their k-th rows lie near each other. Taking them in step finds
+  // those pages of memory still at hand, and changes no sum.
+  void write(std::span<const std::vector<Index>> votes, View<double> totals,
+             const Execution& execution) const {
+    const Index width = losses_.design.width();
+    const Index vote_size = std::ssize(votes[0]);
+    Matrix grams(totals.rows, width * width);
+    Matrix z(width <= 32 ? 32 : kRowsInBlock, width);
+    for (Index first = 0; first < vote_size; first += kRowsInBlock) {
+      for (Index vote = 0; vote < totals.rows; ++vote) {
+        core::checkpoint(execution);
+        add_to_gram(votes[vote], first, std::min(first + kRowsInBlock, vote_size), z,
+                    &grams(vote, 0));
+      }
+    }
+    for (Index vote = 0; vote < totals.rows; ++vote) {
+      if (!from_gram(mirrored({&grams(vote, 0), width, width}), totals.row(vote)))
+        from_rows(votes[vote], totals.row(vote), execution);
+    }
   }
 
  private:
   static constexpr Index kRowsInBlock = 256;
 
-  // Of the rows z, with e in place of the label.
-  Matrix gram_of(Rows rows, const Execution& execution) const {
-    const Index width = losses_.design.width();
-    const Index size = offsets_.cols();
-    Matrix gram(width, width);
-    Matrix z(kRowsInBlock, width);
-    Vector residuals(kRowsInBlock);
-    for (Index done = 0; done < std::ssize(rows); done += kRowsInBlock) {
-      core::checkpoint(execution);
-      const Index count = std::min(kRowsInBlock, std::ssize(rows) - done);
-      losses_.design.write_rows(rows.subspan(done, count), z.data());
-      kernels::rows().dots({z.data(), count, size, width}, reference_.data(), residuals.data());
+  // Of the rows z, with e in place of the label. Narrow rows pass through `z` a few at a time, so
+  // that the next ones arrive meanwhile.
+  void add_to_gram(Rows rows, Index begin, Index end, View<double> z, double* gram) const {
+    std::array<double, kRowsInBlock> residuals;  // NOLINT(*-member-init): written before use.
+    for (Index first = begin; first < end; first += z.rows) {
+      const Index count = std::min(z.rows, end - first);
+      losses_.design.write_rows(rows, first, count, z.data);
+      kernels::voting().row_dots(z.data, count, z.cols, reference_.data(), 0, residuals.data());
       for (Index i = 0; i < count; ++i) z(i, label_) = residuals[i];
-      kernels::tiles().add_gram(z.data(), count, size, width, gram.data(), {});
+      kernels::tiles().add_gram(z.data, count, offsets_.cols(), z.cols, gram, {});
     }
-    for (Index i = 0; i < size; ++i) {
-      for (Index k = 0; k < i; ++k) gram(k, i) = gram(i, k);
+  }
+
+  Matrix mirrored(MatrixView lower) const {
+    Matrix gram(offsets_.cols(), offsets_.cols());
+    for (Index i = 0; i < gram.rows(); ++i) {
+      for (Index k = 0; k <= i; ++k) gram(i, k) = gram(k, i) = lower(i, k);
     }
-    return Matrix(gram.view().block(0, 0, size, size));
+    return gram;
   }
 
   // False if some gap may have fewer than six correct digits.
@@ -186,11 +205,18 @@ Matrix total_losses(const Design& design, const RovePlan& plan, MatrixView candi
     return totals_by_rows(losses, Ballot(plan, candidates.rows, execution), execution);
   const VoteSums sums(losses, candidates);
   Matrix totals(n_votes + plan.calibration().count(), candidates.rows);
-  const auto sum_vote = [&](Index vote, int, const Execution& inner) {
-    const Subsamples& source = vote < n_votes ? plan.votes() : plan.calibration();
-    sums.write(source.rows(vote % n_votes), totals.row(vote), inner);
+  // The votes that are summed together take at most 2 MB, unless one alone does.
+  const Index room = plan.votes().sizes()[0] + design.width() * design.width();
+  const Index together = std::min(std::max<Index>((1 << 18) / room, 1),
+                                  core::ceil_div(totals.rows(), 2 * core::worker_count(execution)));
+  const auto sum_votes = [&](Index task, int, const Execution& inner) {
+    const Index first = task * together;
+    std::vector<std::vector<Index>> votes;
+    for (Index vote = first; vote < std::min(first + together, totals.rows()); ++vote)
+      votes.push_back((vote < n_votes ? plan.votes() : plan.calibration()).rows(vote % n_votes));
+    sums.write(votes, totals.view().middle_rows(first, std::ssize(votes)), inner);
   };
-  core::parallel_polling(execution, totals.rows(), sum_vote, "voting");
+  core::parallel_polling(execution, core::ceil_div(totals.rows(), together), sum_votes, "voting");
   return totals;
 }
 

@@ -16,7 +16,7 @@ Vector row_space_weights(const Design& design, Rows rows, const Execution& execu
   const Index d = design.n_features();
   const Index size = std::ssize(rows);
   Matrix z(size, design.width());
-  design.write_rows(rows, z.data());
+  design.write_rows(rows, 0, std::ssize(rows), z.data());
   Vector means = core::transpose_times(z, Vector(size, 1.0));
   for (double& mean : means) mean /= static_cast<double>(size);
   Vector squares(d + 1);

@@ -85,10 +85,11 @@ class Accumulator {
  private:
   void add_bucket(std::span<const std::uint16_t> rows, std::span<double* const> sums) {
     const kernels::Voting& kernel = kernels::voting();
+    const Index cols = design_.size();
     const Index width = design_.width();
     const Index count = std::ssize(rows);
     if (width <= kWidthToPick && count <= kChunkRows) {
-      kernel.add_picked_gram(block_.data(), width, rows.data(), count, sums.data(),
+      kernel.add_picked_gram(block_.data(), cols, width, rows.data(), count, sums.data(),
                              std::ssize(sums));
       return;
     }
@@ -97,10 +98,10 @@ class Accumulator {
     for (Index done = 0; done < count; done += kChunkRows) {
       const Index size = std::min(kChunkRows, count - done);
       if (width <= kWidthToPick) {
-        kernel.add_picked_gram(block_.data(), width, &rows[done], size, &gram, 1);
+        kernel.add_picked_gram(block_.data(), cols, width, &rows[done], size, &gram, 1);
       } else {
         kernel.gather(block_.data(), width, &rows[done], size, chunk_.data());
-        kernels::tiles().add_gram(chunk_.data(), size, width, width, gram, {});
+        kernels::tiles().add_gram(chunk_.data(), size, cols, width, gram, {});
       }
     }
     for (double* sum : sums) kernel.add_lower(gram, width, sum);

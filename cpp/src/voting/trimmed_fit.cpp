@@ -127,7 +127,7 @@ void TrimmedFit::form_span(Index span, const Execution& execution) {
         value = next->factor == 0 ? 0 : value * next->factor;
       }
     }
-    kernels::tiles().add_gram(z.data(), size, width, width, &span_grams_(span, 0), {});
+    kernels::tiles().add_gram(z.data(), size, design_.size(), width, &span_grams_(span, 0), {});
   }
 }
 
@@ -140,8 +140,8 @@ TrimmedFit::Discounts TrimmedFit::leverage_discounts(MatrixView gram, Rows dropp
     if (z.cols > kWidestTiled) {
       core::multiply(core::Product::ab, z, whitening, white);
     } else {
-      kernels::tiles().product(z.data, z.cols, z.rows, design_.n_features() + 2, false,
-                               whitening.data(), z.cols, white.data());
+      kernels::tiles().product(z.data, z.cols, z.rows, design_.size(), false, whitening.data(),
+                               z.cols, white.data());
     }
     kernels::voting().row_dots(white.data(), z.rows, z.cols, white.data(), z.cols,
                                &leverages_[first]);

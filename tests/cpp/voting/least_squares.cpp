@@ -79,12 +79,15 @@ TEST(voting_sums_from_a_votes_gram_matrix_match_those_by_rows) {
     }
     const Matrix totals = total_losses(design, plan, weights, true, {.threads = 2});
     CHECK(totals.rows() == (kind == 1 ? 10 : 5));
+    // Other votes are then summed together.
+    const Matrix on_one = total_losses(design, plan, weights, true, {.threads = 1});
+    CHECK(std::equal(totals.data(), totals.data() + totals.rows() * 80, on_one.data()));
     // Sums by rows are never negative, so this tells which way was taken.
     CHECK((std::ranges::min(totals.row(0)) < 0) == (kind != 3));
     for (Index vote = 0; vote < totals.rows(); ++vote) {
       const auto rows = (vote < 5 ? plan.votes() : plan.calibration()).rows(vote % 5);
       Matrix z(300, design.width());
-      design.write_rows(rows, z.data());
+      design.write_rows(rows, 0, std::ssize(rows), z.data());
       const MatrixView used = z.view().block(0, 0, 300, 5);
       const Vector first = core::times(used, weights.row(0));
       for (Index j = 1; j < weights.rows(); ++j) {
