@@ -6,49 +6,14 @@
 #include <limits>
 #include <numeric>
 
+#include "core/linalg.hpp"
+#include "core/quickselect.hpp"
 #include "core/random.hpp"
 
 namespace leaveout::core {
 
-namespace {
-
-// Moves the values that pass to the front, and counts them. A branch would often be mispredicted.
-template <class Test>
-Index move_to_front(std::span<double> values, const Test& passes) {
-  double* next = values.data();
-  for (double& place : values) {
-    const double value = place;
-    place = *next;
-    *next = value;
-    next += static_cast<Index>(passes(value));
-  }
-  return next - values.data();
-}
-
-}  // namespace
-
 double select(std::span<double> values, Index rank) {
-  // Quickselect, which hands over to the library's if it is unlucky for too long.
-  for (Index budget = 8 * std::ssize(values); values.size() > 8 && budget > 0;) {
-    const Index size = std::ssize(values);
-    budget -= size;
-    const auto [low, high] = std::minmax(values[size / 4], values[size / 2]);
-    const double pivot = std::max(low, std::min(high, values[size - size / 4]));
-    Index before = move_to_front(values, [pivot](double value) { return value < pivot; });
-    if (rank < before) {
-      values = values.first(before);
-      continue;
-    }
-    if (before < size / 8) {
-      // Many values may equal the pivot.
-      before +=
-          move_to_front(values.subspan(before), [pivot](double value) { return value <= pivot; });
-      if (rank < before) return values[rank];
-    }
-    values = values.subspan(before);
-    rank -= before;
-  }
-  std::ranges::nth_element(values, values.begin() + rank);
+  place_rank(values, rank, std::identity{});
   return values[rank];
 }
 
@@ -117,9 +82,8 @@ double mean(VectorView values) {
 
 Matrix gather_rows(MatrixView values, std::span<const Index> rows) {
   Matrix picked = Matrix::uninitialized(std::ssize(rows), values.cols);
-  for (Index i = 0; i < picked.rows(); ++i) {
-    std::ranges::copy(values.row(rows[i]), picked.row(i).begin());
-  }
+  kernels::rows().pick_scaled(block_of(values), rows.data(), nullptr, picked.rows(), picked.data(),
+                              picked.cols());
   return picked;
 }
 

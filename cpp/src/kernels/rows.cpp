@@ -28,11 +28,12 @@ class RowFetcher {
   Index lead_;
 };
 
-// Calls visit(k) for Packs that cover at least kLanes columns. The last may overlap the one before.
-template <class Visit>
-EIGEN_ALWAYS_INLINE void cover_with_packs(Index cols, const Visit& visit) {
-  for (Index k = 0; k + kLanes < cols; k += kLanes) visit(k);
-  visit(cols - kLanes);
+// Calls visit(k) for Packs that cover at least `Lanes` columns. The last may overlap the one
+// before.
+template <int Lanes = kLanes>
+EIGEN_ALWAYS_INLINE void cover_with_packs(Index cols, const auto& visit) {
+  for (Index k = 0; k + Lanes < cols; k += Lanes) visit(k);
+  visit(cols - Lanes);
 }
 
 // Writes value(row, at) to each place of `out`, where at(array) reads that place's column.
@@ -133,44 +134,46 @@ void dots(const RowBlock& x, const double* weights, double* out) {
   for (; i < count; ++i) some_dots<1>(first + i * stride, cols, stride, weights, out + i);
 }
 
-// add_scaled for `Packs` Packs of columns from `left` on, leaving out the first `skipped` columns.
-template <int Packs>
-void add_scaled_packs(const RowBlock& x, Index left, Index skipped, const double* factors,
-                      double* sum) {
+// add_scaled for `Run` columns from `left` on, leaving out the first `skipped` of them.
+template <int Run>
+void add_scaled_run(const RowBlock& x, Index left, Index skipped, const double* factors,
+                    double* sum) {
+  constexpr int kWide = Run < kLanes ? Run : kLanes;
+  using Part = Eigen::Array<double, kWide, 1>;
   const auto [first, count, cols, stride, following] = x;
-  Pack sums[Packs];
-  for (Pack& part : sums) part.setZero();
+  Part sums[Run / kWide];
+  for (Part& part : sums) part.setZero();
   for (Index i = 0; i < count; ++i) {
-    for (int p = 0; p < Packs; ++p)
-      sums[p] += factors[i] * load(first + i * stride + left + p * kLanes);
+    for (int p = 0; p < Run / kWide; ++p)
+      sums[p] += factors[i] * Part::Map(first + i * stride + left + p * kWide);
   }
-  double totals[Packs * kLanes];
-  for (int p = 0; p < Packs; ++p) store(totals + p * kLanes, sums[p]);
-  for (Index k = skipped; k < Packs * kLanes; ++k) sum[left + k] += totals[k];
+  double totals[Run];
+  for (int p = 0; p < Run / kWide; ++p) Part::Map(totals + p * kWide) = sums[p];
+  for (Index k = skipped; k < Run; ++k) sum[left + k] += totals[k];
 }
 
-template <int Packs>
+template <int Run>
 void add_scaled_in_runs(const RowBlock& x, const double* factors, double* sum) {
-  constexpr Index kRun = Packs * kLanes;
-  if (x.cols < kRun) {
-    if constexpr (Packs > 1) return add_scaled_in_runs<Packs / 2>(x, factors, sum);
-    for (Index i = 0; i < x.count; ++i) {
-      for (Index k = 0; k < x.cols; ++k) sum[k] += factors[i] * x.first[i * x.stride + k];
-    }
+  if (x.cols < Run) {
+    if constexpr (Run > 1) add_scaled_in_runs<Run / 2>(x, factors, sum);
     return;
   }
-  for (Index left = 0; left < x.cols; left += kRun) {
-    const Index overlap = left + kRun > x.cols ? left + kRun - x.cols : 0;
-    add_scaled_packs<Packs>(x, left - overlap, overlap, factors, sum);
+  for (Index left = 0; left < x.cols; left += Run) {
+    const Index overlap = left + Run > x.cols ? left + Run - x.cols : 0;
+    add_scaled_run<Run>(x, left - overlap, overlap, factors, sum);
   }
 }
 
+// A row that is shorter than a Pack goes in narrower ones.
+template <int Lanes = kLanes>
 EIGEN_ALWAYS_INLINE void write_scaled(const double* row, Index cols, double factor, double* out) {
-  if (cols < kLanes) {
-    for (Index k = 0; k < cols; ++k) out[k] = factor * row[k];
-  } else {
-    cover_with_packs(cols, [&](Index k) { store(out + k, factor * load(row + k)); });
+  using Part = Eigen::Array<double, Lanes, 1>;
+  if (cols < Lanes) {
+    if constexpr (Lanes > 1) write_scaled<Lanes / 2>(row, cols, factor, out);
+    return;
   }
+  cover_with_packs<Lanes>(cols,
+                          [&](Index k) { Part::Map(out + k) = Part(factor * Part::Map(row + k)); });
 }
 
 void copy(const RowBlock& x, double* out, Index out_stride) {
@@ -181,12 +184,15 @@ void copy(const RowBlock& x, double* out, Index out_stride) {
 void pick_scaled(const RowBlock& x, const Index* picks, const double* factors, Index count,
                  double* out, Index out_stride) {
   const Index cols = x.cols;
-  for (Index i = 0; i < count; ++i)
-    write_scaled(x.first + picks[i] * x.stride, cols, factors[i], out + i * out_stride);
+  for (Index i = 0; i < count; ++i) {
+    write_scaled(x.first + picks[i] * x.stride, cols, factors != nullptr ? factors[i] : 1,
+                 out + i * out_stride);
+  }
 }
 
 }  // namespace
 
-const Rows rows = {standardize, may_exceed, dots, add_scaled_in_runs<8>, copy, pick_scaled};
+const Rows rows = {standardize, may_exceed, dots, add_scaled_in_runs<8 * kLanes>,
+                   copy,        pick_scaled};
 
 }  // namespace leaveout::kernels::LEAVEOUT_LEVEL

@@ -28,7 +28,7 @@ struct Rows {
   // sum += Σ factors[i] · row i.
   void (*add_scaled)(const RowBlock& x, const double* factors, double* sum);
   void (*copy)(const RowBlock& x, double* out, Index out_stride);
-  // Row i of out = factors[i] · row picks[i].
+  // Row i of out = factors[i] · row picks[i]. Null factors are 1.
   void (*pick_scaled)(const RowBlock& x, const Index* picks, const double* factors, Index count,
                       double* out, Index out_stride);
 };

@@ -5,6 +5,7 @@
 
 #include "check.hpp"
 #include "core/linalg.hpp"
+#include "core/statistics.hpp"
 
 namespace leaveout::core {
 namespace {
@@ -33,11 +34,13 @@ TEST(passes_over_rows_match_loops) {
     kernel.pick_scaled(block_of(x), picks.data(), factors.data(), kCount, picked.data(), cols + 1);
     kernel.dots(block_of(x), a.data(), dots.data());
     kernel.add_scaled(block_of(x), factors.data(), sum.data());
+    const Matrix gathered = gather_rows(x, picks);
     const Vector expected_sum = transpose_times(x, factors);
     for (Index i = 0; i < kCount; ++i) {
       for (Index k = 0; k < cols; ++k) {
         CHECK(shifted(i, k) == x(i, k) - c[k] && scaled(i, k) == (x(i, k) - a[k]) / b[k] - c[k]);
         CHECK(copied(i, k) == x(i, k) && picked(i, k) == factors[i] * x(picks[i], k));
+        CHECK(gathered(i, k) == x(picks[i], k));
         CHECK_NEAR(sum[k], a[k] + expected_sum[k], 1e-13);
       }
       for (const Matrix* out : {&shifted, &scaled, &copied, &picked}) CHECK((*out)(i, cols) == 9);

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "check.hpp"
+#include "core/radix_sort.hpp"
 
 namespace {
 
@@ -32,6 +33,20 @@ TEST(selection_among_many_values_is_that_of_sorting) {
       CHECK(core::select(near, left) == sorted[rank]);
       CHECK(kind != 0 || std::ssize(near) < kSize / 4);
     }
+  }
+}
+
+TEST(radix_sort_moves_whole_items) {
+  core::Random random(2);
+  for (const double offset : {0.0, 1e9}) {
+    std::vector<std::pair<double, Index>> items;
+    for (Index i = 0; i < 3000; ++i)
+      items.emplace_back(offset + (i % 2 == 0 ? random.normal() : 1.0 * random.below(3)), i);
+    auto expected = items;
+    std::ranges::sort(expected);
+    decltype(items) spare;
+    core::radix_sort(items, spare, [](const auto& item) { return item.first; });
+    CHECK(items == expected);
   }
 }
 
