@@ -46,6 +46,10 @@ Matrix inverse_cholesky(MatrixView lower, const Execution& execution = serial())
 Matrix gram(Index rows, Index cols, const std::function<void(Index, View<double>)>& fill,
             const Execution& execution = serial(),
             const std::function<MatrixView(Index first, Index count)>& source = {});
+// The same, but `fill` may leave rows out. It writes the others at the top, and returns how many.
+Matrix gram_of_some(Index rows, Index cols, const std::function<Index(Index, View<double>)>& fill,
+                    const Execution& execution,
+                    const std::function<MatrixView(Index first, Index count)>& source);
 
 inline kernels::RowBlock block_of(MatrixView rows) {
   return {rows.data, rows.rows, rows.cols, rows.stride};

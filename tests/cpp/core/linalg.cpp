@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "check.hpp"
+#include "core/statistics.hpp"
 
 namespace leaveout::core {
 namespace {
@@ -62,6 +63,29 @@ TEST(gram_matches_loops_on_any_number_of_threads) {
     };
     check_equal(gram(rows, cols, fill), slow_product(transpose(x), x), 1e-9);
     check_equal(gram(rows, cols, fill), gram(rows, cols, fill, {.threads = 3}), 0);
+  }
+}
+
+TEST(gram_of_some_rows_is_that_of_their_copy) {
+  Random random(5);
+  for (const Index cols : {1, 4, 5, 9, 13}) {
+    const Matrix x = test::random_matrix(random, 4500, cols);
+    // Some blocks keep no row at all.
+    const auto is_kept = [&](Index row) { return x(row, 0) > 0 && row / 500 != 2; };
+    std::vector<Index> kept;
+    for (Index row = 0; row < x.rows(); ++row) {
+      if (is_kept(row)) kept.push_back(row);
+    }
+    const auto fill = [&](Index first, View<double> block) {
+      Index count = 0;
+      for (Index row = first; row < first + block.rows; ++row) {
+        if (is_kept(row)) std::ranges::copy(x.row(row), block.row(count++).begin());
+      }
+      return count;
+    };
+    const Matrix copy = gather_rows(x, kept);
+    check_equal(gram_of_some(x.rows(), cols, fill, {.threads = 2}, {}),
+                slow_product(transpose(copy), copy), 1e-9);
   }
 }
 

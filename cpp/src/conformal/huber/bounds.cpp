@@ -12,10 +12,12 @@
 // radius serves gets the bound from the penalty alone.
 #include <cmath>
 #include <iterator>
+#include <numeric>
 #include <utility>
 
 #include "conformal/calibration/strata.hpp"
 #include "conformal/huber/bound_blocks.hpp"
+#include "conformal/ridge/form.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
 #include "core/memo.hpp"
@@ -148,13 +150,14 @@ double prove_kappa(const Matrix& h, const Matrix& root, const Matrix& whitener,
 // factored.
 BallCurvature curvature_within(const HuberProblem& problem, const HuberSolution& solution,
                                double radius, const Execution& execution) {
-  Vector weights = core::large_vector<double>(std::ssize(solution.residuals));
-  for (Index i = 0; i < std::ssize(weights); ++i) {
-    const double room = problem.epsilon - std::abs(solution.residuals[i]);
-    const double share = room / (radius * solution.metric_norms[i]);
-    weights[i] = share > 0 ? std::min(share, 1.0) : 0;
-  }
-  Matrix h = curvature(problem, weights, execution);
+  const auto weigh = [&, epsilon = problem.epsilon, radius](Index first,
+                                                            std::span<double> weights) {
+    for (Index k = 0; k < std::ssize(weights); ++k) {
+      const double room = epsilon - std::abs(solution.residuals[first + k]);
+      weights[k] = std::min(room / (radius * solution.metric_norms[first + k]), 1.0);
+    }
+  };
+  Matrix h = curvature(problem, weigh, execution);
   // Curvature that may be no more than rounding is not counted.
   for (Index k = 0; k < h.rows(); ++k) h(k, k) *= 1 - rounding_margin(problem);
   Matrix root = h;
@@ -215,13 +218,24 @@ struct CurvedFactors {
   const BallCurvature& ball;
   const Execution& execution;
 
-  Vector all() const { return then_bystanders(of_fitted(all_rows(problem.features.rows))); }
+  // In parts, so that only the result takes fresh memory.
+  Vector all() const {
+    const auto [n, size] = std::pair(problem.features.rows, problem.features.cols);
+    Vector factors = core::large_vector<double>(n);
+    const auto write = [&](Index begin, Index end, int) {
+      std::vector<Index> rows(end - begin);
+      std::iota(rows.begin(), rows.end(), begin);
+      std::ranges::copy(of_fitted(rows, core::serial()), &factors[begin]);
+    };
+    core::parallel_blocks(sized_for_whitening(execution, n, size), n, rows_per_task(size), write);
+    return then_bystanders(std::move(factors));
+  }
 
   Vector of(std::span<const Index> rows) const {
     const Index n = problem.features.rows;
     std::vector<Index> fitted;
     std::ranges::copy_if(rows, std::back_inserter(fitted), [n](Index row) { return row < n; });
-    const Vector own = of_fitted(fitted);
+    const Vector own = of_fitted(fitted, execution);
     const Vector beside = fitted.size() < rows.size() ? then_bystanders({}) : Vector();
     Vector factors;
     factors.reserve(rows.size());
@@ -239,9 +253,9 @@ struct CurvedFactors {
     return then_bystanders(std::move(factors));
   }
 
-  Vector of_fitted(std::span<const Index> rows) const {
+  Vector of_fitted(std::span<const Index> rows, const Execution& run) const {
     Vector factors =
-        measure_rows(problem, training_panels(problem), rows, ball.whitener, execution).curved;
+        measure_rows(problem, training_panels(problem), rows, ball.whitener, run).curved;
     const double share = nugget_share(problem);
     for (Index k = 0; k < std::ssize(rows); ++k)
       factors[k] += share * solution.plain_norms[rows[k]];

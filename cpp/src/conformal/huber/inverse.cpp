@@ -65,7 +65,10 @@ Matrix whitened_curvature(const HuberProblem& problem, VectorView weights, const
 
 std::optional<Inverse> invert_curvature(const HuberProblem& problem, VectorView weights,
                                         const Execution& execution) {
-  Matrix matrix = curvature(problem, weights, execution);
+  const auto weigh = [&](Index first, std::span<double> some) {
+    std::ranges::copy(weights.subspan(first, some.size()), some.begin());
+  };
+  Matrix matrix = curvature(problem, weigh, execution);
   Inverse inverse;
   inverse.diagonal = diagonal_of(matrix);
   for (int round = 0; round < kMostRounds; ++round) {

@@ -36,8 +36,11 @@ struct HuberProblem {
 
 HuberProblem problem_of(const HuberFit& fit);
 
-// Λ + Σ weights[i]·x_i·x_iᵀ.
-Matrix curvature(const HuberProblem& problem, VectorView weights, const Execution& execution);
+// Writes the weights of the rows from `first` on, from any thread. Negative ones and NaN count as
+// 0.
+using RowWeights = std::function<void(Index first, std::span<double> weights)>;
+// Λ + Σ weight_i·x_i·x_iᵀ.
+Matrix curvature(const HuberProblem& problem, const RowWeights& weigh, const Execution& execution);
 // The relative error that rounding may leave in that matrix and in its Cholesky factor.
 double rounding_margin(const HuberProblem& problem);
 

@@ -42,21 +42,13 @@ Vector row_products(const HuberProblem& problem, VectorView direction, const Exe
   return values;
 }
 
-// Σ weight(i)·x_i·x_iᵀ over these rows, which ascend.
-template <class Weight>
-Matrix weighted_gram(MatrixView x, std::span<const Index> rows, const Weight& weight,
-                     const Execution& execution) {
+// Σ x_i·x_iᵀ over these rows.
+Matrix gram_of_rows(MatrixView x, std::span<const Index> rows, const Execution& execution) {
   const auto fill = [&](Index first, View<double> block) {
-    Vector roots(block.rows);
-    for (Index k = 0; k < block.rows; ++k) roots[k] = std::sqrt(weight(rows[first + k]));
-    kernels::rows().pick_scaled(core::block_of(x), &rows[first], roots.data(), block.rows,
-                                block.data, block.stride);
+    kernels::rows().pick_scaled(core::block_of(x), &rows[first], nullptr, block.rows, block.data,
+                                block.stride);
   };
-  return core::gram(std::ssize(rows), x.cols, fill, execution, [&](Index first, Index count) {
-    // Rows that lie far apart are not worth all that is between them.
-    const Index span = rows[first + count - 1] + 1 - rows[first];
-    return x.middle_rows(rows[first], span <= 2 * count ? span : 0);
-  });
+  return core::gram(std::ssize(rows), x.cols, fill, execution);
 }
 
 // Sets the gradient; with `targets`, it first recomputes the residuals in the same pass.
@@ -128,13 +120,14 @@ double line_search(const HuberProblem& problem, const HuberSolution& at, VectorV
 // raised until the factoring succeeds.
 Matrix factor_hessian(const HuberProblem& problem, HuberSolution& at, double damping,
                       const Execution& execution) {
-  Vector weights = core::large_vector<double>(std::ssize(at.residuals));
-  std::ranges::transform(at.residuals, weights.begin(), [&](double residual) {
-    const double size = std::max(std::abs(residual), problem.epsilon);
-    return std::max(static_cast<double>(size == problem.epsilon),
-                    damping * (problem.epsilon / size));
-  });
-  at.metric = curvature(problem, weights, execution);
+  const auto weigh = [&, epsilon = problem.epsilon, damping](Index first,
+                                                             std::span<double> weights) {
+    for (Index k = 0; k < std::ssize(weights); ++k) {
+      const double size = std::max(std::abs(at.residuals[first + k]), epsilon);
+      weights[k] = std::max(static_cast<double>(size == epsilon), damping * (epsilon / size));
+    }
+  };
+  at.metric = curvature(problem, weigh, execution);
   for (double lift = rounding_margin(problem);; lift *= 100) {
     core::require(lift < 1, kOverflow);
     for (Index k = 0; k < at.metric.rows(); ++k) at.metric(k, k) += lift * at.metric(k, k) + 1e-300;
@@ -154,9 +147,8 @@ bool follow_switches(const HuberProblem& problem, HuberSolution& at, std::span<s
     inside[i] ^= 1;
     (inside[i] != 0 ? entering : leaving).push_back(i);
   }
-  const auto whole = [](Index) { return 1.0; };
-  const Matrix gained = weighted_gram(problem.features, entering, whole, execution);
-  const Matrix lost = weighted_gram(problem.features, leaving, whole, execution);
+  const Matrix gained = gram_of_rows(problem.features, entering, execution);
+  const Matrix lost = gram_of_rows(problem.features, leaving, execution);
   Matrix metric = at.metric;
   for (Index i = 0; i < metric.rows(); ++i) {
     for (Index k = 0; k < metric.cols(); ++k) metric(i, k) += gained(i, k) - lost(i, k);
@@ -260,17 +252,28 @@ Vector rough_weights(const HuberProblem& problem, VectorView targets, const Exec
 
 }  // namespace
 
-Matrix curvature(const HuberProblem& problem, VectorView weights, const Execution& execution) {
+Matrix curvature(const HuberProblem& problem, const RowWeights& weigh, const Execution& execution) {
   const MatrixView x = problem.features;
-  std::vector<Index> rows = core::large_vector<Index>(x.rows);
-  Index count = 0;
-  // This has no branch, since the rows without weight lie anywhere.
-  for (Index i = 0; i < x.rows; ++i) {
-    rows[count] = i;
-    count += static_cast<Index>(weights[i] > 0);
-  }
-  rows.resize(count);
-  Matrix sum = weighted_gram(x, rows, [&](Index row) { return weights[row]; }, execution);
+  const auto fill = [&](Index first, View<double> block) {
+    Vector roots(block.rows);
+    std::vector<Index> rows(block.rows);
+    weigh(first, roots);
+    Index count = 0;
+    // This has no branch, since the rows without weight lie anywhere.
+    for (Index k = 0; k < block.rows; ++k) {
+      const double weight = roots[k];
+      rows[count] = first + k;
+      roots[count] = weight;
+      count += static_cast<Index>(weight > 0);
+    }
+    for (double& root : roots) root = std::sqrt(root);
+    kernels::rows().pick_scaled(core::block_of(x), rows.data(), roots.data(), count, block.data,
+                                block.stride);
+    return count;
+  };
+  Matrix sum = core::gram_of_some(x.rows, x.cols, fill, execution, [&](Index first, Index count) {
+    return x.middle_rows(first, count);
+  });
   for (Index k = problem.intercept; k < x.cols; ++k) sum(k, k) += problem.alpha;
   return sum;
 }
