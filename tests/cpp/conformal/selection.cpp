@@ -40,13 +40,15 @@ TEST(stable_p_values_match_counting_every_null) {
     }
     return values;
   };
-  for (const Index n : {0, 1, 16, 17, 33, 65, 129, 700}) {
+  // The last has a top that threads share.
+  for (const Index n : {0, 1, 16, 17, 33, 65, 129, 700, 65'539}) {
     const Vector nulls = test::random_vector(random, n);
     const Vector tests = test::random_vector(random, 80);
     const Vector train = bounds(n);
     const Vector factors = bounds(80);
     const Vector own = bounds(80);
-    const Vector p_values = stable_p_values({nulls, train, tests, factors, own}, n + 3);
+    const Vector p_values =
+        stable_p_values({nulls, train, tests, factors, own}, n + 3, {.threads = 3});
     for (Index j = 0; j < 80; ++j) {
       Index count = 0;
       for (Index i = 0; i < n; ++i) {

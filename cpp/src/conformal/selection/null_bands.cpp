@@ -8,6 +8,7 @@
 #include "conformal/calibration/strata.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
+#include "core/radix_sort.hpp"
 #include "core/reserve.hpp"
 #include "core/statistics.hpp"
 
@@ -43,7 +44,9 @@ DistinctRows sort_by_score(const RidgeFit& fit, std::span<const Index> null_rows
   core::require(
       std::ranges::none_of(sorted, [](const auto& null) { return std::isnan(null.first); }),
       "the ridge model is damaged: a residual is NaN; fit it again");
-  std::ranges::sort(sorted);
+  std::vector<std::pair<double, Index>> spare;
+  core::reserve_large(spare, std::ssize(sorted));
+  core::radix_sort(sorted, spare, [](const auto& null) { return null.first; });
   DistinctRows distinct;
   core::reserve_large(distinct.rows, std::ssize(sorted));
   core::reserve_large(distinct.scores, std::ssize(sorted));
@@ -108,34 +111,44 @@ NullBands::NullBands(const RidgeFit& fit, const RidgeForm& form, std::span<const
   const DistinctRows distinct = sort_by_score(fit, null_rows);
   const Index count = std::ssize(distinct.rows);
   directions_ = Matrix::uninitialized(count, form.size());
-  core::parallel_blocks(execution, count, rows_per_task(form.size()),
-                        [&](Index begin, Index end, int) {
-                          form.directions(std::span(distinct.rows).subspan(begin, end - begin),
-                                          directions_.view().middle_rows(begin, end - begin));
-                        });
-  for (Index k = 0; k < count && !fit.noise_scales.empty(); ++k) {
-    for (double& value : directions_.row(k)) value *= fit.noise_scales[distinct.rows[k]];
-  }
+  Vector leverages = core::large_vector<double>(count);
+  const auto whiten = [&](Index begin, Index end, int) {
+    form.directions(std::span(distinct.rows).subspan(begin, end - begin),
+                    directions_.view().middle_rows(begin, end - begin));
+    // The rows lie anywhere, and arrive sooner in a loop that does nothing else.
+    for (Index k = begin; k < end; ++k) leverages[k] = null_leverage(fit, distinct.rows[k]);
+    for (Index k = begin; k < end && !fit.noise_scales.empty(); ++k) {
+      for (double& value : directions_.row(k)) value *= fit.noise_scales[distinct.rows[k]];
+    }
+  };
+  core::parallel_blocks(execution, count, rows_per_task(form.size()), whiten);
   center_ = central_row(directions_);
   const double center_square = core::dot(center_, center_);
   center_norm_ = std::sqrt(center_square);
   if (count == 0) return;
-  Vector distances(count);
-  for (Index k = 0; k < count; ++k) distances[k] = distance_between(directions_.row(k), center_);
+  Vector distances = core::large_vector<double>(count);
+  Vector overlaps = core::large_vector<double>(count);
+  core::parallel_blocks(execution, count, 1 << 14, [&](Index begin, Index end, int) {
+    for (Index k = begin; k < end; ++k) {
+      distances[k] = distance_between(directions_.row(k), center_);
+      overlaps[k] = core::dot(directions_.row(k), center_) - center_square;
+    }
+  });
 
   const double usual_leverage = 2 * std::max(1 - core::mean(fit.residual_variances), 1e-15);
   const double usual_distance = std::max(3 * core::median(distances), 1e-15);
-  // The rows lie anywhere, and arrive sooner in a loop that does nothing else.
-  Vector leverages(count);
-  for (Index k = 0; k < count; ++k) leverages[k] = null_leverage(fit, distinct.rows[k]);
   std::map<std::pair<int, int>, Band> bands;
+  Band& usual = bands[{0, 0}];
+  core::reserve_large(usual.scores, count);
+  core::reserve_large(usual.lines, count);
+  core::reserve_large(usual.before, count + 1);
   for (Index k = 0; k < count; ++k) {
-    const double leverage = leverages[k];
-    Band& band = bands[{band_of(leverage, usual_leverage), band_of(distances[k], usual_distance)}];
-    const double overlap = core::dot(directions_.row(k), center_) - center_square;
-    band.root_leverage = std::max(band.root_leverage, std::sqrt(leverage));
+    const std::pair key(band_of(leverages[k], usual_leverage),
+                        band_of(distances[k], usual_distance));
+    Band& band = key == std::pair(0, 0) ? usual : bands[key];
+    band.root_leverage = std::max(band.root_leverage, std::sqrt(leverages[k]));
     band.distance = std::max(band.distance, distances[k]);
-    band.overlap = std::max(band.overlap, std::abs(overlap));
+    band.overlap = std::max(band.overlap, std::abs(overlaps[k]));
     band.scores.push_back(distinct.scores[k]);
     band.lines.push_back(k);
     band.before.push_back(band.before.back() + distinct.copies[k]);

@@ -7,50 +7,88 @@
 
 #include <algorithm>
 
+#include "core/parallel.hpp"
+#include "core/quickselect.hpp"
 #include "core/reserve.hpp"
 
 namespace leaveout::conformal {
 
 // A level of the tree costs about as much as reading all nulls 30 times, and a count reads a few
 // leaves. So few counts are better served by large leaves.
-NullTree::NullTree(VectorView scores, VectorView bounds, double typical_factor, Index n_counts)
-    : leaf_(std::max<Index>(32, 16 * std::ssize(scores) / (n_counts + 1))),
-      nulls_(core::large_vector<Null>(std::ssize(scores))) {
-  for (Index i = 0; i < std::ssize(scores); ++i) nulls_[i] = {scores[i], bounds[i]};
+NullTree::NullTree(VectorView scores, VectorView bounds, double typical_factor, Index n_counts,
+                   const Execution& execution)
+    : leaf_(std::max<Index>(32, 16 * std::ssize(scores) / (n_counts + 1))) {
+  core::reserve_large(nulls_, std::ssize(scores));
+  for (Index i = 0; i < std::ssize(scores); ++i) nulls_.push_back({scores[i], bounds[i]});
   boxes_.resize(4 * nulls_.size() / leaf_ + 2);
-  if (!nulls_.empty()) build(1, 0, std::ssize(nulls_), typical_factor);
+  if (nulls_.empty()) return;
+  // Large nodes are cut a level at a time, in which node k has the part k − parts.size().
+  constexpr Index kMostInTask = 1 << 15;
+  std::vector<std::span<Null>> parts = {nulls_};
+  while (std::ssize(parts[0]) > std::max(kMostInTask, leaf_)) {
+    const Index first = std::ssize(parts);
+    std::vector<std::span<Null>> halves(2 * first);
+    core::parallel_for(execution, first, [&](Index k, int) {
+      cut(first + k, parts[k], typical_factor);
+      halves[2 * k] = parts[k].first(parts[k].size() / 2);
+      halves[2 * k + 1] = parts[k].subspan(parts[k].size() / 2);
+    });
+    parts = std::move(halves);
+  }
+  core::parallel_for(execution, std::ssize(parts),
+                     [&](Index k, int) { build(std::ssize(parts) + k, parts[k], typical_factor); });
 }
 
 Index NullTree::count(double factor, double level) const {
   return nulls_.empty() ? 0 : count(1, 0, std::ssize(nulls_), factor, level);
 }
 
-void NullTree::build(Index node, Index begin, Index end, double factor) {
-  const std::span<Null> part(nulls_.begin() + begin, nulls_.begin() + end);
+bool NullTree::cut(Index node, std::span<Null> part, double factor) {
   Box box{part[0], part[0]};
   for (const Null null : part) {
     box.low = {std::min(box.low.score, null.score), std::min(box.low.bound, null.bound)};
     box.high = {std::max(box.high.score, null.score), std::max(box.high.bound, null.bound)};
   }
   boxes_[node] = box;
-  if (end - begin <= leaf_) return;
-  const bool by_bound = (box.high.bound - box.low.bound) * factor > box.high.score - box.low.score;
-  const Index half = (end - begin) / 2;
-  std::ranges::nth_element(part, part.begin() + half, {}, by_bound ? &Null::bound : &Null::score);
-  build(2 * node, begin, begin + half, factor);
-  build(2 * node + 1, begin + half, end, factor);
+  if (std::ssize(part) <= leaf_) return false;
+  const Index half = std::ssize(part) / 2;
+  if ((box.high.bound - box.low.bound) * factor > box.high.score - box.low.score) {
+    core::place_rank(part, half, [](const Null& null) { return null.bound; });
+  } else {
+    core::place_rank(part, half, [](const Null& null) { return null.score; });
+  }
+  return true;
+}
+
+void NullTree::build(Index node, std::span<Null> part, double factor) {
+  if (!cut(node, part, factor)) return;
+  build(2 * node, part.first(part.size() / 2), factor);
+  build(2 * node + 1, part.subspan(part.size() / 2), factor);
 }
 
 Index NullTree::count(Index node, Index begin, Index end, double factor, double level) const {
-  if (boxes_[node].low.reaches(factor, level)) return end - begin;
-  if (!boxes_[node].high.reaches(factor, level)) return 0;
-  if (end - begin <= leaf_) {
-    return std::count_if(nulls_.begin() + begin, nulls_.begin() + end,
-                         [&](const Null& null) { return null.reaches(factor, level); });
+  Index reaching = 0;
+  // One half is usually settled at once, and the loop goes on in the other.
+  while (!boxes_[node].low.reaches(factor, level)) {
+    if (!boxes_[node].high.reaches(factor, level)) return reaching;
+    if (end - begin <= leaf_) {
+      for (Index i = begin; i < end; ++i)
+        reaching += static_cast<Index>(nulls_[i].reaches(factor, level));
+      return reaching;
+    }
+    const Index middle = begin + (end - begin) / 2;
+    node *= 2;
+    if (!boxes_[node].high.reaches(factor, level)) {
+      ++node;
+      begin = middle;
+      continue;
+    }
+    reaching += boxes_[node + 1].low.reaches(factor, level)
+                    ? end - middle
+                    : count(node + 1, middle, end, factor, level);
+    end = middle;
   }
-  const Index middle = begin + (end - begin) / 2;
-  return count(2 * node, begin, middle, factor, level) +
-         count(2 * node + 1, middle, end, factor, level);
+  return reaching + end - begin;
 }
 
 }  // namespace leaveout::conformal

@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include "leaveout/execution.hpp"
 #include "leaveout/matrix.hpp"
 
 namespace leaveout::conformal {
@@ -13,7 +14,8 @@ namespace leaveout::conformal {
 class NullTree {
  public:
   // The typical factor and the number of counts to come affect only the speed.
-  NullTree(VectorView scores, VectorView bounds, double typical_factor, Index n_counts);
+  NullTree(VectorView scores, VectorView bounds, double typical_factor, Index n_counts,
+           const Execution& execution);
 
   Index count(double factor, double level) const;
 
@@ -30,7 +32,10 @@ class NullTree {
     Null high;
   };
 
-  void build(Index node, Index begin, Index end, double factor);
+  // Sets the node's box. Unless it is a leaf, it also moves the lower half of its nulls to the
+  // front, and returns true.
+  bool cut(Index node, std::span<Null> part, double factor);
+  void build(Index node, std::span<Null> part, double factor);
   Index count(Index node, Index begin, Index end, double factor, double level) const;
 
   // A node with at most this many nulls is not cut.

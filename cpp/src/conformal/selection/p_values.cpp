@@ -48,7 +48,7 @@ Vector stable_p_values(const StableScores& scores, Index n_scored, const Executi
   require_bounds("own_bounds", scores.own_bounds, scores.test_scores);
   const Index n_test = std::ssize(scores.test_scores);
   const NullTree tree(scores.null_scores, scores.null_bounds, core::median(scores.test_bounds),
-                      n_test);
+                      n_test, execution);
   const std::vector<Index> order = ordering_pays(n_test, std::ssize(scores.null_scores))
                                        ? nearly_ascending(scores.test_scores, execution)
                                        : std::vector<Index>();
