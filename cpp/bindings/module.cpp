@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <cstring>
 #include <optional>
 
 #include "coded_columns.hpp"
@@ -42,17 +44,32 @@ class Throttle {
 
 // NaN for None. Gives nothing unless every cell is that, or exactly a float, an int or a bool.
 std::optional<py::array_t<double>> read_plain_numbers(const py::sequence& cells) {
-  Vector numbers;
-  numbers.reserve(cells.size());
-  for (const py::handle cell : py::tuple(cells)) {
-    PyObject* object = cell.ptr();
-    const bool is_number =
-        PyFloat_CheckExact(object) || PyLong_CheckExact(object) || PyBool_Check(object);
-    if (!is_number && !cell.is_none()) return std::nullopt;
-    numbers.push_back(is_number ? PyFloat_AsDouble(object) : std::nan(""));
-    if (numbers.back() == -1 && PyErr_Occurred() != nullptr) throw py::error_already_set();
+  const py::tuple items(cells);
+  py::array_t<double> numbers(std::ssize(items));
+  double* next = numbers.mutable_data();
+  for (PyObject* cell : std::span(PySequence_Fast_ITEMS(items.ptr()), items.size())) {
+    if (PyFloat_CheckExact(cell)) {
+      *next++ = PyFloat_AS_DOUBLE(cell);
+      continue;
+    }
+    if (!PyLong_CheckExact(cell) && !PyBool_Check(cell) && cell != Py_None) return std::nullopt;
+    *next++ = cell == Py_None ? std::nan("") : PyLong_AsDouble(cell);
+    if (PyErr_Occurred() != nullptr) throw py::error_already_set();
   }
-  return to_numpy(std::move(numbers));
+  return numbers;
+}
+
+// Whether both hold exactly the same strings. It takes a third of the time of Python's ==.
+bool are_same_texts(const py::list& left, const py::list& right) {
+  const auto are_same = [](PyObject* a, PyObject* b) {
+    if (!PyUnicode_CheckExact(a) || !PyUnicode_CheckExact(b)) return false;
+    const auto size = PyUnicode_GET_LENGTH(a);
+    return a == b ||
+           (size == PyUnicode_GET_LENGTH(b) && PyUnicode_KIND(a) == PyUnicode_KIND(b) &&
+            std::memcmp(PyUnicode_DATA(a), PyUnicode_DATA(b), size * PyUnicode_KIND(a)) == 0);
+  };
+  return std::ranges::equal(std::span(PySequence_Fast_ITEMS(left.ptr()), left.size()),
+                            std::span(PySequence_Fast_ITEMS(right.ptr()), right.size()), are_same);
 }
 
 // `progress` is held as a borrowed handle, so that the result can be copied without the GIL.
@@ -98,6 +115,7 @@ PYBIND11_MODULE(_core, module) {
     core::require_no_infinity(name, matrix(values));
   });
   module.def("read_plain_numbers", &read_plain_numbers);
+  module.def("are_same_texts", &are_same_texts);
   module.def("write_ones", &write_ones);
   module.def("draw_subset", [](Index size, Index count, std::uint64_t seed) {
     return to_numpy(core::Random(seed).subset(size, count));

@@ -10,6 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+from leaveout import StableRidge
 from leaveout._data._cells import CellEncoder
 from leaveout._data._encoding import Encoder
 from leaveout._data._table import Columns
@@ -100,3 +101,33 @@ def test_polars_codes_give_what_their_text_gives(kind):
     assert Encoder(coded).categories == Encoder(text).categories
     for rows in ([*range(30)], [1] * 20, [0, 2] * 10, []):
         np.testing.assert_array_equal(encoder.transform(coded[rows]), encoder.transform(text[rows]))
+
+
+@pytest.mark.parametrize("container", ["pandas", "polars", "arrow", "arrow batch"])
+@pytest.mark.parametrize("names", ["b a é", "a b e", "a b è", "a bb é", "a b \U0001f600", "a b ǩ"])
+def test_other_names_are_refused_after_the_right_ones_were_seen(container, names):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3)), columns=["a", "b", "é"])
+    right, wrong = (
+        CONTAINERS[container](X.set_axis(n, axis=1)) for n in (X.columns, names.split())
+    )
+    model = StableRidge(1.0).fit(right, X["a"])
+    expected = model.predict(X.to_numpy())
+    for _ in range(2):
+        np.testing.assert_array_equal(model.predict(right), expected)
+        with pytest.raises(ValueError, match="feature names should match"):
+            model.predict(wrong)
+        with pytest.raises(ValueError, match="feature names should match"):
+            model.predict(wrong[:1])
+    assert list(StableRidge(1.0).fit(wrong, X["a"]).feature_names_in_) == names.split()
+    assert list(model.feature_names_in_) == ["a", "b", "é"]
+
+
+@pytest.mark.parametrize("dtype", [None, object, "string"])
+def test_a_missing_name_among_text_matches_itself(dtype):
+    def frame():
+        return pd.DataFrame(np.eye(3), columns=pd.Index(["a", float("nan"), "c"], dtype=dtype))
+
+    model = StableRidge(1.0).fit(frame(), [1, 2, 3])
+    np.testing.assert_array_equal(model.predict(frame()), model.predict(np.eye(3)))
+    with pytest.raises(ValueError, match="feature names should match"):
+        model.predict(frame().set_axis(["a", "b", "c"], axis=1))

@@ -37,7 +37,7 @@ class CellEncoder:
                 self._width += len(found)
                 self._coded.append((position, known, self._width))
             self._width += 1
-        self._number_places = np.array(places, np.intp)
+        self._number_places = np.array(places, np.intp) if self._coded else slice(None)
         self._is_number = [found is None for found in categories]
 
     def transform(self, X: Table, allow_nan: bool) -> Floats | None:

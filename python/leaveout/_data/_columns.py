@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from leaveout import _core
 from leaveout._data._arrays import require_2d
 from leaveout._data._frames import (
     has_columns,
     is_arrow_frame,
+    is_pandas_frame,
     is_polars_frame,
     names_of,
     refuse_lazy,
@@ -28,6 +30,9 @@ def column_names(X: Table) -> list[Any] | None:
     if not has_columns(X):
         return None
     names = names_of(X)
+    # pandas keeps these two answers with the names.
+    if is_pandas_frame(X) and X.columns.inferred_type == "string" and not X.columns.hasnans:
+        return names
     return names if set(map(type, names)) <= {str} else [_comparable(name) for name in names]
 
 
@@ -93,7 +98,7 @@ def check_columns(estimator: Any, X: Table) -> int:
     shape = _shape(X)
     require_2d("X", shape)
     fitted, given = estimator._column_names_, column_names(X)
-    if fitted is not None and given is not None and fitted != given:
+    if fitted is not None and given is not None and not _are_same(fitted, given):
         raise ValueError(_describe_mismatch(fitted, given))
     if shape[1] != estimator.n_features_in_:
         raise ValueError(
@@ -105,6 +110,10 @@ def check_columns(estimator: Any, X: Table) -> int:
     if counted and _may_hold_text(X) and _called_by_user(estimator):
         doubt_unseen(counted, X)
     return shape[0]
+
+
+def _are_same(fitted: list[Any], given: list[Any]) -> bool:
+    return _core.are_same_texts(fitted, given) or fitted == given
 
 
 def _describe_mismatch(fitted: list[Any], given: list[Any]) -> str:

@@ -65,7 +65,7 @@ def is_polars_frame(data: Any) -> bool:
 
 def is_arrow_frame(data: Any) -> bool:
     arrow = libraries.get_pyarrow()
-    return arrow is not None and isinstance(data, arrow.Table | arrow.RecordBatch)
+    return arrow is not None and isinstance(data, (arrow.Table, arrow.RecordBatch))
 
 
 def is_series(data: Any) -> bool:
@@ -99,12 +99,31 @@ def refuse_lazy(name: str, data: Any) -> None:
         )
 
 
+class _ArrowNames:
+    """Keeps the names of the last schema, since listing many takes longer than a prediction.
+
+    Slices, a stream's batches and tables that are built to one schema share it, and then compare as
+    equal at once.
+    """
+
+    _last: tuple[Any, list[str]] | None = None
+
+    def of(self, schema: Any) -> list[str]:
+        last = self._last
+        if last is None or not schema.equals(last[0]):
+            last = self._last = (schema, schema.names)
+        return last[1].copy()
+
+
+_arrow_names = _ArrowNames()
+
+
 def names_of(frame: Any) -> list[Any]:
     """The names of the columns, which may repeat, and in pandas may be of any type."""
     if is_polars_frame(frame):
         return frame.columns
     if is_arrow_frame(frame):
-        return frame.schema.names
+        return _arrow_names.of(frame.schema)
     if is_pandas_frame(frame) or is_pandas(frame):
         return frame.columns.tolist()
     return nw.from_native(frame).columns
