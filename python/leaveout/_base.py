@@ -76,7 +76,7 @@ def all_or_nothing(fit: Method) -> Method:
     @functools.wraps(fit)
     def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
         draft = object.__new__(type(self))
-        vars(draft).update({k: v for k, v in vars(self).items() if not k.endswith("_")})
+        vars(draft).update({k: v for k, v in vars(self).items() if k[-1:] != "_"})
         with explaining_memory_errors():
             fit(draft, *args, **kwargs)
         self.__dict__ = vars(draft)

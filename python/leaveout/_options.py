@@ -96,6 +96,8 @@ def check_flag(name: str, value: Any) -> bool:
 
 def draw_seed(random_state: RandomState) -> int:
     """The engine's 64-bit seed for a `random_state`."""
+    if type(random_state) is int:
+        return check_count("random_state", random_state, 0, 2**64 - 1)
     if random_state is None:
         random_state = np.random.default_rng()
     if isinstance(random_state, np.random.Generator | np.random.RandomState):

@@ -109,7 +109,7 @@ class Columns:
     def names(self) -> list[str]:
         table = self._table
         given = names_of(table.native) if isinstance(table, Frame) else range(self.shape[1])
-        return [str(name) for name in given]
+        return list(map(str, given))
 
     def __getitem__(self, position: int) -> Column:
         table = self._table

@@ -41,7 +41,7 @@ def explain_infinite(
     ends: Floats, method: Method, query: Query, strata: ArrayLike | None, weighting: str
 ) -> None:
     """Warn if any end that was asked for says nothing, with the reason for the first."""
-    if query.side == "both" and np.isfinite(ends).all():
+    if query.side == "both" and np.count_nonzero(np.isfinite(ends)) == ends.size:
         return
     lower, upper = ends[:, : len(query.levels)], ends[:, len(query.levels) :]
     says_nothing = lower <= method.least_label if query.side == "lower" else upper == np.inf

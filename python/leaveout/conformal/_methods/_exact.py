@@ -28,7 +28,7 @@ class Exact(Method):
         return Local if can and _engine.prefers_local(len(problem.y), problem.strata) else cls
 
     def scores_in_order(self, n_jobs: int | None) -> Floats:
-        return self.fit.learner.scores()[self.fit.partition.scored]
+        return self.fit.partition.of_scored(self.fit.learner.scores())
 
     def intervals(self, query: Query) -> Floats:
         with engine(query.n_jobs, query.verbose) as run:

@@ -32,8 +32,7 @@ class LeaveOneOut(Method):
             self.rows = training.rows.copy()
 
     def scores_in_order(self, n_jobs: int | None) -> Floats:
-        partition, scores = self.fit.partition, self._scores()
-        return scores[partition.scored] if partition.has_learning_rows else scores
+        return self.fit.partition.of_scored(self._scores())
 
     def _scores(self) -> Floats:
         return over_scales(self.y - self.predictions, self.noise_scales)

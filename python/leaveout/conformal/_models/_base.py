@@ -101,7 +101,7 @@ class BuiltInModel(RegressorMixin, Estimator):
         """As `clone`, whose look at the signature takes as long as a small fit."""
         other = object.__new__(type(self))
         given = {name: value for name, value in vars(self).items() if name[-1] != "_"}
-        is_plain = all(type(value) in PLAIN_TYPES for value in given.values())
+        is_plain = PLAIN_TYPES.issuperset(map(type, given.values()))
         other.__dict__ = given if is_plain else copy.deepcopy(given)
         return other
 
@@ -116,7 +116,8 @@ class BuiltInModel(RegressorMixin, Estimator):
         """Encode rows to fit on; a tuned model keeps the columns that it was tuned for."""
         if self.tuning is not None and not isinstance(self.tuning, Tuning):
             raise ValueError(f"tuning={self.tuning!r} is set by tune(); leave it as None")
-        return encode(X, self.tuning.encoder if self.tuning else None, allow_nan=self._imputes())
+        encoder = self.tuning.encoder if self.tuning else None
+        return encode(X, encoder, allow_nan=isinstance(X, Encoded) or self._imputes())
 
     def tune(self, X_pilot: Table, y_pilot: ArrayLike, *, n_samples: int) -> Self:
         """Return an unfitted copy with no "auto" left, for fitting on `n_samples` rows.

@@ -68,15 +68,16 @@ def fit_on_all_rows(
     """
     y, seed = problem.y, problem.settings.seed
     learner: Any = problem.learner.for_all_rows(problem.settings)
-    learns = learner.needs_pilot() or needs_fitting(problem.preprocessor) or problem.adaptive
+    tunes = learner.needs_pilot()
+    learns = tunes or needs_fitting(problem.preprocessor) or problem.adaptive
     partition = _pilot_if(learns, problem)
     inputs = _learn_preprocessor(problem, learner, partition)
     table = inputs.transform(problem.X)
     checks_later = not problem.adaptive and learner.fit_checks_many_rows(len(y))
     surveyed = learner.survey(table, check=learns and not checks_later)
-    if tunes := learner.needs_pilot(surveyed):
+    if tunes or learner.narrows(surveyed):
         if not learns:
-            partition, surveyed = _pilot_if(tunes, problem), learner.survey(table, check=True)
+            partition, surveyed = _pilot_if(True, problem), learner.survey(table, check=True)
         pilot = partition.learning_rows(surveyed, y)
         # Tuning would name a bad row by its place in the pilot.
         if checks_later and not np.isfinite(pilot.X.values).all():

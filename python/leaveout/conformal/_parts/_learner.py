@@ -124,8 +124,12 @@ class Learner(Saved):
     def for_all_rows(self, settings: Settings) -> "Learner":
         return Learner(seeded_clone(self.model, settings.seed))
 
-    def needs_pilot(self, surveyed: Table | None = None) -> bool:
-        """Whether `tune` learns anything: on any rows, or on these."""
+    def needs_pilot(self) -> bool:
+        """Whether `tune` learns anything on any rows."""
+        return False
+
+    def narrows(self, surveyed: Table) -> bool:
+        """Whether `tune` must choose the columns, given that these are the rows."""
         return False
 
     def tune(self, pilot: LearningRows, run: _core.Execution) -> "Learner":

@@ -105,18 +105,20 @@ class BuiltInLearner(Learner):
         model = self.model._for_all_rows(settings.seed, settings.n_jobs, settings.verbose)
         return type(self)(model)
 
-    def needs_pilot(self, surveyed: Encoded | None = None) -> bool:
-        return self.model._needs_tuning() or (surveyed is not None and self._narrows(surveyed))
+    def needs_pilot(self) -> bool:
+        return self.model._needs_tuning()
 
-    def _narrows(self, rows: Encoded) -> bool:
+    def narrows(self, surveyed: Encoded) -> bool:
         """Whether a category that only a scored row has must get no column, as a test row's gets
         none.
         """
         model = self.model
-        return model._tells_columns_apart and model.tuning is None and rows.encoder.has_categories
+        return (
+            model._tells_columns_apart and model.tuning is None and surveyed.encoder.has_categories
+        )
 
     def tune(self, pilot: LearningRows, run: _core.Execution) -> Self:
-        rows = pilot.X.narrowed() if self._narrows(pilot.X) else pilot.X
+        rows = pilot.X.narrowed() if self.narrows(pilot.X) else pilot.X
         return type(self)(self.model._tune(rows, pilot.y, pilot.n_rows, True, run))
 
     def fit_all(

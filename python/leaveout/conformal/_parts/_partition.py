@@ -158,6 +158,10 @@ class Partition(Saved):
             "side": side,
         }
 
+    def of_scored(self, values: Floats) -> Floats:
+        """The scored rows' entries, which may be `values` itself."""
+        return values[self.scored] if self.has_learning_rows else values
+
     @property
     def n_scored(self) -> int:
         return int(np.count_nonzero(self.scored))
