@@ -15,6 +15,7 @@ import leaveout
 from bench.common import command_line, print_table
 from bench.speed.cases import Footprint, Job, Overhead, Race, Scaling
 from bench.speed.measure import best_time, in_rounds, operations_per_second, peak_memory
+from leaveout._types import Booleans, Floats
 
 MOST_TIME_GROWTH, MOST_MEMORY_GROWTH = 14, 11
 missed: list[str] = []
@@ -39,18 +40,32 @@ def limit(job: Job) -> str:
     return f"{1000 * max(reading, computing):,.2f} {'read' if reading > computing else 'sums'}"
 
 
+def fastest_peer(times: Floats) -> int:
+    return 2 + int(np.argmin(np.median(times[:, 2:], axis=0)))
+
+
+def ratios_of(times: Floats) -> Floats:
+    """Our time over the fastest peer's in each round, on one thread and on two."""
+    return times[:, :2] / times[:, [fastest_peer(times)]]
+
+
+def meets(case: Race, ratios: Floats) -> Booleans:
+    one, two = ratios.T
+    if case.target_on_one is None:
+        return np.minimum(one, two) <= case.target
+    return (one <= case.target_on_one) & (two <= case.target)
+
+
 def race(case: Race, folder: Path | None) -> list[object]:
     job = case.prepare(folder)
-    times, answers = in_rounds([partial(job.ours, 1), partial(job.ours, 2), *job.peers.values()])
-    medians = np.median(times, axis=0)
-    fastest = 2 + int(np.argmin(medians[2:]))
-    ratios = times[:, :2] / times[:, [fastest]]
+    ours = [partial(job.ours, threads) for threads in (1, 2)]
+    times, answers = in_rounds(
+        [*ours, *job.peers.values()], lambda rounds: meets(case, ratios_of(rounds))
+    )
+    medians, fastest, ratios = np.median(times, axis=0), fastest_peer(times), ratios_of(times)
     one, two = map(float, np.median(ratios, axis=0))
-    if case.target_on_one is None:
-        target, holds = f"{case.target:.3g}", min(one, two) <= case.target
-    else:
-        target = f"{case.target_on_one:.3g} and {case.target:.3g}"
-        holds = one <= case.target_on_one and two <= case.target
+    holds = bool(meets(case, np.median(ratios, axis=0)))
+    target = " and ".join(f"{bound:.3g}" for bound in (case.target_on_one, case.target) if bound)
     name = case.name
     if job.describe:
         name += f" ({job.describe(answers[1])}; peer {job.describe(answers[fastest])})"
@@ -78,7 +93,7 @@ def footprint(case: Footprint) -> list[object]:
 
 def scaling(case: Scaling) -> list[object]:
     calls = [partial(case.prepare(rows).ours, 2) for rows in (case.rows, 10 * case.rows)]
-    rounds = in_rounds(calls)[0]
+    rounds = in_rounds(calls, lambda times: times[:, 1] <= MOST_TIME_GROWTH * times[:, 0])[0]
     times = np.median(rounds, axis=0)
     # Below a megabyte, a peak is the allocator's noise.
     peaks = [max(peak_memory(call), 2**20) for call in calls]
