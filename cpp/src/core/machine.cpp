@@ -61,7 +61,7 @@ void set_cpu_level(CpuLevel level) { chosen_level() = std::min(level, best_cpu_l
 void prefer_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
   constexpr std::size_t kPage = 4096;
-  if (bytes >= (4U << 20) && std::align(kPage, kPage, block, bytes) != nullptr) {
+  if (bytes >= (3U << 20) && std::align(kPage, kPage, block, bytes) != nullptr) {
     madvise(block, bytes, MADV_HUGEPAGE);
   }
 #endif

@@ -24,4 +24,12 @@ std::vector<T> large_vector(Index size) {
   return values;
 }
 
+// A copy with room for so many more, with fewer page faults.
+inline Vector large_copy(VectorView source, Index more = 0) {
+  Vector values;
+  reserve_large(values, std::ssize(source) + more);
+  values.assign(source.begin(), source.end());
+  return values;
+}
+
 }  // namespace leaveout::core

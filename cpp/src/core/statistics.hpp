@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/reserve.hpp"
 #include "leaveout/matrix.hpp"
 
 namespace leaveout::core {
@@ -26,7 +27,7 @@ double mean(VectorView values);
 template <class T>
 std::vector<T> gather(std::span<const T> values, std::span<const Index> rows) {
   std::vector<T> picked;
-  picked.reserve(rows.size());
+  reserve_large(picked, std::ssize(rows));
   for (const Index row : rows) picked.push_back(values[row]);
   return picked;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include "core/reserve.hpp"
 
 namespace leaveout::conformal {
 namespace {
@@ -41,8 +42,8 @@ TargetTransform kind_of(const TargetMap& map) {
 }
 
 Vector map_labels(const TargetMap& map, VectorView y) {
-  if (is_identity(map)) return {y.begin(), y.end()};
-  Vector mapped(y.size());
+  if (is_identity(map)) return core::large_copy(y);
+  Vector mapped = core::large_vector<double>(std::ssize(y));
   std::ranges::transform(y, mapped.begin(), [&](double label) { return map.forward(label); });
   return mapped;
 }

@@ -186,7 +186,7 @@ Norms measure_bystanders(const HuberProblem& problem, const Bystanders& bystande
 
 Vector all_plain_norms(const HuberProblem& problem, const HuberSolution& solution,
                        const Bystanders& bystanders, const Execution& execution) {
-  Vector norms = solution.plain_norms;
+  Vector norms = core::large_copy(solution.plain_norms, bystanders.count);
   const Vector beside = measure_bystanders(problem, bystanders, {}, execution).plain;
   norms.insert(norms.end(), beside.begin(), beside.end());
   return norms;
@@ -221,7 +221,9 @@ struct CurvedFactors {
   // In parts, so that only the result takes fresh memory.
   Vector all() const {
     const auto [n, size] = std::pair(problem.features.rows, problem.features.cols);
-    Vector factors = core::large_vector<double>(n);
+    Vector factors;
+    core::reserve_large(factors, n + bystanders.count);
+    factors.resize(n);
     const auto write = [&](Index begin, Index end, int) {
       std::vector<Index> rows(end - begin);
       std::iota(rows.begin(), rows.end(), begin);
@@ -246,7 +248,7 @@ struct CurvedFactors {
 
   // M ⪯ κ²H gives ‖x‖_{H⁻¹} ≤ κ·‖x‖_{M⁻¹}. That is doubled, to be far from any rounding.
   Vector at_most() const {
-    Vector factors = solution.metric_norms;
+    Vector factors = core::large_copy(solution.metric_norms, bystanders.count);
     const double share = nugget_share(problem);
     for (Index i = 0; i < std::ssize(factors); ++i)
       factors[i] = 2 * ball.kappa * factors[i] + share * solution.plain_norms[i];

@@ -17,6 +17,7 @@
 #include "conformal/saved/rebuild.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
+#include "core/reserve.hpp"
 #include "core/statistics.hpp"
 
 namespace leaveout::conformal {
@@ -91,7 +92,7 @@ HuberFit fit_all_rows(MatrixView x, VectorView y, const HuberOptions& options,
   fit.target_offset = options.fit_intercept ? core::median(y) : 0;
   set_features(fit, x, execution);
   if (wide && !in_row_space(fit)) require_room(options, x.rows, x.cols, false);
-  Vector targets(y.begin(), y.end());
+  Vector targets = core::large_copy(y);
   for (double& target : targets) target -= fit.target_offset;
   fit.solution = solve_huber(problem_of(fit), targets, {}, options.max_iterations, execution);
   return fit;
@@ -169,7 +170,7 @@ void rebuild(HuberFit& fit, const Execution& execution) {
 
 Vector predict(const HuberFit& fit, MatrixView x, const Execution& execution) {
   require_fit(fit, fit.options.bound, x);
-  Vector predictions(x.rows);
+  Vector predictions = core::large_vector<double>(x.rows);
   const FeatureMap map(fit, x, predictions);
   const auto pass = [&](Index begin, Index end, int) {
     std::array<Index, kPanel> rows{};

@@ -172,7 +172,7 @@ struct Goal {
 Matrix descend(const HuberProblem& problem, VectorView targets, VectorView start, const Goal& goal,
                HuberSolution& at, const Execution& execution) {
   const MatrixView x = problem.features;
-  at = {.weights = Vector(x.cols), .residuals = Vector(x.rows)};
+  at = {.weights = Vector(x.cols), .residuals = core::large_vector<double>(x.rows)};
   std::ranges::copy(start, at.weights.begin());
   differentiate(problem, at, targets, execution);
   double unit = 1e-300;

@@ -19,6 +19,7 @@
 #include "conformal/saved/rebuild.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
+#include "core/reserve.hpp"
 #include "core/statistics.hpp"
 
 namespace leaveout::conformal {
@@ -73,6 +74,8 @@ Vector center_targets(RidgeFit& fit, VectorView y) {
 void weigh_far_rows(RidgeFit& fit, VectorView distance_scales) {
   for (Index i = 0; i < std::ssize(distance_scales); ++i) {
     if (distance_scales[i] == 1) continue;
+    if (fit.noise_scales.empty())
+      core::reserve_large(fit.noise_scales, std::ssize(distance_scales));
     fit.noise_scales.resize(distance_scales.size(), 1.0);
     fit.noise_scales[i] *= distance_scales[i];
     // Such a row's squares could overflow. As a test row it gets an infinite interval.
@@ -82,7 +85,7 @@ void weigh_far_rows(RidgeFit& fit, VectorView distance_scales) {
 
 void read_rows(RidgeFit& fit, MatrixView x, const Execution& execution) {
   const Scaling& scaling = fit.options.scaling;
-  Vector distance_scales(scaling.reach.empty() ? 0 : x.rows);
+  Vector distance_scales = core::large_vector<double>(scaling.reach.empty() ? 0 : x.rows);
   constexpr Index kTaskRows = 4096;
   core::parallel_apart(execution, core::ceil_div(x.rows, kTaskRows), [&](Index task, int) {
     const Index begin = task * kTaskRows;
@@ -149,8 +152,8 @@ RidgeFit fit_ridge(MatrixView x, VectorView y, const RidgeOptions& options, Vect
       !fit.dual && options.kernel.type == KernelType::linear && options.scaling.reach.empty();
   if (!reads_later) read_rows(fit, x, execution);
   const Vector targets = center_targets(fit, y);
-  fit.residuals.resize(x.rows);
-  fit.residual_variances.resize(x.rows);
+  fit.residuals = core::large_vector<double>(x.rows);
+  fit.residual_variances = core::large_vector<double>(x.rows);
   if (fit.dual) {
     solve_dual(fit, targets, execution);
   } else {

@@ -14,6 +14,7 @@
 #include "conformal/selection/null_bands.hpp"
 #include "conformal/selection/p_values.hpp"
 #include "conformal/selection/search_order.hpp"
+#include "core/reserve.hpp"
 #include "core/statistics.hpp"
 #include "leaveout/conformal/selection.hpp"
 
@@ -23,7 +24,7 @@ namespace {
 // It also checks the rows, in their own order.
 std::vector<Index> order_by_prediction(const RidgeFit& fit, const RidgeForm& form, MatrixView x,
                                        const Execution& execution) {
-  Vector predictions(x.rows);
+  Vector predictions = core::large_vector<double>(x.rows);
   core::parallel_blocks(execution, x.rows, rows_per_task(form.size()),
                         [&](Index begin, Index end, int) {
                           RidgePanel panel = form.make_panel();
@@ -52,7 +53,7 @@ Vector ridge_p_values(const RidgeFit& fit, std::span<const Index> null_rows, Ind
   const std::vector<Index> order = ordering_pays(x_test.rows, std::ssize(null_rows))
                                        ? order_by_prediction(fit, *form, x_test, execution)
                                        : std::vector<Index>();
-  Vector p_values(x_test.rows);
+  Vector p_values = core::large_vector<double>(x_test.rows);
   const auto pass = [&](Index begin, Index end, int) {
     RidgePanel panel = form->make_panel();
     Matrix scaled(kPanel, x_test.cols);
