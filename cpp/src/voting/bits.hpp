@@ -27,18 +27,20 @@ inline bool has_member(const Bits& bits, Index row) {
 
 // The members in increasing order; `count` is their number.
 inline std::vector<Index> list_members(const Bits& bits, Index count) {
-  // Two members are written for every word, and the cursor passes only those that exist. That saves
-  // sparse sets a mispredicted branch for each member. kStop keeps countr_zero below 64.
+  // A member or two are written for every word, and the cursor passes only those that exist. That
+  // saves sparse sets a mispredicted branch for each member. kStop keeps countr_zero below 64.
   constexpr Word kStop = 1ULL << 63;
   std::vector<Index> rows(count + 2);
   Index* next = rows.data();
   for (Index word = 0; word < std::ssize(bits); ++word) {
     Word rest = bits[word];
-    for (int eager = 0; eager < 2; ++eager) {
+    const auto write_lowest = [&] {
       *next = word * kWordBits + std::countr_zero(rest | kStop);
       next += rest != 0;
       rest &= rest - 1;
-    }
+    };
+    write_lowest();
+    if (2 * count > std::ssize(bits)) write_lowest();
     for (; rest != 0; rest &= rest - 1) {
       *next++ = word * kWordBits + std::countr_zero(rest);
     }
