@@ -85,53 +85,77 @@ struct Picked {
   Index n_sums;
 };
 
-// Part of a Gram matrix, summed in registers: from row `top` and column `left` on, four rows of
-// `Upper` Packs and then four rows of `Lower` Packs. That shape follows the diagonal.
-template <int Upper, int Lower>
-void add_gram_tile(const Picked& picked, Index top, Index left) {
-  constexpr int kRows = Lower > 0 ? 8 : 4;
-  constexpr int kPacks = Lower > 0 ? Lower : Upper;
-  const auto [block, width, rows, count, sums, n_sums] = picked;
-  Pack tile[kRows][kPacks];
-  for (auto& row : tile) {
-    for (Pack& sum : row) sum.setZero();
-  }
-  for (Index k = 0; k < count; ++k) {
-    const double* z = block + rows[k] * width;
-    Pack right[kPacks];
-    for (int p = 0; p < kPacks; ++p) right[p] = load(z + left + p * kLanes);
-    for (int i = 0; i < kRows; ++i) {
-      for (int p = 0; p < (i < 4 ? Upper : Lower); ++p) tile[i][p] += z[top + i] * right[p];
+// Four rows of `Packs` Packs of a Gram matrix, from row `Top` of a tile on, summed in registers.
+template <int Top, int Packs>
+class GramStrip {
+ public:
+  EIGEN_ALWAYS_INLINE GramStrip() {
+    for (auto& row : sums_) {
+      for (Pack& sum : row) sum.setZero();
     }
   }
-  for (Index s = 0; s < n_sums; ++s) {
-    double* corner = sums[s] + top * width + left;
-    for (int i = 0; i < kRows; ++i) {
-      for (int p = 0; p < (i < 4 ? Upper : Lower); ++p) {
-        double* target = corner + i * width + p * kLanes;
-        store(target, load(target) + tile[i][p]);
+
+  EIGEN_ALWAYS_INLINE void add(const double* z_at_top, const double* z_at_left) {
+    Pack right[Packs];
+    for (int p = 0; p < Packs; ++p) right[p] = load(z_at_left + p * kLanes);
+    for (int i = 0; i < 4; ++i) {
+      for (int p = 0; p < Packs; ++p) sums_[i][p] += z_at_top[Top + i] * right[p];
+    }
+  }
+
+  EIGEN_ALWAYS_INLINE void add_to(double* corner, Index width) const {
+    for (int i = 0; i < 4; ++i) {
+      for (int p = 0; p < Packs; ++p) {
+        double* target = corner + (Top + i) * width + p * kLanes;
+        store(target, load(target) + sums_[i][p]);
       }
     }
   }
+
+ private:
+  Pack sums_[4][Packs];
+};
+
+template <class... Strips>
+struct GramTile : Strips... {};
+
+// Adds a tile from row `top` and column `left` on. Its strips may widen to follow the diagonal.
+template <class... Strips>
+void add_gram_tile(const Picked& picked, Index top, Index left) {
+  const auto [block, width, rows, count, sums, n_sums] = picked;
+  GramTile<Strips...> tile;
+  for (Index k = 0; k < count; ++k) {
+    const double* z = block + rows[k] * width;
+    (static_cast<Strips&>(tile).add(z + top, z + left), ...);
+  }
+  for (Index s = 0; s < n_sums; ++s)
+    (static_cast<Strips&>(tile).add_to(sums[s] + top * width + left, width), ...);
 }
 
 void add_picked_gram(const double* block, Index cols, Index width, const std::uint16_t* rows,
                      Index count, double* const* sums, Index n_sums) {
   const Picked picked{block, width, rows, count, sums, n_sums};
   Index top = 0;
+  if constexpr (kLanes == 8) {
+    // There are registers for twelve rows.
+    if (cols > 8) {
+      add_gram_tile<GramStrip<0, 1>, GramStrip<4, 1>, GramStrip<8, 2>>(picked, 0, 0);
+      top = 12;
+    }
+  }
   if constexpr (kLanes >= 4) {
     // Four rows of one Pack are too few sums to hide the latency of their additions.
-    if (cols > 4) {
-      add_gram_tile<1, 8 / kLanes>(picked, 0, 0);
+    if (top == 0 && cols > 4) {
+      add_gram_tile<GramStrip<0, 1>, GramStrip<4, 8 / kLanes>>(picked, 0, 0);
       top = 8;
     }
   }
   for (; top < cols; top += 4) {
     for (Index left = 0; left < top + 4; left += 3 * kLanes) {
       const Index rest = top + 4 - left;
-      const auto add = rest > 2 * kLanes ? add_gram_tile<3, 0>
-                       : rest > kLanes   ? add_gram_tile<2, 0>
-                                         : add_gram_tile<1, 0>;
+      const auto add = rest > 2 * kLanes ? add_gram_tile<GramStrip<0, 3>>
+                       : rest > kLanes   ? add_gram_tile<GramStrip<0, 2>>
+                                         : add_gram_tile<GramStrip<0, 1>>;
       add(picked, top, left);
     }
   }

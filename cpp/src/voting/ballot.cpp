@@ -33,16 +33,14 @@ void require_no_nan(MatrixView losses, Rows rows, const Nominations& nominations
 
 Ballot::Ballot(const RovePlan& plan, Index n_candidates, const Execution& execution)
     : width_(core::round_up(n_candidates, kernels::tiles().padding)),
-      positions_(plan.votes().count() + plan.calibration().count()) {
-  const Index n_votes = plan.votes().count();
+      positions_(count_all_votes(plan)) {
   const Index n_rows = plan.candidates().n_rows();
   // Drawing a vote passes over one bit for each row. A task takes about a million such bits, which
   // is enough work to be worth a thread.
   const Index batch = core::ceil_div(1 << 20, n_rows);
   core::parallel_blocks(execution, std::ssize(positions_), batch, [&](Index begin, Index end, int) {
     for (Index b = begin; b < end; ++b) {
-      const Subsamples& source = b < n_votes ? plan.votes() : plan.calibration();
-      const std::vector<Index> rows = source.rows(b % n_votes);
+      const std::vector<Index> rows = rows_of_vote(plan, b);
       positions_[b].reserve(rows.size() + kernels::kEndMarks);
       positions_[b].assign(rows.begin(), rows.end());
     }

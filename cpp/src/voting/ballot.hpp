@@ -14,6 +14,15 @@
 
 namespace leaveout::voting {
 
+// Wherever votes are numbered, those for calibration follow the others.
+inline Index count_all_votes(const RovePlan& plan) {
+  return plan.votes().count() + plan.calibration().count();
+}
+inline std::vector<Index> rows_of_vote(const RovePlan& plan, Index vote) {
+  const Index n_votes = plan.votes().count();
+  return (vote < n_votes ? plan.votes() : plan.calibration()).rows(vote % n_votes);
+}
+
 // The totals have a row for each vote, then one for each calibration vote, and a column for each
 // candidate. (Calibration votes serve only to find ε, on the fitting half of a split.) Each row's
 // smallest loss is subtracted from its losses before they are added. That changes no gap, and keeps

@@ -47,9 +47,12 @@ class Design {
 
 bool is_finite(const LinearModel& fit);
 
+// Whether the plan's votes are better summed in the pass over all rows than fetched afterwards.
+bool votes_can_join_pass(const Design& design, const RovePlan& plan);
+
 // Σ z·zᵀ over each subsample: row j holds a width × width matrix, of which the lower triangle
-// counts.
+// counts. Given a plan whose votes can join the pass, rows for all of those follow.
 Matrix subsample_grams(const Design& design, const Subsamples& subsamples,
-                       const Execution& execution);
+                       const Execution& execution, const RovePlan* joining = nullptr);
 
 }  // namespace leaveout::voting

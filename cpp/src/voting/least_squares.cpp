@@ -34,11 +34,10 @@ Solution solution_from(const Design& design, Vector weights) {
   return {std::move(weights), std::move(fit)};
 }
 
-std::vector<Solution> solve_from_grams(const Design& design, const Subsamples& subsamples,
+std::vector<Solution> solve_from_grams(const Design& design, MatrixView grams,
                                        const Execution& execution) {
-  const Matrix grams = subsample_grams(design, subsamples, execution);
   const Index width = design.width();
-  const Index count = subsamples.count();
+  const Index count = grams.rows;
   const Index batch = core::ceil_div(1 << 16, width * width);
   std::vector<Solution> solutions(count);
   const auto solve = [&](Index task, int, const Execution& inner) {
@@ -68,10 +67,20 @@ std::vector<Solution> solve_in_row_spaces(const Design& design, const Subsamples
   return solutions;
 }
 
-std::vector<Solution> solve_all(const Design& design, const Subsamples& subsamples,
-                                const Execution& execution) {
-  const bool wide = std::ranges::max(subsamples.sizes()) <= design.n_features();
-  return (wide ? solve_in_row_spaces : solve_from_grams)(design, subsamples, execution);
+struct Solutions {
+  std::vector<Solution> each;
+  // Those of the votes, if they joined the pass.
+  Matrix vote_grams;
+};
+
+Solutions solve_all(const Design& design, const Subsamples& subsamples, const Execution& execution,
+                    const RovePlan* joining = nullptr) {
+  if (std::ranges::max(subsamples.sizes()) <= design.n_features())
+    return {solve_in_row_spaces(design, subsamples, execution)};
+  const Matrix grams = subsample_grams(design, subsamples, execution, joining);
+  const Index count = subsamples.count();
+  return {solve_from_grams(design, grams.view().middle_rows(0, count), execution),
+          Matrix(grams.view().middle_rows(count, grams.rows() - count))};
 }
 
 }  // namespace
@@ -86,7 +95,11 @@ RoveResult<LinearModel> rove_least_squares(MatrixView x, VectorView y, Regressio
   completed.n_features = options.n_features.value_or(x.cols);
   const RovePlan plan(x.rows, completed);
 
-  std::vector<Solution> solutions = solve_all(design, plan.candidates(), execution);
+  const bool squared = loss == RegressionLoss::squared_error;
+  const bool votes_join = squared && votes_can_join_pass(design, plan) &&
+                          grams_are_cheaper(plan, design.width(), plan.candidates().count());
+  auto [solutions, vote_grams] =
+      solve_all(design, plan.candidates(), execution, votes_join ? &plan : nullptr);
   RoveResult<LinearModel> result;
   std::vector<Index> labels;
   for (Solution& solution : solutions) {
@@ -103,8 +116,7 @@ RoveResult<LinearModel> rove_least_squares(MatrixView x, VectorView y, Regressio
     std::copy_n(solutions[nominations.subsamples[j]].weights.begin(), weights.cols(),
                 weights.row(j).begin());
   }
-  const bool squared = loss == RegressionLoss::squared_error;
-  Matrix totals = total_losses(design, plan, weights, squared, execution);
+  Matrix totals = total_losses(design, plan, weights, squared, execution, vote_grams);
   static_cast<RoveVote&>(result) = decide(plan, nominations, std::move(totals), execution,
                                           design.y_exponent() * (squared ? 2 : 1));
   return result;
@@ -117,7 +129,7 @@ std::vector<std::optional<LinearModel>> fit_least_squares(MatrixView x, VectorVi
   core::require_count("the number of subsamples", subsamples.count(), 1, kMostCandidates);
   core::require_same_rows("X", x.rows, "the subsamples' data", subsamples.n_rows());
   std::vector<std::optional<LinearModel>> fits;
-  for (Solution& solution : solve_all(design, subsamples, execution)) {
+  for (Solution& solution : solve_all(design, subsamples, execution).each) {
     fits.push_back(std::move(solution.fit));
   }
   return fits;

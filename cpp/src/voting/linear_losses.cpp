@@ -6,6 +6,9 @@
 // candidate's squared losses then exceed the reference's by 2·δᵀ·Σ z·e + δᵀ·(Σ z·zᵀ)·δ. This has no
 // Σ e² to swamp it. But its terms can cancel, so a vote whose gaps may have lost their digits is
 // summed again row by row.
+//
+// If the Gram matrix of z is there already, Σ z·e is its product with the reference. That cancels
+// where e is tiny beside y, and such a vote is summed again with e.
 #include "voting/linear_losses.hpp"
 
 #include <algorithm>
@@ -98,23 +101,38 @@ class VoteSums {
 
   // The votes are of one size, so their k-th rows lie near each other. Taking them in step finds
   // those pages of memory still at hand, and changes no sum.
-  void write(std::span<const std::vector<Index>> votes, View<double> totals,
+  void write(const RovePlan& plan, std::span<const Index> votes, View<double> totals,
              const Execution& execution) const {
     const Index width = losses_.design.width();
-    const Index vote_size = std::ssize(votes[0]);
-    Matrix grams(totals.rows, width * width);
+    const Index vote_size = plan.votes().sizes()[0];
+    std::vector<std::vector<Index>> rows;
+    for (const Index vote : votes) rows.push_back(rows_of_vote(plan, vote));
+    Matrix grams(std::ssize(votes), width * width);
     Matrix z(width <= 32 ? 32 : kRowsInBlock, width);
     for (Index first = 0; first < vote_size; first += kRowsInBlock) {
-      for (Index vote = 0; vote < totals.rows; ++vote) {
+      for (Index k = 0; k < grams.rows(); ++k) {
         core::checkpoint(execution);
-        add_to_gram(votes[vote], first, std::min(first + kRowsInBlock, vote_size), z,
-                    &grams(vote, 0));
+        add_to_gram(rows[k], first, std::min(first + kRowsInBlock, vote_size), z, &grams(k, 0));
       }
     }
-    for (Index vote = 0; vote < totals.rows; ++vote) {
-      if (!from_gram(mirrored({&grams(vote, 0), width, width}), totals.row(vote)))
-        from_rows(votes[vote], totals.row(vote), execution);
+    for (Index k = 0; k < grams.rows(); ++k) {
+      const Matrix gram = mirrored(grams.row(k));
+      if (!from_gram(gram, lengths_of(gram), totals.row(votes[k])))
+        from_rows(rows[k], totals.row(votes[k]), execution);
     }
+  }
+
+  // From the Gram matrix of z itself. False if that is not enough.
+  bool try_write(VectorView lower, std::span<double> totals) const {
+    Matrix gram = mirrored(lower);
+    const Vector with_residual = core::times(gram, VectorView(reference_).first(gram.cols()));
+    Vector lengths = lengths_of(gram);
+    // The rounding is that of the terms of e, however small their sum.
+    double terms = 0;
+    for (Index k = 0; k < gram.rows(); ++k) terms += std::abs(reference_[k]) * lengths[k];
+    lengths[label_] = terms;
+    for (Index k = 0; k < gram.rows(); ++k) gram(k, label_) = gram(label_, k) = with_residual[k];
+    return from_gram(gram, lengths, totals);
   }
 
  private:
@@ -133,20 +151,25 @@ class VoteSums {
     }
   }
 
-  Matrix mirrored(MatrixView lower) const {
+  Matrix mirrored(VectorView lower) const {
     Matrix gram(offsets_.cols(), offsets_.cols());
     for (Index i = 0; i < gram.rows(); ++i) {
-      for (Index k = 0; k <= i; ++k) gram(i, k) = gram(k, i) = lower(i, k);
+      for (Index k = 0; k <= i; ++k)
+        gram(i, k) = gram(k, i) = lower[i * losses_.design.width() + k];
     }
     return gram;
   }
 
-  // False if some gap may have fewer than six correct digits.
-  bool from_gram(const Matrix& gram, std::span<double> totals) const {
-    constexpr double kRounding = 1e-14;
-    constexpr double kMostError = 1e-6;
+  static Vector lengths_of(const Matrix& gram) {
     Vector lengths(gram.rows());
     for (Index k = 0; k < gram.rows(); ++k) lengths[k] = std::sqrt(gram(k, k));
+    return lengths;
+  }
+
+  // False if some gap may have fewer than six correct digits.
+  bool from_gram(const Matrix& gram, VectorView lengths, std::span<double> totals) const {
+    constexpr double kRounding = 1e-14;
+    constexpr double kMostError = 1e-6;
     const Matrix pushed = core::product(core::Product::ab, offsets_, gram);
     Vector errors(totals.size());
     for (Index j = 0; j < offsets_.rows(); ++j) {
@@ -184,39 +207,42 @@ class VoteSums {
   Matrix offsets_;
 };
 
+}  // namespace
+
 // Compares the multiplications of the two ways. Fetching a row out of order counts as 400.
 bool grams_are_cheaper(const RovePlan& plan, Index width, Index n_candidates) {
+  if (plan.votes().count() == 0) return false;
   const auto vote_size = static_cast<double>(plan.votes().sizes()[0]);
-  const double draws = vote_size * (plan.votes().count() + plan.calibration().count());
+  const double draws = vote_size * count_all_votes(plan);
   const double by_rows =
       std::min<double>(draws, plan.votes().n_rows()) * n_candidates * (width + 8);
   const double by_grams = draws * (400 + width * width * (0.5 + 4 * n_candidates / vote_size));
   return vote_size >= 256 && by_grams < by_rows;
 }
 
-}  // namespace
-
 Matrix total_losses(const Design& design, const RovePlan& plan, MatrixView candidates, bool squared,
-                    const Execution& execution) {
-  const Index n_votes = plan.votes().count();
-  if (n_votes == 0) return {};
+                    const Execution& execution, MatrixView grams) {
+  if (plan.votes().count() == 0) return {};
   const RowLosses losses{design, padded_columns(candidates), squared};
-  if (!squared || !grams_are_cheaper(plan, design.width(), candidates.rows))
+  if (grams.rows == 0 && !(squared && grams_are_cheaper(plan, design.width(), candidates.rows)))
     return totals_by_rows(losses, Ballot(plan, candidates.rows, execution), execution);
   const VoteSums sums(losses, candidates);
-  Matrix totals(n_votes + plan.calibration().count(), candidates.rows);
+  Matrix totals(count_all_votes(plan), candidates.rows);
+  std::vector<Index> left;
+  for (Index vote = 0; vote < totals.rows(); ++vote) {
+    core::checkpoint(execution);
+    if (grams.rows == 0 || !sums.try_write(grams.row(vote), totals.row(vote))) left.push_back(vote);
+  }
   // The votes that are summed together take at most 2 MB, unless one alone does.
+  const Index n_left = std::ssize(left);
   const Index room = plan.votes().sizes()[0] + design.width() * design.width();
-  const Index together = std::min(std::max<Index>((1 << 18) / room, 1),
-                                  core::ceil_div(totals.rows(), 2 * core::worker_count(execution)));
+  const Index together = std::max<Index>(
+      std::min((1 << 18) / room, core::ceil_div(n_left, 2 * core::worker_count(execution))), 1);
   const auto sum_votes = [&](Index task, int, const Execution& inner) {
-    const Index first = task * together;
-    std::vector<std::vector<Index>> votes;
-    for (Index vote = first; vote < std::min(first + together, totals.rows()); ++vote)
-      votes.push_back((vote < n_votes ? plan.votes() : plan.calibration()).rows(vote % n_votes));
-    sums.write(votes, totals.view().middle_rows(first, std::ssize(votes)), inner);
+    const std::span<const Index> rest = std::span(left).subspan(task * together);
+    sums.write(plan, rest.first(std::min(together, std::ssize(rest))), totals, inner);
   };
-  core::parallel_polling(execution, core::ceil_div(totals.rows(), together), sum_votes, "voting");
+  core::parallel_polling(execution, core::ceil_div(n_left, together), sum_votes, "voting");
   return totals;
 }
 

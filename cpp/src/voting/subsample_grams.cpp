@@ -4,6 +4,9 @@
 // So subsamples are taken in groups of five. A block's rows fall into 32 buckets by which of the
 // five hold them, and each bucket's Gram matrix is formed once and added to all of its subsamples.
 //
+// Votes are too small to share rows. But each of theirs is a slow fetch from memory, so they may
+// join the pass and take their rows from the block that is at hand.
+//
 // The order of the additions must not depend on the number of threads, so the work is divided by
 // the size of the problem alone:
 //
@@ -14,11 +17,13 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <numeric>
 
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
 #include "kernels/tiles.hpp"
 #include "kernels/voting.hpp"
+#include "voting/ballot.hpp"
 #include "voting/bits.hpp"
 #include "voting/design.hpp"
 
@@ -47,6 +52,29 @@ constexpr std::array<Word, 256> kBitsAsBytes = [] {
   }
   return words;
 }();
+
+// A vote's rows, as places within their blocks.
+class RowsByBlock {
+ public:
+  RowsByBlock() = default;
+  RowsByBlock(Rows rows, Index n_rows)
+      : places_(rows.size()), starts_(core::ceil_div(n_rows, kBlockRows) + 1) {
+    for (std::size_t k = 0; k < rows.size(); ++k) {
+      places_[k] = static_cast<std::uint16_t>(rows[k] % kBlockRows);
+      starts_[rows[k] / kBlockRows + 1] = static_cast<std::uint32_t>(k + 1);
+    }
+    // A block without rows ends where the one before it does.
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin(), std::ranges::max);
+  }
+
+  std::span<const std::uint16_t> in(Index block) const {
+    return {places_.data() + starts_[block], places_.data() + starts_[block + 1]};
+  }
+
+ private:
+  std::vector<std::uint16_t> places_;
+  std::vector<std::uint32_t> starts_;
+};
 
 // One worker's buffers.
 class Accumulator {
@@ -79,6 +107,14 @@ class Accumulator {
       }
       add_bucket({&buckets_[pattern * capacity_], static_cast<std::size_t>(sizes[pattern])},
                  std::span(sums).first(n_sums));
+    }
+  }
+
+  // The same for votes.
+  void add(std::span<const RowsByBlock> votes, View<double> grams) {
+    for (Index vote = 0; vote < grams.rows; ++vote) {
+      double* const sum = &grams(vote, 0);
+      add_bucket(votes[vote].in(first_word_ * kWordBits / kBlockRows), {&sum, 1});
     }
   }
 
@@ -159,8 +195,18 @@ class Accumulator {
 
 }  // namespace
 
+bool votes_can_join_pass(const Design& design, const RovePlan& plan) {
+  // Each vote has its sums in every stripe, and pays for every block, even an empty one.
+  constexpr Index kMostSums = 1 << 17;
+  constexpr Index kLeastRowsInBlock = 4;
+  const Index n_votes = count_all_votes(plan);
+  if (n_votes == 0 || n_votes * design.width() * design.width() > kMostSums) return false;
+  return design.width() <= kWidthToPick &&
+         plan.votes().sizes()[0] * kBlockRows >= kLeastRowsInBlock * design.n_rows();
+}
+
 Matrix subsample_grams(const Design& design, const Subsamples& subsamples,
-                       const Execution& execution) {
+                       const Execution& execution, const RovePlan* joining) {
   const Index n_rows = design.n_rows();
   const Index count = subsamples.count();
   const Index area = design.width() * design.width();
@@ -181,12 +227,19 @@ Matrix subsample_grams(const Design& design, const Subsamples& subsamples,
                         [&](Index begin, Index end, int) {
                           for (Index j = begin; j < end; ++j) members[j] = subsamples.members(j);
                         });
+  std::vector<RowsByBlock> votes(joining != nullptr ? count_all_votes(*joining) : 0);
+  core::parallel_blocks(execution, std::ssize(votes), core::ceil_div(1 << 20, n_rows),
+                        [&](Index begin, Index end, int) {
+                          for (Index k = begin; k < end; ++k)
+                            votes[k] = {rows_of_vote(*joining, k), n_rows};
+                        });
+  const Index n_sums = count + std::ssize(votes);
   std::vector<Matrix> sums;
   sums.reserve(stripes);
   for (Index stripe = 0; stripe < stripes; ++stripe) {
     // Clearing gigabytes takes seconds, so it too can be cancelled.
-    Matrix& sum = sums.emplace_back(Matrix::uninitialized(count, area));
-    core::parallel_blocks(execution, count, core::ceil_div(1 << 22, area),
+    Matrix& sum = sums.emplace_back(Matrix::uninitialized(n_sums, area));
+    core::parallel_blocks(execution, n_sums, core::ceil_div(1 << 22, area),
                           [&](Index begin, Index end, int) {
                             std::fill_n(&sum(begin, 0), (end - begin) * area, 0.0);
                           });
@@ -207,13 +260,16 @@ Matrix subsample_grams(const Design& design, const Subsamples& subsamples,
           accumulators[worker].add(std::span(members).subspan(group * kGroup, size),
                                    sums[stripe].view().middle_rows(group * kGroup, size), inner);
         }
+        if (task % parts == 0)
+          accumulators[worker].add(votes,
+                                   sums[stripe].view().middle_rows(count, std::ssize(votes)));
       }
     };
     core::parallel_polling(execution, busy * parts, add_span, {});
   }
   core::checkpoint(execution, "fitting", n_rows, n_rows);
   for (Index stripe = 1; stripe < stripes; ++stripe) {
-    for (Index j = 0; j < count; ++j) {
+    for (Index j = 0; j < n_sums; ++j) {
       kernels::voting().add_lower(&sums[stripe](j, 0), design.width(), &sums[0](j, 0));
     }
   }

@@ -61,29 +61,46 @@ TEST(voting_native_least_squares_matches_the_generic_path) {
 }
 
 TEST(voting_sums_from_a_votes_gram_matrix_match_those_by_rows) {
-  constexpr Index kRows = 3000;
+  // The last block is so short that some votes have no row in it.
+  constexpr Index kRows = 4100;
   core::Random random(4);
-  // Clean rows, wild labels, wild rows, and candidates that differ only where no vote can tell.
-  for (int kind = 0; kind < 4; ++kind) {
+  // Clean rows, wild labels, wild rows, candidates that differ only where no vote can tell, and
+  // noise that is tiny beside the labels.
+  for (int kind = 0; kind < 5; ++kind) {
     Matrix x = test::random_matrix(random, kRows, 3);
     Vector y = test::random_vector(random, kRows);
-    for (Index i = 0; i < kRows; i += 1000) (kind == 1 ? y[i] : x(i, 0)) *= kind % 3 == 0 ? 1 : 1e5;
+    const double noise = kind == 4 ? 1e-7 : 1;
+    for (Index i = 0; i < kRows && (kind == 1 || kind == 2); i += 1000)
+      (kind == 1 ? y[i] : x(i, 0)) *= 1e5;
     for (Index i = 0; i < kRows && kind == 3; ++i) x(i, 2) = x(i, 1) + 1e-9 * random.normal();
+    for (Index i = 0; i < kRows && kind == 4; ++i) y[i] = noise * y[i] + x(i, 0);
     const Design design(x, y);
     const RovePlan plan(kRows, {.split = kind == 1, .n_votes = 5, .vote_size = 300});
     Matrix weights(80, 5);
     for (Index j = 0; j < weights.rows(); ++j) {
       const double shared = kind == 3 ? 1e6 * random.normal() : 0;
-      const LinearModel fit{{0.1 * random.normal(), shared + 0.1 * random.normal(), -shared}, 0.2};
+      const double first = (kind == 4 ? 1 : 0) + 0.1 * noise * random.normal();
+      const LinearModel fit{{first, shared + 0.1 * noise * random.normal(), -shared}, 0.2 * noise};
       std::ranges::copy(design.to_weights(fit), weights.row(j).begin());
     }
     const Matrix totals = total_losses(design, plan, weights, true, {.threads = 2});
     CHECK(totals.rows() == (kind == 1 ? 10 : 5));
+    const auto is_same = [&](const Matrix& other) {
+      return std::equal(totals.data(), totals.data() + totals.rows() * 80, other.data());
+    };
     // Other votes are then summed together.
-    const Matrix on_one = total_losses(design, plan, weights, true, {.threads = 1});
-    CHECK(std::equal(totals.data(), totals.data() + totals.rows() * 80, on_one.data()));
-    // Sums by rows are never negative, so this tells which way was taken.
-    CHECK((std::ranges::min(totals.row(0)) < 0) == (kind != 3));
+    CHECK(is_same(total_losses(design, plan, weights, true, {.threads = 1})));
+    // Sums by rows are far above 0, so this tells which way was taken.
+    CHECK((std::ranges::min(totals.row(0)) < 20 * noise * noise) == (kind != 3));
+
+    CHECK(votes_can_join_pass(design, plan));
+    const Matrix grams = subsample_grams(design, plan.candidates(), {.threads = 2}, &plan);
+    const Matrix joined =
+        total_losses(design, plan, weights, true, {},
+                     grams.view().middle_rows(plan.candidates().count(), totals.rows()));
+    // The last digits tell whether the votes had to be summed again.
+    CHECK(is_same(joined) == (kind >= 3));
+
     for (Index vote = 0; vote < totals.rows(); ++vote) {
       const auto rows = (vote < 5 ? plan.votes() : plan.calibration()).rows(vote % 5);
       Matrix z(300, design.width());
@@ -94,7 +111,9 @@ TEST(voting_sums_from_a_votes_gram_matrix_match_those_by_rows) {
         const Vector own = core::times(used, weights.row(j));
         double gap = 0;
         for (Index i = 0; i < 300; ++i) gap += (own[i] - first[i]) * (own[i] + first[i]);
-        CHECK_NEAR(totals(vote, j) - totals(vote, 0), gap, 1e-7 * (1 + std::abs(gap)));
+        const double room = 1e-7 * (noise * noise + std::abs(gap)) * (kind == 4 ? 100 : 1);
+        CHECK_NEAR(totals(vote, j) - totals(vote, 0), gap, room);
+        CHECK_NEAR(joined(vote, j) - joined(vote, 0), gap, room);
       }
     }
   }
