@@ -18,7 +18,7 @@ from leaveout._types import Booleans, Floats
 _MMAP_THRESHOLD = -3
 
 
-def best_time(call: Callable[[], object], budget: float) -> tuple[float, object]:
+def best_time(call: Callable[[], object], budget: float = 0.15) -> tuple[float, object]:
     """The shortest of the runs that start within the budget, and the answer."""
     times: list[float] = []
     while sum(times) < budget:
@@ -28,29 +28,31 @@ def best_time(call: Callable[[], object], budget: float) -> tuple[float, object]
     return min(times), answer
 
 
-def _round(calls: Sequence[Callable[[], object]], budget: float) -> list[tuple[float, object]]:
-    time.sleep(0.12)  # A peer's BLAS threads spin for a while, and would slow the next call.
-    return [best_time(call, budget) for call in calls]
-
-
 def in_rounds(
     calls: Sequence[Callable[[], object]], meets_target: Callable[[Floats], Booleans]
 ) -> tuple[Floats, list[object]]:
     """Rounds by calls: each round times every call in turn, so that all meet the same noise.
 
     It takes 7 rounds, or 3 or 5 after 8 s, or one that took over 6 s. If only some of them meet the
-    target, 5 longer rounds take their place, whichever way those fall. Also returns the answers.
+    target, it takes three times as many. Also returns the answers.
     """
     rounds: list[list[float]] = []
+
+    def add_round() -> list[object]:
+        time.sleep(0.12)  # A peer's BLAS threads spin for a while, and would slow the next call.
+        timed = [best_time(call) for call in calls]
+        rounds.append([seconds for seconds, _ in timed])
+        return [answer for _, answer in timed]
+
     start = time.perf_counter()
     while len(rounds) < 7:
-        timed = _round(calls, 0.15)
-        rounds.append([seconds for seconds, _ in timed])
+        answers = add_round()
         if len(rounds) % 2 == 1 and time.perf_counter() - start > (6 if len(rounds) == 1 else 8):
             break
     if 0 < meets_target(np.array(rounds)).sum() < len(rounds):
-        rounds = [[seconds for seconds, _ in _round(calls, 1)] for _ in range(5)]
-    return np.array(rounds), [answer for _, answer in timed]
+        for _ in range(2 * len(rounds)):
+            add_round()
+    return np.array(rounds), answers
 
 
 @functools.cache
