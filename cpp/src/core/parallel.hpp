@@ -2,7 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include "leaveout/execution.hpp"
 
@@ -48,6 +50,26 @@ void parallel_polling(
     const Execution& execution, Index tasks,
     const std::function<void(Index task, int worker, const Execution& inner)>& body,
     std::string_view stage);
+
+// Calls halve(node, part) on `items` and then on each half, until the parts have about `most` items
+// or fewer, and finish(node, part) on those. The whole is node 1, and node k has the halves 2k and
+// 2k + 1, of which the second takes an odd item.
+template <class Item>
+void parallel_halves(const Execution& execution, std::span<Item> items, Index most,
+                     const auto& halve, const auto& finish) {
+  std::vector<std::span<Item>> parts = {items};
+  while (std::ssize(parts[0]) > most) {
+    std::vector<std::span<Item>> halves(2 * parts.size());
+    parallel_for(execution, std::ssize(parts), [&](Index k, int) {
+      halve(std::ssize(parts) + k, parts[k]);
+      halves[2 * k] = parts[k].first(parts[k].size() / 2);
+      halves[2 * k + 1] = parts[k].subspan(parts[k].size() / 2);
+    });
+    parts = std::move(halves);
+  }
+  parallel_for(execution, std::ssize(parts),
+               [&](Index k, int) { finish(std::ssize(parts) + k, parts[k]); });
+}
 
 constexpr Index ceil_div(Index size, Index block) { return (size + block - 1) / block; }
 constexpr Index round_up(Index size, Index block) { return ceil_div(size, block) * block; }

@@ -8,6 +8,7 @@
 #include "conformal/calibration/strata.hpp"
 #include "core/checks.hpp"
 #include "core/linalg.hpp"
+#include "core/quickselect.hpp"
 #include "core/radix_sort.hpp"
 #include "core/reserve.hpp"
 #include "core/statistics.hpp"
@@ -32,21 +33,35 @@ double null_leverage(const RidgeFit& fit, Index row) {
   return (std::max(1 - fit.residual_variances[row], 0.0) + 1e-15) * scale * scale;
 }
 
-DistinctRows sort_by_score(const RidgeFit& fit, std::span<const Index> null_rows) {
+using ScoredRow = std::pair<double, Index>;
+
+// Halves them by score until each part fits the cache.
+void sort_in_parts(std::span<ScoredRow> nulls, const Execution& execution) {
+  const auto score = [](const ScoredRow& null) { return null.first; };
+  const auto halve = [&](Index, std::span<ScoredRow> part) {
+    core::place_rank(part, std::ssize(part) / 2, score);
+  };
+  const auto sort = [&](Index, std::span<ScoredRow> part) {
+    std::vector<ScoredRow> spare;
+    core::radix_sort(part, spare, score);
+  };
+  core::parallel_halves(execution, nulls, 1 << 15, halve, sort);
+}
+
+DistinctRows sort_by_score(const RidgeFit& fit, std::span<const Index> null_rows,
+                           const Execution& execution) {
   for (const Index row : null_rows) {
     core::require(row >= 0 && row < fit.rows.rows(), "null_rows holds ", row, "; the fit has ",
                   fit.rows.rows(), " rows");
   }
   // Sorting puts identical rows side by side.
-  std::vector<std::pair<double, Index>> sorted;
+  std::vector<ScoredRow> sorted;
   core::reserve_large(sorted, std::ssize(null_rows));
   for (const Index row : null_rows) sorted.emplace_back(null_score(fit, row), row);
   core::require(
       std::ranges::none_of(sorted, [](const auto& null) { return std::isnan(null.first); }),
       "the ridge model is damaged: a residual is NaN; fit it again");
-  std::vector<std::pair<double, Index>> spare;
-  core::reserve_large(spare, std::ssize(sorted));
-  core::radix_sort(sorted, spare, [](const auto& null) { return null.first; });
+  sort_in_parts(sorted, execution);
   DistinctRows distinct;
   core::reserve_large(distinct.rows, std::ssize(sorted));
   core::reserve_large(distinct.scores, std::ssize(sorted));
@@ -108,15 +123,18 @@ Index move_to(VectorView sorted, double value, Index& place) {
 
 NullBands::NullBands(const RidgeFit& fit, const RidgeForm& form, std::span<const Index> null_rows,
                      const Execution& execution) {
-  const DistinctRows distinct = sort_by_score(fit, null_rows);
+  const DistinctRows distinct = sort_by_score(fit, null_rows, execution);
   const Index count = std::ssize(distinct.rows);
   directions_ = Matrix::uninitialized(count, form.size());
-  Vector leverages = core::large_vector<double>(count);
+  Matrix measures = Matrix::uninitialized(3, count);
+  const std::span<double> leverages = measures.row(0);
+  const std::span<double> distances = measures.row(1);
+  const std::span<double> overlaps = measures.row(2);
   const auto whiten = [&](Index begin, Index end, int) {
-    form.directions(std::span(distinct.rows).subspan(begin, end - begin),
-                    directions_.view().middle_rows(begin, end - begin));
     // The rows lie anywhere, and arrive sooner in a loop that does nothing else.
     for (Index k = begin; k < end; ++k) leverages[k] = null_leverage(fit, distinct.rows[k]);
+    form.directions(std::span(distinct.rows).subspan(begin, end - begin),
+                    directions_.view().middle_rows(begin, end - begin));
     for (Index k = begin; k < end && !fit.noise_scales.empty(); ++k) {
       for (double& value : directions_.row(k)) value *= fit.noise_scales[distinct.rows[k]];
     }
@@ -126,8 +144,6 @@ NullBands::NullBands(const RidgeFit& fit, const RidgeForm& form, std::span<const
   const double center_square = core::dot(center_, center_);
   center_norm_ = std::sqrt(center_square);
   if (count == 0) return;
-  Vector distances = core::large_vector<double>(count);
-  Vector overlaps = core::large_vector<double>(count);
   core::parallel_blocks(execution, count, 1 << 14, [&](Index begin, Index end, int) {
     for (Index k = begin; k < end; ++k) {
       distances[k] = distance_between(directions_.row(k), center_);

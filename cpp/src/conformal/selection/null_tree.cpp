@@ -22,21 +22,10 @@ NullTree::NullTree(VectorView scores, VectorView bounds, double typical_factor, 
   for (Index i = 0; i < std::ssize(scores); ++i) nulls_.push_back({scores[i], bounds[i]});
   boxes_.resize(4 * nulls_.size() / leaf_ + 2);
   if (nulls_.empty()) return;
-  // Large nodes are cut a level at a time, in which node k has the part k − parts.size().
-  constexpr Index kMostInTask = 1 << 15;
-  std::vector<std::span<Null>> parts = {nulls_};
-  while (std::ssize(parts[0]) > std::max(kMostInTask, leaf_)) {
-    const Index first = std::ssize(parts);
-    std::vector<std::span<Null>> halves(2 * first);
-    core::parallel_for(execution, first, [&](Index k, int) {
-      cut(first + k, parts[k], typical_factor);
-      halves[2 * k] = parts[k].first(parts[k].size() / 2);
-      halves[2 * k + 1] = parts[k].subspan(parts[k].size() / 2);
-    });
-    parts = std::move(halves);
-  }
-  core::parallel_for(execution, std::ssize(parts),
-                     [&](Index k, int) { build(std::ssize(parts) + k, parts[k], typical_factor); });
+  core::parallel_halves(
+      execution, std::span(nulls_), std::max<Index>(1 << 15, leaf_),
+      [&](Index node, std::span<Null> part) { cut(node, part, typical_factor); },
+      [&](Index node, std::span<Null> part) { build(node, part, typical_factor); });
 }
 
 Index NullTree::count(double factor, double level) const {

@@ -26,11 +26,16 @@ std::vector<Index> nearly_ascending(VectorView values, const Execution& executio
   std::ranges::sort(edges);
   std::vector<std::uint16_t> buckets(count);
   core::parallel_blocks(execution, count, 1 << 15, [&](Index begin, Index end, int) {
-    for (Index i = begin; i < end; ++i) {
-      Index bucket = 0;
-      for (Index step = n_buckets / 2; step > 0; step /= 2)
-        bucket += step * static_cast<Index>(edges[bucket + step] <= values[i]);
-      buckets[i] = static_cast<std::uint16_t>(bucket);
+    // A step at a time for many values, since each step must wait for the one before.
+    constexpr Index kTogether = 256;
+    for (Index first = begin; first < end; first += kTogether) {
+      const Index last = std::min(first + kTogether, end);
+      for (Index step = n_buckets / 2; step > 0; step /= 2) {
+        for (Index i = first; i < last; ++i) {
+          const bool is_above = edges[buckets[i] + step] <= values[i];
+          buckets[i] += static_cast<std::uint16_t>(step * static_cast<Index>(is_above));
+        }
+      }
     }
   });
   std::vector<Index> next(n_buckets + 1);
