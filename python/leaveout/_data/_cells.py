@@ -53,12 +53,13 @@ class CellEncoder:
         )
         if encoded is None:
             return None
-        is_bad = np.isinf(encoded) if allow_nan else ~np.isfinite(encoded)
-        return None if np.count_nonzero(is_bad) else encoded
+        if allow_nan:
+            return None if np.count_nonzero(np.isinf(encoded)) else encoded
+        return encoded if np.count_nonzero(np.isfinite(encoded)) == encoded.size else None
 
     def _read(self, rows: Sequence[Sequence[Any]]) -> Floats | None:
         encoded = np.zeros((len(rows), self._width))
-        for cells, out in zip(rows, encoded, strict=True):
+        for row, cells in enumerate(rows):
             try:
                 numbers = _core.read_plain_numbers(
                     list(compress(cells, self._is_number)) if self._coded else cells
@@ -67,12 +68,12 @@ class CellEncoder:
                 return None
             if numbers is None:
                 return None
-            out[self._number_places] = numbers
+            encoded[row, self._number_places] = numbers
             for position, known, unseen in self._coded:
                 place = _place_of(cells[position], known, unseen)
                 if place is None:
                     return None
-                out[place] = 1
+                encoded[row, place] = 1
         return encoded
 
 
@@ -88,7 +89,7 @@ def _rows_of(X: Any, *, as_numbers: bool) -> np.ndarray | Sequence[Sequence[Any]
         return cells.tolist() if cells.dtype == object else None
     if is_polars_frame(X):
         try:
-            return [X.row(k) for k in range(len(X))]
+            return X.rows()
         except libraries.get_polars().exceptions.PanicException:  # A date that Python cannot hold.
             return None
     if is_arrow_frame(X):
