@@ -11,7 +11,7 @@ from sklearn.base import RegressorMixin
 from leaveout._base import all_or_nothing, explains_memory_errors
 from leaveout._core import conformal as _engine
 from leaveout._data._columns import check_columns, record_columns
-from leaveout._guarantee import guarantee_from
+from leaveout._guarantee import Guarantee, guarantee_from
 from leaveout._options import (
     check_choice,
     check_count,
@@ -258,7 +258,7 @@ class ConformalRegressor(RegressorMixin, CoverageWrapper):
         assumptions = dict.fromkeys([*guarantee.assumptions, *assumptions_of(problem)])
         if limits != NO_LIMITS:
             self._label_range_, assumptions[WITHIN_RANGE] = limits, None
-        self.guarantee_ = replace(guarantee, assumptions=tuple(assumptions))
+        self.guarantee_ = Guarantee(guarantee.kind, guarantee.statement, tuple(assumptions))
         self._record_weights(problem)
         warn_after_fit(problem, self._method_.fit)
         self._doubt_order(problem, FOR_INTERVALS)

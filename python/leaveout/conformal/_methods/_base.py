@@ -1,6 +1,5 @@
 """The contract between `ConformalRegressor` and the methods that it chooses from."""
 
-from dataclasses import replace
 from typing import Any, ClassVar
 
 from leaveout._core import conformal as _engine
@@ -98,7 +97,7 @@ class Method(Saved, Keeper):
             *problem.score.assumptions,
         )
         if (gap := self.gap()) is None:
-            return replace(proven, assumptions=assumptions)
+            return Guarantee(proven.kind, proven.statement, assumptions)
         return Guarantee("heuristic", f"{gap}, {proven.statement}", assumptions)
 
     def why_infinite(self, level: float, stratum: int, side: str) -> dict[str, Any]:
