@@ -184,7 +184,7 @@ LabelSets cross_sets(SetFolds folds, FoldOutputs outputs, const SetRequest& requ
     if (!request.allow_empty) fill_with_likeliest(folds, outputs, begin, end, sets);
   };
   const Index cells = sets.classes() * (std::ssize(folds) + sets.levels() - 1);
-  core::parallel_blocks(execution, n_rows, rows_per_task(cells), decide);
+  core::parallel_blocks(execution, n_rows, rows_per_set_task(cells), decide);
   return sets;
 }
 
@@ -203,7 +203,7 @@ Matrix cross_p_values(SetFolds folds, FoldOutputs outputs, const TestRows& rows,
     }
   };
   const Index cells = p_values.cols() * std::ssize(folds);
-  core::parallel_blocks(execution, n_rows, rows_per_task(cells), rank);
+  core::parallel_blocks(execution, n_rows, rows_per_set_task(cells), rank);
   return p_values;
 }
 

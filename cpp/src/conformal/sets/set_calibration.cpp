@@ -64,7 +64,7 @@ Vector label_scores(const ClassOutputs& outputs, std::span<const Index> labels,
       scores[i] = column == kNoColumn ? kInfinity : score_of_column(full, outputs, i, column);
     }
   };
-  core::parallel_blocks(execution, n, rows_per_task(full.n_classes), score_rows);
+  core::parallel_blocks(execution, n, rows_per_set_task(full.n_classes), score_rows);
   return scores;
 }
 

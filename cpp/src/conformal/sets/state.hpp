@@ -40,6 +40,6 @@ struct SetCalibration::State {
 const SetOptions& options_of_folds(std::span<const SetCalibration> folds);
 
 // Rows of this many cells make a task of a millisecond or so.
-inline Index rows_per_task(Index cells_per_row) { return 1 + 50'000 / (1 + cells_per_row); }
+inline Index rows_per_set_task(Index cells_per_row) { return 1 + 50'000 / (1 + cells_per_row); }
 
 }  // namespace leaveout::conformal
