@@ -233,6 +233,7 @@ Matrix total_losses(const Design& design, const RovePlan& plan, MatrixView candi
     core::checkpoint(execution);
     if (grams.rows == 0 || !sums.try_write(grams.row(vote), totals.row(vote))) left.push_back(vote);
   }
+  if (left.empty()) core::checkpoint(execution, "voting", totals.rows(), totals.rows());
   // The votes that are summed together take at most 2 MB, unless one alone does.
   const Index n_left = std::ssize(left);
   const Index room = plan.votes().sizes()[0] + design.width() * design.width();

@@ -95,9 +95,14 @@ TEST(voting_sums_from_a_votes_gram_matrix_match_those_by_rows) {
 
     CHECK(votes_can_join_pass(design, plan));
     const Matrix grams = subsample_grams(design, plan.candidates(), {.threads = 2}, &plan);
+    bool has_ended = false;
+    const auto progress = [&](std::string_view stage, Index done, Index total) {
+      has_ended = stage == "voting" && done == total;
+    };
     const Matrix joined =
-        total_losses(design, plan, weights, true, {},
+        total_losses(design, plan, weights, true, {.progress = progress},
                      grams.view().middle_rows(plan.candidates().count(), totals.rows()));
+    CHECK(has_ended);
     // The last digits tell whether the votes had to be summed again.
     CHECK(is_same(joined) == (kind >= 3));
 
