@@ -40,6 +40,7 @@ TEST(radix_sort_moves_whole_items) {
   core::Random random(2);
   for (const double offset : {0.0, 1e9}) {
     std::vector<std::pair<double, Index>> items;
+    items.reserve(3000);
     for (Index i = 0; i < 3000; ++i)
       items.emplace_back(offset + (i % 2 == 0 ? random.normal() : 1.0 * random.below(3)), i);
     auto expected = items;
