@@ -21,10 +21,11 @@ _MMAP_THRESHOLD = -3
 def best_time(call: Callable[[], object], budget: float = 0.15) -> tuple[float, object]:
     """The shortest of the runs that start within the budget, and the answer."""
     times: list[float] = []
-    while sum(times) < budget:
+    while budget > 0:
         start = time.perf_counter()
         answer = call()
         times.append(time.perf_counter() - start)
+        budget -= times[-1]
     return min(times), answer
 
 
