@@ -18,10 +18,9 @@ from leaveout._data._rows import (
 )
 from leaveout._types import Integers
 
-# Subsamples that are copied together share one reading of the data, within this much memory. More
-# than four push each other out of the cache.
+# Subsamples that are copied together share one reading of the data, within this much memory.
 _MOST_SHARED_BYTES = 2**27
-_MOST_SHARING = 4
+_MOST_SHARING = 10
 
 
 class Data:

@@ -250,10 +250,23 @@ def test_rows_of_any_type_and_width_are_copied_exactly(dtype, shape):
     def learn(subsample):
         return subsample[0].dtype == data.dtype and np.array_equal(subsample[0], data[subsample[1]])
 
-    assert move(learn, (data, np.arange(40)), n_subsamples=9).candidates == [True]
+    assert move(learn, (data, np.arange(40)), n_subsamples=23).candidates == [True]
 
 
-@pytest.mark.parametrize("count", [1, 2, 7])
+@pytest.mark.parametrize(
+    ("dtype", "columns"), [(float, 4), (float, 5), (np.float32, 9), (np.float32, 10), (np.int8, 48)]
+)
+def test_copies_too_large_for_the_cache_are_exact(dtype, columns):
+    data = np.random.default_rng(0).integers(100, size=(110_001, columns)).astype(dtype)
+
+    def learn(subsample):
+        return np.array_equal(subsample[0], data[subsample[1]])
+
+    vote = move(learn, (data, np.arange(len(data))), n_subsamples=12, subsample_size=55_000)
+    assert vote.candidates == [True]
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 25])
 @pytest.mark.parametrize(
     "keep",
     [
