@@ -90,8 +90,10 @@ TEST(voting_sums_from_a_votes_gram_matrix_match_those_by_rows) {
     };
     // Other votes are then summed together.
     CHECK(is_same(total_losses(design, plan, weights, true, {.threads = 1})));
-    // Sums by rows are far above 0, so this tells which way was taken.
-    CHECK((std::ranges::min(totals.row(0)) < 20 * noise * noise) == (kind != 3));
+    // Sums by rows are far above 0, so this tells which way was taken. In the last kind, the
+    // reference happens to beat every candidate by a little.
+    const double ceiling = kind < 3 ? 0 : 20 * noise * noise;
+    CHECK((std::ranges::min(totals.row(0)) < ceiling) == (kind != 3));
 
     CHECK(votes_can_join_pass(design, plan));
     const Matrix grams = subsample_grams(design, plan.candidates(), {.threads = 2}, &plan);
